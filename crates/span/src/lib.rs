@@ -1,0 +1,15 @@
+//! The calling convention of elementwise kernels, and the loops that they all share.
+//!
+//! A kernel is a `Dispatch<Span>`. [`vectorized`] makes one from a [`Map`], which defines an
+//! operation on one block of lanes; [`for_each`] is the loop of those that stay scalar.
+#![allow(unsafe_code)]
+
+mod block;
+mod scalar;
+mod span;
+mod vector;
+
+pub use block::{Block, Pair, Unused};
+pub use scalar::for_each;
+pub use span::{Input, Span};
+pub use vector::{Map, vectorized};
