@@ -1,0 +1,1 @@
+"""Times axiswise beside its peers and scores the result. See docs/benchmarks.md."""
