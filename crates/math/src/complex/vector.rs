@@ -1,0 +1,60 @@
+//! The textbook formulas on `(re, im)` vectors. Lanes that leave their safe range are redone.
+
+use super::scalar;
+use crate::Real;
+use crate::real::redo_lanes;
+use axiswise_simd::{fma, prelude::*};
+use num_complex::Complex64;
+
+/// The product. It commutes, and a number times its conjugate is real.
+#[inline(always)]
+pub fn multiply<S: Simd, V: Real<S>>((a, b): (V, V), (c, d): (V, V)) -> (V, V) {
+    let (re, im) = (a * c - b * d, a * d + b * c);
+    redo_lanes(!(re + im).is_finite(), [a, b, c, d], [re, im], |[a, b, c, d]| {
+        let product = scalar::multiply(Complex64::new(a, b), Complex64::new(c, d));
+        [product.re, product.im]
+    })
+    .into()
+}
+
+/// The quotient. A finite non-zero number over itself is exactly 1.
+#[inline(always)]
+pub fn divide<S: Simd, V: Real<S>>((a, b): (V, V), (c, d): (V, V)) -> (V, V) {
+    // Fusing the products of the divisor's larger part keeps the worst case within the bound.
+    let swap = d.abs().simd_gt(c.abs());
+    let (large, small) = (swap.select(d, c), swap.select(c, d));
+    let norm = fma(large, large, small * small);
+    let re = fma(swap.select(b, a), large, swap.select(a, b) * small);
+    let im = b * c - a * d;
+    let safe = in_safe_range(norm) & (in_safe_range(re.abs() + im.abs()) | is_zero(a, b));
+    redo_lanes(!safe, [a, b, c, d], [re / norm, im / norm], |[a, b, c, d]| {
+        let quotient = scalar::divide(Complex64::new(a, b), Complex64::new(c, d));
+        [quotient.re, quotient.im]
+    })
+    .into()
+}
+
+/// 1 / z.
+#[inline(always)]
+pub fn reciprocal<S: Simd, V: Real<S>>((re, im): (V, V)) -> (V, V) {
+    divide((re.constant(1.0), re.constant(0.0)), (re, im))
+}
+
+/// The modulus.
+#[inline(always)]
+pub fn abs<S: Simd, V: Real<S>>((re, im): (V, V)) -> V {
+    let norm = fma(re, re, im * im);
+    let safe = in_safe_range(norm) | is_zero(re, im);
+    redo_lanes(!safe, [re, im], [norm.sqrt()], |[re, im]| [libm::hypot(re, im)])[0]
+}
+
+/// Whether a sum of products is finite, and large enough that their underflow does not matter.
+#[inline(always)]
+fn in_safe_range<S: Simd, V: Real<S>>(x: V) -> V::Mask {
+    x.simd_gt(x.by_width(1e-34, 1e-304)) & x.simd_lt(x.constant(f64::INFINITY))
+}
+
+#[inline(always)]
+fn is_zero<S: Simd, V: Real<S>>(re: V, im: V) -> V::Mask {
+    V::from_bits(re.to_bits() | im.to_bits()).simd_eq(re.constant(0.0))
+}

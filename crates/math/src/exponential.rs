@@ -1,0 +1,74 @@
+//! Exponentials, from x = n ln 2 + r and a polynomial in r.
+
+use crate::Real;
+use crate::coefficients::EXP;
+use crate::double_word::{LN_2, ordered_sum};
+use crate::real::{at_least, at_most, power_of_two, rounder, scale};
+use axiswise_simd::{Simd, fma};
+use std::f64::consts::LOG2_E;
+
+/// eˣ.
+#[inline(always)]
+pub fn exp<S: Simd, V: Real<S>>(x: V) -> V {
+    let (significand, n) = exp_unscaled(at_most(at_least(x, -saturation(x)), saturation(x)));
+    scale(significand, n)
+}
+
+/// eˣ − 1, accurate near 0.
+#[inline(always)]
+pub fn expm1<S: Simd, V: Real<S>>(x: V) -> V {
+    let parts = Expm1::of(at_most(at_least(x, x.constant(-40.0)), saturation(x)));
+    scale(parts.high + parts.low, parts.n).copysign(x)
+}
+
+/// A magnitude at which eˣ has overflowed, and even x e⁻ˣ has underflowed.
+#[inline(always)]
+pub fn saturation<S: Simd, V: Real<S>>(like: V) -> V {
+    like.by_width(120.0, 760.0)
+}
+
+/// `(p, n)` with eˣ = p · 2ⁿ, for |x| up to [`saturation`].
+#[inline(always)]
+pub fn exp_unscaled<S: Simd, V: Real<S>>(x: V) -> (V, V) {
+    let (n, r) = reduce(x);
+    (exp_reduced(fma(n, -LN_2.split(x).1, r)), n)
+}
+
+/// eʳ, for |r| up to ln(2) / 2.
+#[inline(always)]
+pub fn exp_reduced<S: Simd, V: Real<S>>(r: V) -> V {
+    let one = r.constant(1.0);
+    fma(fma(EXP.at(r), r, one), r, one)
+}
+
+/// The integer n nearest to x / ln 2, and exactly x less n times the high word of ln 2.
+#[inline(always)]
+pub fn reduce<S: Simd, V: Real<S>>(x: V) -> (V, V) {
+    let n = fma(x, x.constant(LOG2_E), rounder(x)) - rounder(x);
+    (n, fma(n, -LN_2.split(x).0, x))
+}
+
+/// eˣ − 1 as (`high` + `low`) · 2ⁿ.
+pub struct Expm1<V> {
+    pub high: V,
+    pub low: V,
+    pub n: V,
+    /// 2⁻ⁿ, or a negligible stand-in.
+    pub unit: V,
+}
+
+impl<V> Expm1<V> {
+    /// For `x` from −40 to [`saturation`].
+    #[inline(always)]
+    pub fn of<S: Simd>(x: V) -> Self
+    where
+        V: Real<S>,
+    {
+        let (n, r_high) = reduce(x);
+        let r_low = n * -LN_2.split(x).1;
+        let r = r_high + r_low;
+        let unit = power_of_two(at_least(-n, x.constant(-100.0)));
+        let (high, error) = ordered_sum(x.constant(1.0) - unit, r_high);
+        Expm1 { high, low: fma(r * r, EXP.at(r), r_low + error), n, unit }
+    }
+}

@@ -1,0 +1,35 @@
+//! Elementary functions on vectors of `f32` and `f64`, with the same bits on every instruction set.
+//!
+//! A lane's result depends on that lane alone. Special values follow C99, and [`bounds`] names the
+//! errors. Call the vector functions from an [`axiswise_simd::Kernel`], which they inline into.
+//!
+//! ```
+//! use axiswise_simd::{Fallback, f32x16, prelude::*};
+//!
+//! let x = f32x16::splat(Fallback::new(), 8.0);
+//! assert_eq!(axiswise_math::log2(x)[0], 3.0);
+//! ```
+
+mod activation;
+pub mod bounds;
+#[rustfmt::skip]
+mod coefficients;
+pub mod complex;
+mod division;
+mod double_word;
+mod exponential;
+mod logarithm;
+mod polynomial;
+mod power;
+mod real;
+pub mod scalar;
+mod trigonometric;
+
+pub use activation::{erf, gelu, gelu_tanh, logaddexp, sigmoid, silu, softplus, tanh};
+pub use division::{floor_divide, fmod, remainder, trunc_divide};
+pub use exponential::{exp, expm1};
+pub use logarithm::{log, log1p, log2, log10};
+pub use power::pow;
+pub use real::Real;
+pub use scalar::ScalarReal;
+pub use trigonometric::{cos, sin};

@@ -1,0 +1,67 @@
+//! Logarithms, from x = (1 + f) · 2ᵉ and a polynomial in f.
+
+use crate::Real;
+use crate::coefficients::{ATANH, LOG};
+use crate::double_word::Constant;
+use crate::real::decompose;
+use axiswise_simd::{fma, prelude::*};
+use std::f64::consts::{LN_2, LOG2_E, LOG10_2, LOG10_E};
+
+/// ln x as `exponent` · ln 2 + `f` + `factor` · `cofactor`, where the last term is the smallest.
+struct Terms<V> {
+    exponent: V,
+    f: V,
+    factor: V,
+    cofactor: V,
+}
+
+#[inline(always)]
+fn terms<S: Simd, V: Real<S>>(x: V) -> Terms<V> {
+    let [significand, exponent] = decompose(x);
+    let f = significand - x.constant(1.0);
+    if V::SINGLE {
+        return Terms { exponent, f, factor: f * f, cofactor: LOG.at(f) };
+    }
+    // A division saves a dozen terms: ln(1 + f) = 2 atanh(s), and 2s = f - sf.
+    let s = f / (f + x.constant(2.0));
+    let square = s * s;
+    Terms { exponent, f, factor: s, cofactor: fma(square, ATANH.at(square), -f) }
+}
+
+/// The natural logarithm.
+#[inline(always)]
+pub fn log<S: Simd, V: Real<S>>(x: V) -> V {
+    let Terms { exponent, f, factor, cofactor } = terms(x);
+    fma(exponent, x.constant(LN_2), fma(factor, cofactor, f))
+}
+
+/// ln(1 + x), accurate near 0.
+#[inline(always)]
+pub fn log1p<S: Simd, V: Real<S>>(x: V) -> V {
+    let one = x.constant(1.0);
+    let sum = one + x;
+    let Terms { exponent, f, factor, cofactor } = terms(sum);
+    let lost = (x - (sum - one)) / sum;
+    let lost = lost.is_nan().select(x.constant(0.0), lost);
+    fma(exponent, x.constant(LN_2), f + fma(factor, cofactor, lost)).copysign(x)
+}
+
+/// The base-2 logarithm, exact at powers of two.
+#[inline(always)]
+pub fn log2<S: Simd, V: Real<S>>(x: V) -> V {
+    let Terms { exponent, f, factor, cofactor } = terms(x);
+    let (high, low) = Constant(LOG2_E, 2.0355273740931033e-17).split(x);
+    exponent + fma(f, high, fma(factor * cofactor, high, f * low))
+}
+
+/// The base-10 logarithm, exact at powers of ten.
+#[inline(always)]
+pub fn log10<S: Simd, V: Real<S>>(x: V) -> V {
+    let Terms { exponent, f, factor, cofactor } = terms(x);
+    let (high, low) = Constant(LOG10_E, 1.098319650216765e-17).split(x);
+    // Both words are positive, so that an infinite exponent stays infinite.
+    const OCTAVE: f64 = 1233.0 / 4096.0;
+    let octave_rest = x.by_width(LOG10_2 - OCTAVE, 4.605038981195214e-6);
+    let small = fma(factor * cofactor, high, fma(f, low, exponent * octave_rest));
+    fma(exponent, x.constant(OCTAVE), fma(f, high, small))
+}

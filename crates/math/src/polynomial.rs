@@ -1,0 +1,59 @@
+//! Evaluation of the fitted polynomials.
+
+use crate::real::{at_most, lookup};
+use crate::{Real, ScalarReal};
+use axiswise_simd::{fma, prelude::*};
+
+/// A function's coefficients for each width, lowest power first.
+pub struct Polynomial {
+    pub single: &'static [f32],
+    pub double: &'static [f64],
+}
+
+impl Polynomial {
+    #[inline(always)]
+    pub fn at<S: Simd, V: Real<S>>(&self, x: V) -> V {
+        if V::SINGLE { horner(x, self.single) } else { horner(x, self.double) }
+    }
+}
+
+#[inline(always)]
+fn horner<S: Simd, V: Real<S>, T: ScalarReal>(x: V, coefficients: &[T]) -> V {
+    let mut power = coefficients.len() - 1;
+    let mut total = x.constant(coefficients[power].to_f64());
+    while power > 0 {
+        power -= 1;
+        total = fma(total, x, x.constant(coefficients[power].to_f64()));
+    }
+    total
+}
+
+/// Sixteen polynomials that cover `0..=limit`, so that each power's coefficients fit in registers.
+pub struct Piecewise<T: 'static> {
+    pub limit: T,
+    /// The bits of `x * slope + offset`, shifted right by `shift`, end in the piece's number.
+    pub slope: T,
+    pub offset: T,
+    pub shift: u32,
+    /// The points that the pieces are expanded about.
+    pub centres: &'static [T; 16],
+    pub coefficients: &'static [[T; 16]],
+}
+
+impl<T: ScalarReal> Piecewise<T> {
+    /// |x|, clamped to the limit, and the function's value there.
+    #[inline(always)]
+    pub fn at_magnitude<S: Simd, V: Real<S>>(&self, x: V) -> (V, V) {
+        let x = at_most(x.abs(), x.constant(self.limit.to_f64()));
+        let position = fma(x, x.constant(self.slope.to_f64()), x.constant(self.offset.to_f64()));
+        let piece = position.to_bits() >> self.shift;
+        let distance = x - lookup::<S, V, T>(self.centres, piece);
+        let mut power = self.coefficients.len() - 1;
+        let mut total: V = lookup(&self.coefficients[power], piece);
+        while power > 0 {
+            power -= 1;
+            total = fma(total, distance, lookup::<S, V, T>(&self.coefficients[power], piece));
+        }
+        (x, total)
+    }
+}

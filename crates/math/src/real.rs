@@ -1,0 +1,200 @@
+//! The two vector types, and the steps whose instructions differ between instruction sets.
+#![allow(unsafe_code)]
+
+use crate::ScalarReal;
+use axiswise_simd::{f32x16, f64x8, is_baseline, prelude::*};
+#[cfg(target_arch = "x86_64")]
+use std::{arch::x86_64::*, mem::transmute_copy};
+
+/// A 64-byte vector of `f32` or `f64`.
+pub trait Real<S: Simd>: SimdFloat<S, Element: ScalarReal> {
+    /// Whether the lanes are `f32`.
+    const SINGLE: bool = Self::LEN == 16;
+    /// The stored bits of a significand.
+    const FRACTION_BITS: u32 = if Self::SINGLE { 23 } else { 52 };
+
+    /// `value` in every lane, rounded to the lanes' width.
+    #[inline(always)]
+    fn constant(self, value: f64) -> Self {
+        Self::splat(self.token(), ScalarReal::from_f64(value))
+    }
+
+    /// The one of two constants that is meant for the lanes' width, in every lane.
+    #[inline(always)]
+    fn by_width(self, single: f64, double: f64) -> Self {
+        self.constant(if Self::SINGLE { single } else { double })
+    }
+}
+
+impl<S: Simd> Real<S> for f32x16<S> {}
+impl<S: Simd> Real<S> for f64x8<S> {}
+
+/// Returns the one of two AVX-512 results that suits `V`, if the level has AVX-512.
+macro_rules! return_on_avx512 {
+    ($simd:expr, $single:expr, $double:expr) => {
+        #[cfg(target_arch = "x86_64")]
+        if $simd.level().as_avx512().is_some() {
+            // SAFETY: the level has the instructions, and every operand is 64 bytes of plain data.
+            return unsafe {
+                if V::SINGLE { transmute_copy(&$single) } else { transmute_copy(&$double) }
+            };
+        }
+    };
+}
+
+/// The lesser of `x` and `limit`, or NaN where `x` is.
+#[inline(always)]
+pub fn at_most<S: Simd, V: Real<S>>(x: V, limit: V) -> V {
+    // Given a NaN, x86 returns the second operand and Arm the NaN.
+    if is_baseline(x.token()) { x.simd_gt(limit).select(limit, x) } else { limit.min(x) }
+}
+
+/// The greater of `x` and `limit`, or NaN where `x` is. Either zero may stand for the other.
+#[inline(always)]
+pub fn at_least<S: Simd, V: Real<S>>(x: V, limit: V) -> V {
+    if is_baseline(x.token()) { x.simd_lt(limit).select(limit, x) } else { limit.max(x) }
+}
+
+/// Adding this rounds a small value to an integer, and leaves that in the sum's low bits.
+#[inline(always)]
+pub fn rounder<S: Simd, V: Real<S>>(like: V) -> V {
+    like.constant((3u64 << (V::FRACTION_BITS - 1)) as f64)
+}
+
+/// `x`, negated in the lanes where `sign` has its sign bit set.
+#[inline(always)]
+pub fn flip_sign<S: Simd, V: Real<S>>(x: V, sign: V) -> V {
+    V::from_bits(x.to_bits() ^ (sign.to_bits() & x.constant(-0.0).to_bits()))
+}
+
+/// 2ⁿ, for an integer `n` that makes it a normal number.
+#[inline(always)]
+pub fn power_of_two<S: Simd, V: Real<S>>(n: V) -> V {
+    let biased = n + (rounder(n) + n.by_width(127.0, 1023.0));
+    V::from_bits(biased.to_bits() << V::FRACTION_BITS)
+}
+
+/// `x` · 2ⁿ, rounded once, for an integer `n` such that 2^(n/2) and `x` times it are normal.
+#[inline(always)]
+pub fn scale<S: Simd, V: Real<S>>(x: V, n: V) -> V {
+    return_on_avx512!(
+        x.token(),
+        _mm512_scalef_ps(transmute_copy(&x), transmute_copy(&n)),
+        _mm512_scalef_pd(transmute_copy(&x), transmute_copy(&n))
+    );
+    let half = (n * n.constant(0.5) + rounder(n)) - rounder(n);
+    x * power_of_two(half) * power_of_two(n - half)
+}
+
+/// `[m, e]` with `x` = m · 2ᵉ and m in [¾, 1½).
+///
+/// Zero gives `[1, -∞]`, infinity `[1, ∞]`, and NaN or a negative number two NaNs.
+#[inline(always)]
+pub fn decompose<S: Simd, V: Real<S>>(x: V) -> [V; 2] {
+    #[cfg(target_arch = "x86_64")]
+    const POSITIVE_OR_NAN: i32 = _MM_MANT_SIGN_ZERO | _MM_MANT_SIGN_NAN;
+    return_on_avx512!(
+        x.token(),
+        {
+            let x = transmute_copy(&x);
+            let m = _mm512_getmant_ps::<_MM_MANT_NORM_P75_1P5, POSITIVE_OR_NAN>(x);
+            [m, _mm512_sub_ps(_mm512_getexp_ps(x), _mm512_getexp_ps(m))]
+        },
+        {
+            let x = transmute_copy(&x);
+            let m = _mm512_getmant_pd::<_MM_MANT_NORM_P75_1P5, POSITIVE_OR_NAN>(x);
+            [m, _mm512_sub_pd(_mm512_getexp_pd(x), _mm512_getexp_pd(m))]
+        }
+    );
+    let (zero, one, infinity) = (x.constant(0.0), x.constant(1.0), x.constant(f64::INFINITY));
+    let normal = x.simd_ge(x.by_width(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE));
+    if (normal & x.simd_lt(infinity)).all_true() {
+        return decompose_normal(x);
+    }
+    let [m, e] = decompose_normal(normal.select(x, x * x.constant((1u64 << 60) as f64)));
+    let e = normal.select(e, e - x.constant(60.0));
+    let ordinary = x.simd_gt(zero) & x.simd_lt(infinity);
+    let special_m = x.simd_ge(zero).select(one, x.constant(f64::NAN));
+    let special_e = x.simd_eq(zero).select(-infinity, infinity) * special_m;
+    [ordinary.select(m, special_m), ordinary.select(e, special_e)]
+}
+
+#[inline(always)]
+fn decompose_normal<S: Simd, V: Real<S>>(x: V) -> [V; 2] {
+    let one = x.constant(1.0).to_bits();
+    let biased = (x.to_bits() + (one - x.constant(0.75).to_bits())) >> V::FRACTION_BITS;
+    let m = V::from_bits(x.to_bits() - (biased << V::FRACTION_BITS) + one);
+    let e = V::from_bits(biased | rounder(x).to_bits()) - (rounder(x) + x.by_width(127.0, 1023.0));
+    [m, e]
+}
+
+/// The entries of `table` that the low four bits of `indices` choose. `T` is the lanes' type.
+#[inline(always)]
+pub fn lookup<S: Simd, V: Real<S>, T: ScalarReal>(table: &[T; 16], indices: V::Bits) -> V {
+    assert!(size_of::<T>() == size_of::<V::Element>());
+    let simd = indices.token();
+    return_on_avx512!(
+        simd,
+        _mm512_permutexvar_ps(transmute_copy(&indices), transmute_copy(table)),
+        {
+            let [low, high]: [__m512d; 2] = transmute_copy(table);
+            _mm512_permutex2var_pd(low, transmute_copy(&indices), high)
+        }
+    );
+    #[cfg(target_arch = "x86_64")]
+    if V::SINGLE && simd.level().as_avx2().is_some() {
+        // SAFETY: the level has the instructions, and every operand is 64 bytes of plain data.
+        unsafe {
+            let [low, high]: [__m256; 2] = transmute_copy(table);
+            let mut halves: [__m256i; 2] = transmute_copy(&indices);
+            for half in &mut halves {
+                *half = _mm256_castps_si256(_mm256_blendv_ps(
+                    _mm256_permutevar8x32_ps(low, *half),
+                    _mm256_permutevar8x32_ps(high, *half),
+                    _mm256_castsi256_ps(_mm256_slli_epi32::<28>(*half)),
+                ));
+            }
+            return transmute_copy(&halves);
+        }
+    }
+    let mut entries = V::from_bits(indices);
+    for entry in entries.as_mut_slice() {
+        *entry = ScalarReal::from_f64(table[entry.low_bits() as usize % 16].to_f64());
+    }
+    let _ = simd;
+    entries
+}
+
+/// Replaces the `rare` lanes of `results` with what `function` makes of those of `arguments`.
+#[inline(always)]
+pub fn redo_lanes<S: Simd, V: Real<S>, const IN: usize, const OUT: usize>(
+    rare: V::Mask,
+    arguments: [V; IN],
+    results: [V; OUT],
+    function: fn([f64; IN]) -> [f64; OUT],
+) -> [V; OUT] {
+    #[cold]
+    #[inline(never)]
+    fn redo<S: Simd, V: Real<S>, const IN: usize, const OUT: usize>(
+        lanes: u64,
+        arguments: [V; IN],
+        mut results: [V; OUT],
+        function: fn([f64; IN]) -> [f64; OUT],
+    ) -> [V; OUT] {
+        for lane in (0..V::LEN).filter(|lane| lanes >> lane & 1 == 1) {
+            let values = function(arguments.map(|argument| argument[lane].to_f64()));
+            for (result, value) in results.iter_mut().zip(values) {
+                result[lane] = ScalarReal::from_f64(value);
+            }
+        }
+        results
+    }
+
+    if rare.any_true() {
+        // Fresh copies, or the common path would keep these vectors in memory.
+        let arguments = std::array::from_fn(|i| arguments[i]);
+        let results = std::array::from_fn(|i| results[i]);
+        return redo(rare.to_bitmask(), arguments, results, function);
+    }
+    results
+}
