@@ -1,0 +1,7 @@
+//! From strided operands to loops over tiles, for any number of operands, dtype and operation.
+
+mod nest;
+mod order;
+
+pub(crate) use nest::{LoopNest, Offsets};
+pub(crate) use order::memory_order;

@@ -1,0 +1,13 @@
+//! What operations run on: an instruction set, threads and memory.
+
+mod buffer;
+mod buffer_pool;
+mod context;
+mod executor;
+mod tasks;
+mod thread_pool;
+
+pub use buffer::Buffer;
+pub use context::{Context, ContextBuilder, MAX_THREADS};
+pub use executor::Executor;
+pub(crate) use tasks::{Shared, Tasks};

@@ -1,0 +1,168 @@
+//! Copies between two-dimensional strided blocks, by element size alone.
+#![allow(unsafe_code)]
+
+mod rows;
+mod swap;
+mod transpose;
+mod word;
+
+use axiswise_simd::{Dispatch, Isa};
+use rows::{Contiguous, EverySecond, Fill, Reversed, Rows, scattered};
+pub use swap::swap_bytes;
+use transpose::{Deinterleave, Interleave, Transpose};
+use word::Word;
+
+/// A copy of `rows × columns` elements. Strides are in bytes, and nothing need be aligned.
+///
+/// Every element is readable in the source and writable in the target. Target elements overlap
+/// neither each other nor the source.
+#[derive(Clone, Copy, Debug)]
+pub struct Block {
+    /// The number of rows.
+    pub rows: usize,
+    /// The number of columns.
+    pub columns: usize,
+    /// The first element to read.
+    pub source: *const u8,
+    /// From row to row, and from column to column.
+    pub source_strides: [isize; 2],
+    /// The first element to write.
+    pub target: *mut u8,
+    /// From row to row, and from column to column.
+    pub target_strides: [isize; 2],
+}
+
+impl Block {
+    /// Copies elements of `size` bytes (1, 2, 4, 8 or 16), with the best loop for the strides.
+    /// It does no blocking for the caches: give it transposes in tiles.
+    ///
+    /// # Safety
+    /// The block is valid as its type describes, and the CPU has `isa`.
+    #[inline]
+    pub unsafe fn copy(mut self, isa: Isa, size: usize) {
+        if self.rows == 0 || self.columns == 0 {
+            return;
+        }
+        let kernel = self.choose(&LOOPS[size.trailing_zeros() as usize], size as isize);
+        // SAFETY: `choose` only renumbers the elements, and matches the loop to the strides.
+        unsafe { kernel.call(isa, &self) }
+    }
+
+    fn choose(&mut self, loops: &'static Loops, size: isize) -> &'static Dispatch<Block> {
+        let [down, across] = self.target_strides.map(isize::unsigned_abs);
+        if self.rows > 1 && (self.columns == 1 || down < across) {
+            self.transpose();
+        }
+        if self.target_strides[1] == -size {
+            self.flip(1, self.columns);
+        }
+        if self.target_strides[1] != size {
+            return &loops.scattered;
+        }
+        if self.source_strides[0] == -size {
+            self.flip(0, self.rows);
+        }
+        let [down, across] = self.source_strides;
+        let few = |extent: usize| (2..=4).contains(&extent);
+        match across {
+            _ if across == size => &loops.contiguous,
+            _ if across == -size => &loops.reversed,
+            0 => &loops.fill,
+            _ if down == size && self.rows > 1 => {
+                if few(self.rows) && across == self.rows as isize * size {
+                    &loops.deinterleave[self.rows - 2]
+                } else if few(self.columns)
+                    && self.target_strides[0] == self.columns as isize * size
+                {
+                    &loops.interleave[self.columns - 2]
+                } else if self.rows.min(self.columns) <= 8 {
+                    &loops.small_transpose
+                } else {
+                    &loops.transpose
+                }
+            }
+            _ if across == 2 * size => &loops.every_second,
+            _ => &loops.scattered,
+        }
+    }
+
+    fn transpose(&mut self) {
+        (self.rows, self.columns) = (self.columns, self.rows);
+        self.source_strides.reverse();
+        self.target_strides.reverse();
+    }
+
+    fn flip(&mut self, axis: usize, extent: usize) {
+        let last = extent as isize - 1;
+        self.source = self.source.wrapping_offset(last * self.source_strides[axis]);
+        self.target = self.target.wrapping_offset(last * self.target_strides[axis]);
+        self.source_strides[axis] = self.source_strides[axis].wrapping_neg();
+        self.target_strides[axis] = self.target_strides[axis].wrapping_neg();
+    }
+
+    /// Where an element lies in the source and in the target.
+    #[inline(always)]
+    fn at(&self, row: usize, column: usize) -> (*const u8, *mut u8) {
+        let offset = |[down, across]: [isize; 2]| row as isize * down + column as isize * across;
+        (
+            self.source.wrapping_offset(offset(self.source_strides)),
+            self.target.wrapping_offset(offset(self.target_strides)),
+        )
+    }
+}
+
+/// The loops for one element size.
+struct Loops {
+    contiguous: Dispatch<Block>,
+    reversed: Dispatch<Block>,
+    fill: Dispatch<Block>,
+    every_second: Dispatch<Block>,
+    deinterleave: [Dispatch<Block>; 3],
+    interleave: [Dispatch<Block>; 3],
+    small_transpose: Dispatch<Block>,
+    transpose: Dispatch<Block>,
+    scattered: Dispatch<Block>,
+}
+
+static LOOPS: [Loops; 5] =
+    [Loops::of::<u8>(), Loops::of::<u16>(), Loops::of::<u32>(), Loops::of::<u64>(), Loops::WIDEST];
+
+impl Loops {
+    const fn of<T: Word>() -> Loops {
+        Loops {
+            contiguous: Dispatch::of::<Rows<T, Contiguous>>(),
+            reversed: Dispatch::of::<Rows<T, Reversed>>(),
+            fill: Dispatch::of::<Rows<T, Fill>>(),
+            every_second: Dispatch::of::<Rows<T, EverySecond>>(),
+            deinterleave: [
+                Dispatch::of::<Deinterleave<T, 2>>(),
+                Dispatch::of::<Deinterleave<T, 3>>(),
+                Dispatch::of::<Deinterleave<T, 4>>(),
+            ],
+            interleave: [
+                Dispatch::of::<Interleave<T, 2>>(),
+                Dispatch::of::<Interleave<T, 3>>(),
+                Dispatch::of::<Interleave<T, 4>>(),
+            ],
+            small_transpose: Dispatch::of::<Transpose<T, true>>(),
+            transpose: Dispatch::of::<Transpose<T, false>>(),
+            scattered: Dispatch::scalar(scattered::<T>),
+        }
+    }
+
+    /// A 16-byte element is a vector by itself.
+    const WIDEST: Loops = {
+        let any = Dispatch::scalar(scattered::<u128>);
+        Loops {
+            contiguous: any,
+            reversed: any,
+            fill: any,
+            every_second: any,
+            deinterleave: [any; 3],
+            interleave: [any; 3],
+            small_transpose: any,
+            transpose: any,
+            scattered: any,
+        }
+    };
+}

@@ -1,0 +1,141 @@
+//! Loops for a source that is contiguous down its columns and a target that is across its rows.
+
+use crate::{Block, word::Word};
+use axiswise_simd::*;
+use std::marker::PhantomData;
+
+/// Transposes squares in registers.
+pub struct Transpose<T, const SMALL: bool>(PhantomData<T>);
+
+impl<T: Word, const SMALL: bool> Kernel for Transpose<T, SMALL> {
+    type Args = Block;
+
+    #[inline(always)]
+    unsafe fn run<S: Simd>(simd: S, block: &Block) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if SMALL {
+                squares::<S, T::SmallSide<S>>(simd, *block)
+            } else {
+                squares::<S, T::Side<S>>(simd, *block)
+            }
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn squares<S: Simd, V: SimdBase<S>>(simd: S, block: Block) {
+    let side = V::LEN;
+    for row in (0..block.rows).step_by(side) {
+        let rows = side.min(block.rows - row);
+        for column in (0..block.columns).step_by(side) {
+            let columns = side.min(block.columns - column);
+            // SAFETY: the square is clipped to the block.
+            unsafe {
+                if rows == side && columns == side {
+                    square::<S, V>(simd, &block, row, column, side, side);
+                } else {
+                    square::<S, V>(simd, &block, row, column, rows, columns);
+                }
+            }
+        }
+    }
+}
+
+/// Repeats `$body` for each `$index` below `$count`, at most 16. The vectors stay in registers
+/// only if every index is a constant, and the optimiser does not always unroll this much.
+macro_rules! unrolled {
+    ($index:ident < $count:expr => $body:expr) => {
+        unrolled!($index < $count => $body; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    };
+    ($index:ident < $count:expr => $body:expr; $($value:literal)*) => {
+        $({
+            let $index: usize = $value;
+            if $index < $count {
+                $body
+            }
+        })*
+    };
+}
+
+#[inline(always)]
+unsafe fn square<S: Simd, V: SimdBase<S>>(
+    simd: S,
+    block: &Block,
+    row: usize,
+    column: usize,
+    rows: usize,
+    columns: usize,
+) {
+    let (source, target) = block.at(row, column);
+    let (across, down) = (block.source_strides[1], block.target_strides[0]);
+    let mut lines = [V::splat(simd, Default::default()); 16];
+    // SAFETY: reads and writes `rows × columns` elements, which the caller clipped.
+    unsafe {
+        unrolled!(i < columns.min(V::LEN) => lines[i] = load_first(simd, source.offset(i as isize * across), rows));
+        lines = shuffle(shuffle(shuffle(lines)));
+        if V::LEN == 16 {
+            lines = shuffle(lines);
+        }
+        unrolled!(i < rows.min(V::LEN) => store_first(target.offset(i as isize * down), lines[i], columns));
+    }
+}
+
+/// A perfect shuffle of the square's elements; log₂(side) of them transpose it.
+#[inline(always)]
+fn shuffle<S: Simd, V: SimdBase<S>>(lines: [V; 16]) -> [V; 16] {
+    let mut shuffled = lines;
+    let half = V::LEN / 2;
+    unrolled!(i < half => (shuffled[2 * i], shuffled[2 * i + 1]) = lines[i].interleave(lines[i + half]); 0 1 2 3 4 5 6 7);
+    shuffled
+}
+
+/// Splits packed groups of `WIDTH` into as many rows. The compiler finds the shuffles.
+pub struct Deinterleave<T, const WIDTH: usize>(PhantomData<T>);
+
+impl<T: Word, const WIDTH: usize> Kernel for Deinterleave<T, WIDTH> {
+    type Args = Block;
+
+    #[inline(always)]
+    unsafe fn run<S: Simd>(_: S, block: &Block) {
+        let Block { source, target, columns, target_strides: [down, _], .. } = *block;
+        for column in 0..columns {
+            for row in 0..WIDTH {
+                // SAFETY: the element is within the block.
+                unsafe {
+                    let word = source.cast::<T>().add(column * WIDTH + row).read_unaligned();
+                    target
+                        .offset(row as isize * down)
+                        .cast::<T>()
+                        .add(column)
+                        .write_unaligned(word);
+                }
+            }
+        }
+    }
+}
+
+/// Joins `WIDTH` runs into packed groups. The compiler finds the shuffles.
+pub struct Interleave<T, const WIDTH: usize>(PhantomData<T>);
+
+impl<T: Word, const WIDTH: usize> Kernel for Interleave<T, WIDTH> {
+    type Args = Block;
+
+    #[inline(always)]
+    unsafe fn run<S: Simd>(_: S, block: &Block) {
+        let Block { source, target, rows, source_strides: [_, across], .. } = *block;
+        for row in 0..rows {
+            // SAFETY: the elements are within the block.
+            unsafe {
+                let mut group = [source.cast::<T>().add(row).read_unaligned(); WIDTH];
+                for (column, word) in group.iter_mut().enumerate().skip(1) {
+                    let run = source.offset(column as isize * across).cast::<T>();
+                    *word = run.add(row).read_unaligned();
+                }
+                for (column, word) in group.into_iter().enumerate() {
+                    target.cast::<T>().add(row * WIDTH + column).write_unaligned(word);
+                }
+            }
+        }
+    }
+}
