@@ -45,7 +45,7 @@ pub fn saturating_cast(from: DType, to: DType) -> Option<Cast> {
 
 /// The kernel that copies elements of `dtype` bit for bit.
 #[inline]
-pub fn copy_kernel(dtype: DType) -> Dispatch<Span> {
+pub const fn copy_kernel(dtype: DType) -> Dispatch<Span> {
     kernels::COPIES[dtype.size().trailing_zeros() as usize]
 }
 

@@ -1,6 +1,6 @@
 //! The registers that one step of a kernel loads or stores.
 
-use axiswise_simd::{self as simd, ExtractToken, Simd, SimdBase};
+use axiswise_simd::{self as simd, ExtractToken, prelude::*, u8x16, u64x2};
 
 /// Adjacent elements, held in zero, one or two vectors.
 ///
@@ -17,7 +17,7 @@ pub unsafe trait Block<S: Simd>: Copy {
     ///
     /// # Safety
     /// `target` is writable for `bytes`, a whole number of lanes that is at most the block.
-    unsafe fn store_first(self, target: *mut u8, bytes: usize);
+    unsafe fn store_first(self, simd: S, target: *mut u8, bytes: usize);
 
     /// Stores the block past the caches.
     ///
@@ -35,7 +35,7 @@ unsafe impl<S: Simd, V: ExtractToken<S = S> + SimdBase<S>> Block<S> for V {
     }
 
     #[inline(always)]
-    unsafe fn store_first(self, target: *mut u8, bytes: usize) {
+    unsafe fn store_first(self, _: S, target: *mut u8, bytes: usize) {
         // SAFETY: the caller's promise.
         unsafe { simd::store_first(target, self, bytes / size_of::<V::Element>()) }
     }
@@ -67,12 +67,12 @@ unsafe impl<S: Simd, V: Block<S>> Block<S> for Pair<V> {
     }
 
     #[inline(always)]
-    unsafe fn store_first(self, target: *mut u8, bytes: usize) {
+    unsafe fn store_first(self, simd: S, target: *mut u8, bytes: usize) {
         let low = bytes.min(size_of::<V>());
         // SAFETY: the two parts make up the caller's bytes.
         unsafe {
-            self.0.store_first(target, low);
-            self.1.store_first(target.add(low), bytes - low);
+            self.0.store_first(simd, target, low);
+            self.1.store_first(simd, target.add(low), bytes - low);
         }
     }
 
@@ -98,8 +98,48 @@ unsafe impl<S: Simd> Block<S> for Unused {
     }
 
     #[inline(always)]
-    unsafe fn store_first(self, _: *mut u8, _: usize) {}
+    unsafe fn store_first(self, _: S, _: *mut u8, _: usize) {}
 
     #[inline(always)]
     unsafe fn stream(self, _: *mut u8) {}
+}
+
+/// The low half of a 16-byte vector: eight `bool`s beside eight 64-bit lanes.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct EightBytes(u64);
+
+impl EightBytes {
+    /// Keeps the low half.
+    #[inline(always)]
+    pub fn of<S: Simd>(vector: u8x16<S>) -> Self {
+        EightBytes(vector.bitcast::<u64x2<S>>()[0])
+    }
+
+    /// A vector whose low half is these bytes.
+    #[inline(always)]
+    pub fn vector<S: Simd>(self, simd: S) -> u8x16<S> {
+        u64x2::simd_from(simd, [self.0, 0]).bitcast()
+    }
+}
+
+// SAFETY: it is an integer.
+unsafe impl<S: Simd> Block<S> for EightBytes {
+    #[inline(always)]
+    unsafe fn load_first(simd: S, source: *const u8, bytes: usize) -> Self {
+        // SAFETY: the caller's promise.
+        EightBytes::of(unsafe { simd::load_first(simd, source, bytes) })
+    }
+
+    #[inline(always)]
+    unsafe fn store_first(self, simd: S, target: *mut u8, bytes: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { simd::store_first(target, self.vector(simd), bytes) }
+    }
+
+    #[inline(always)]
+    unsafe fn stream(self, target: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe { target.cast::<Self>().write_unaligned(self) }
+    }
 }

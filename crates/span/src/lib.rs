@@ -9,7 +9,7 @@ mod scalar;
 mod span;
 mod vector;
 
-pub use block::{Block, Pair, Unused};
+pub use block::{Block, EightBytes, Pair, Unused};
 pub use scalar::for_each;
 pub use span::{Input, Span};
 pub use vector::{Map, vectorized};

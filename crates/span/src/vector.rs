@@ -73,7 +73,7 @@ impl<M: Map> Kernel for Loop<M> {
                         let a = a.first(simd, partial, M::LANES);
                         let b = b.first(simd, partial, M::LANES);
                         let c = c.first(simd, partial, M::LANES);
-                        M::apply(simd, a, b, c).store_first(target, partial * size);
+                        M::apply(simd, a, b, c).store_first(simd, target, partial * size);
                         target = target.add(partial * size);
                         left -= partial;
                     }

@@ -1,0 +1,177 @@
+//! The table of operations on two operands.
+
+use crate::integer::{Divide, if_within_width, wrapping_pow};
+use crate::lanes::{Interleaved, Truth};
+use crate::{Check, Step, real, row::*};
+use axiswise_dtype::{Complex, DType, DType::*, Element, Kind, bf16, f16};
+use axiswise_math as math;
+use axiswise_simd::{self as simd, prelude::*};
+
+/// Steps that take a real operand beside a complex one as it is.
+macro_rules! complex_with_real {
+    ($(|$a:ident: $A:ty, $b:ident: $B:ty| $body:expr),*) => {
+        &[$(
+            { type T = f32; kernel!(|$a: $A, $b: $B| -> Complex<T> { $body }) },
+            { type T = f64; kernel!(|$a: $A, $b: $B| -> Complex<T> { $body }) },
+        )*]
+    };
+}
+
+/// Steps that compare `u64` with a signed integer exactly.
+macro_rules! across_signs {
+    ($operator:tt) => {
+        const { &[
+            scalar_kernel!(|a: u64, b: i64| -> bool { i128::from(a) $operator i128::from(b) }),
+            scalar_kernel!(|a: i64, b: u64| -> bool { i128::from(a) $operator i128::from(b) }),
+        ] }
+    };
+}
+
+operations! {
+    $ binary_operations,
+    /// A function of two elements.
+    ///
+    /// ```
+    /// # use axiswise_map::Binary;
+    /// assert_eq!(Binary::FloorDivide.name(), "floor_divide");
+    /// ```
+    Binary;
+
+    /// a + b. Integers wrap, and `bool`s take the logical or.
+    Add add = row(vector!([f32, f64, f16, bf16, simd::F8E4M3, simd::F8E5M2], |a, b| a + b))
+        .with(vector!(interleaved, |a, b| a + b))
+        .any_sign(vector!(unsigned, |a, b| a + b))
+        .with(OR)
+        .mixing(complex_with_real!(
+            |z: Complex<T>, x: T| (z.0 + x, z.1),
+            |x: T, z: Complex<T>| (x + z.0, z.1)
+        ));
+    /// a − b. Integers wrap.
+    Subtract subtract = row(vector!(floats_and_halves, |a, b| a - b))
+        .with(vector!(interleaved, |a, b| a - b))
+        .any_sign(vector!(unsigned, |a, b| a - b))
+        .mixing(complex_with_real!(
+            |z: Complex<T>, x: T| (z.0 - x, z.1),
+            |x: T, z: Complex<T>| (x - z.0, -z.1)
+        ));
+    /// a · b. Integers wrap, and `bool`s take the logical and.
+    Multiply multiply = row(vector!([f32, f64, f16, bf16, simd::F8E4M3, simd::F8E5M2], |a, b| a * b))
+        .with(vector!(complex, |a, b| math::complex::multiply(a, b)))
+        .any_sign(vector!(unsigned, |a, b| a * b))
+        .with(AND)
+        .mixing(complex_with_real!(
+            |z: Complex<T>, x: T| (z.0 * x, z.1 * x),
+            |x: T, z: Complex<T>| (x * z.0, x * z.1)
+        ));
+    /// a / b. Integers give `f64`.
+    Divide divide = row(vector!(floats_and_halves, |a, b| a / b))
+        .with(vector!(complex, |a, b| math::complex::divide(a, b)))
+        .costing(DIVISION)
+        .through(&[Bool], F64)
+        .through(INTEGERS, F64)
+        .mixing(complex_with_real!(|z: Complex<T>, x: T| (z.0 / x, z.1 / x)));
+    /// The quotient rounded down, as Python's `//`.
+    FloorDivide floor_divide = division(UNSIGNED_QUOTIENT, vector!(signed, |a, b| a.quotient::<true>(b)))
+        .with(vector!(floats, |a, b| math::floor_divide(a, b)))
+        .costing(FUNCTION);
+    /// The quotient rounded towards zero, as Rust's `/` on integers.
+    TruncDivide trunc_divide = division(UNSIGNED_QUOTIENT, vector!(signed, |a, b| a.quotient::<false>(b)))
+        .with(vector!(floats, |a, b| math::trunc_divide(a, b)))
+        .costing(FUNCTION);
+    /// What `floor_divide` leaves, with the sign of b, as Python's `%`.
+    Remainder remainder = division(UNSIGNED_MODULUS, vector!(signed, |a, b| a.modulus::<true>(b)))
+        .with(vector!(floats, |a, b| math::remainder(a, b)))
+        .costing(FUNCTION);
+    /// What `trunc_divide` leaves, with the sign of a, as Rust's `%`.
+    Fmod fmod = division(UNSIGNED_MODULUS, vector!(signed, |a, b| a.modulus::<false>(b)))
+        .with(vector!(floats, |a, b| math::fmod(a, b)))
+        .costing(FUNCTION);
+    /// aᵇ. Integers wrap, and refuse a negative exponent.
+    Pow pow = row(vector!(floats, |a, b| math::pow(a, b)))
+        .costing(4 * FUNCTION)
+        .with(scalar!(complex, |a, b| math::complex::pow(a, b)))
+        .any_sign(scalar!(unsigned, |a, b| wrapping_pow(a as _, b as _) as T))
+        .through(&[Bool], I8)
+        .checking(Kind::Signed, Check::NonNegative);
+
+    /// The larger, or NaN if either is. +0 is above −0.
+    Maximum maximum = MAXIMUM.with(vector!(floats_and_halves, |a, b| real::maximum(a, b)));
+    /// The smaller, or NaN if either is. −0 is below +0.
+    Minimum minimum = MINIMUM.with(vector!(floats_and_halves, |a, b| real::minimum(a, b)));
+    /// The larger, or the one that is not NaN.
+    Fmax fmax = MAXIMUM.with(vector!(floats, |a, b| real::fmax(a, b)));
+    /// The smaller, or the one that is not NaN.
+    Fmin fmin = MINIMUM.with(vector!(floats, |a, b| real::fmin(a, b)));
+
+    /// a = b.
+    Equal equal = comparison(predicate!([bool, f16, bf16, f32, f64], |a, b| a.simd_eq(b)))
+        .any_sign(predicate!(unsigned, |a, b| a.simd_eq(b)))
+        .with(predicate!(complex, |a, b| a.0.simd_eq(b.0) & a.1.simd_eq(b.1)))
+        .mixing(across_signs!(==));
+    /// a ≠ b, which holds if either is NaN.
+    NotEqual not_equal = comparison(predicate!([bool, f16, bf16, f32, f64], |a, b| !a.simd_eq(b)))
+        .any_sign(predicate!(unsigned, |a, b| !a.simd_eq(b)))
+        .with(predicate!(complex, |a, b| !(a.0.simd_eq(b.0) & a.1.simd_eq(b.1))))
+        .mixing(across_signs!(!=));
+    /// a < b.
+    Less less = LESS.mixing(across_signs!(<));
+    /// a ≤ b.
+    LessEqual less_equal = LESS_EQUAL.mixing(across_signs!(<=));
+    /// a > b.
+    Greater greater = comparison(mirrored!(ordered, LESS)).mixing(across_signs!(>));
+    /// a ≥ b.
+    GreaterEqual greater_equal = comparison(mirrored!(ordered, LESS_EQUAL)).mixing(across_signs!(>=));
+
+    /// Whether both are non-zero.
+    LogicalAnd logical_and = row(AND).through(&DType::ALL, Bool);
+    /// Whether either is non-zero.
+    LogicalOr logical_or = row(OR).through(&DType::ALL, Bool);
+    /// Whether exactly one is non-zero.
+    LogicalXor logical_xor = row(XOR).through(&DType::ALL, Bool);
+    /// The bits that are set in both.
+    BitwiseAnd bitwise_and = row(AND).any_sign(vector!(unsigned, |a, b| a & b));
+    /// The bits that are set in either.
+    BitwiseOr bitwise_or = row(OR).any_sign(vector!(unsigned, |a, b| a | b));
+    /// The bits that are set in exactly one.
+    BitwiseXor bitwise_xor = row(XOR).any_sign(vector!(unsigned, |a, b| a ^ b));
+    /// a · 2ᵇ, wrapped. A count that is negative, or not below the width, gives 0.
+    BitwiseLeftShift bitwise_left_shift = row(&[])
+        .any_sign(vector!(unsigned, |a, b| if_within_width(b, a << b)))
+        .through(&[Bool], I8);
+    /// a / 2ᵇ, rounded down. A count that is negative, or not below the width, gives 0 or −1.
+    BitwiseRightShift bitwise_right_shift = row(vector!(unsigned, |a, b| if_within_width(b, a >> b)))
+        .with(vector!(signed, |a, b| a >> b.cast_unsigned().min(T::BITS as <T as SimdIntElement>::Unsigned - 1).cast_signed()))
+        .through(&[Bool], I8);
+
+    /// The angle of the point (b, a), from −π to π.
+    Atan2 atan2 = function(scalar!(floats, |a, b| math::scalar::atan2(a, b)));
+    /// √(a² + b²), with no overflow or underflow on the way.
+    Hypot hypot = function(scalar!(floats, |a, b| math::scalar::hypot(a, b)));
+    /// ln(eᵃ + eᵇ), with no overflow on the way.
+    Logaddexp logaddexp = function(vector!(floats, |a, b| math::logaddexp(a, b)));
+    /// |a| with the sign of b.
+    Copysign copysign = row(vector!(floats, |a, b| a.copysign(b))).float_function();
+    /// The neighbour of a, in the result's dtype, on the side of b.
+    Nextafter nextafter = function(each!([f16, bf16, simd::F8E4M3, simd::F8E5M2, f32, f64], T => {
+        scalar_kernel!(|a: T, b: f64| -> T { real::next_after(a, b) })
+    }))
+    .role(Role::Steps);
+}
+
+const AND: &[Step] = vector!([bool], |a, b| a & b);
+const OR: &[Step] = vector!([bool], |a, b| a | b);
+const XOR: &[Step] = vector!([bool], |a, b| a ^ b);
+const MAXIMUM: Row = row(OR).with(vector!(integers, |a, b| a.max(b))).role(Role::Chooses);
+const MINIMUM: Row = row(AND).with(vector!(integers, |a, b| a.min(b))).role(Role::Chooses);
+const LESS: Row = comparison(predicate!(ordered, |a, b| a.simd_lt(b)));
+const LESS_EQUAL: Row = comparison(predicate!(ordered, |a, b| a.simd_le(b)));
+const UNSIGNED_QUOTIENT: &[Step] = vector!(unsigned, |a, b| a.quotient::<false>(b));
+const UNSIGNED_MODULUS: &[Step] = vector!(unsigned, |a, b| a.modulus::<false>(b));
+
+const fn comparison(steps: &[Step]) -> Row {
+    row(steps).role(Role::Compares)
+}
+
+const fn division(unsigned: &[Step], signed: &[Step]) -> Row {
+    row(unsigned).with(signed).checking(Kind::Unsigned, Check::NonZero).through(&[Bool], I8)
+}

@@ -1,0 +1,112 @@
+//! The rules on integers that take more than an instruction.
+
+use axiswise_simd::{prelude::*, *};
+
+/// Division, through floats wherever those give the exact quotient.
+///
+/// A quotient that is not whole lies at least 1/|a|, relatively, from any that is, so rounding
+/// cannot carry it there while `a` has fewer bits than the significand.
+pub trait Divide<S: Simd>: SimdInt<S> {
+    /// Rounds down or towards zero, and wraps. A zero divisor gives any value.
+    fn quotient<const FLOOR: bool>(self, divisor: Self) -> Self;
+
+    #[inline(always)]
+    fn modulus<const FLOOR: bool>(self, divisor: Self) -> Self {
+        self - self.quotient::<FLOOR>(divisor) * divisor
+    }
+}
+
+macro_rules! divide_by_halves {
+    ($($vector:ident: $half:expr;)*) => {$(
+        impl<S: Simd> Divide<S> for $vector<S> {
+            #[inline(always)]
+            fn quotient<const FLOOR: bool>(self, divisor: Self) -> Self {
+                let (a, b) = (self.widen(), divisor.widen());
+                $half(a.0, b.0).narrow($half(a.1, b.1))
+            }
+        }
+    )*};
+}
+
+divide_by_halves! {
+    u8x64: Divide::quotient::<FLOOR>;
+    i8x64: Divide::quotient::<FLOOR>;
+    u16x32: through_f32::<S, _, FLOOR>;
+    i16x32: through_f32::<S, _, FLOOR>;
+    u32x16: through_f64::<S, _, FLOOR>;
+    i32x16: through_f64::<S, _, FLOOR>;
+}
+
+/// For magnitudes below 2²⁴.
+#[inline(always)]
+fn through_f32<S: Simd, V: SimdInt<S, ByteVector = u8x64<S>>, const FLOOR: bool>(a: V, b: V) -> V {
+    let (a, b): (i32x16<S>, i32x16<S>) = (a.bitcast(), b.bitcast());
+    let quotient = a.to_float::<f32x16<S>>() / b.to_float::<f32x16<S>>();
+    if FLOOR { quotient.floor() } else { quotient }.to_int::<i32x16<S>>().bitcast()
+}
+
+/// Integers of up to this many bits, beside the sign, convert by way of [`UNIT_ULP`].
+const SMALL_BITS: u32 = 50;
+/// Around this float, a step of one in the bits is a step of one in the value. That converts
+/// without AVX-512's 64-bit instructions.
+const UNIT_ULP: f64 = (3u64 << 51) as f64;
+
+/// For magnitudes up to 2^[`SMALL_BITS`].
+#[inline(always)]
+fn through_f64<S: Simd, V: SimdInt<S, ByteVector = u8x64<S>>, const FLOOR: bool>(a: V, b: V) -> V {
+    let a = f64x8::from_bits(a.bitcast::<u64x8<S>>() + UNIT_ULP.to_bits()) - UNIT_ULP;
+    let b = f64x8::from_bits(b.bitcast::<u64x8<S>>() + UNIT_ULP.to_bits()) - UNIT_ULP;
+    let whole = if FLOOR { (a / b).floor() } else { (a / b).trunc() };
+    ((whole + UNIT_ULP).to_bits() - UNIT_ULP.to_bits()).bitcast()
+}
+
+impl<S: Simd> Divide<S> for u64x8<S> {
+    #[inline(always)]
+    fn quotient<const FLOOR: bool>(self, divisor: Self) -> Self {
+        if ((self | divisor) >> SMALL_BITS).simd_eq(0).all_true() {
+            return through_f64::<S, _, FLOOR>(self, divisor);
+        }
+        wide_unsigned(*self, *divisor).simd_into(self.simd)
+    }
+}
+
+impl<S: Simd> Divide<S> for i64x8<S> {
+    #[inline(always)]
+    fn quotient<const FLOOR: bool>(self, divisor: Self) -> Self {
+        let shifted = (self + (1 << SMALL_BITS)) | (divisor + (1 << SMALL_BITS));
+        if (shifted.cast_unsigned() >> (SMALL_BITS + 1)).simd_eq(0).all_true() {
+            return through_f64::<S, _, FLOOR>(self, divisor);
+        }
+        wide_signed::<FLOOR>(*self, *divisor).simd_into(self.simd)
+    }
+}
+
+#[inline(never)]
+fn wide_unsigned(a: [u64; 8], b: [u64; 8]) -> [u64; 8] {
+    std::array::from_fn(|lane| a[lane].checked_div(b[lane]).unwrap_or(0))
+}
+
+#[inline(never)]
+fn wide_signed<const FLOOR: bool>(a: [i64; 8], b: [i64; 8]) -> [i64; 8] {
+    std::array::from_fn(|lane| {
+        let (a, b) = (a[lane], if b[lane] == 0 { 1 } else { b[lane] });
+        a.wrapping_div(b) - i64::from(FLOOR & (a.wrapping_rem(b) != 0) & ((a ^ b) < 0))
+    })
+}
+
+/// Keeps the lanes whose count, taken as unsigned, is below the lane's width.
+#[inline(always)]
+pub fn if_within_width<S: Simd, V: SimdInt<S>>(count: V, shifted: V) -> V {
+    let zero = V::splat(count.token(), V::Element::default());
+    (count >> V::Element::BITS.ilog2()).simd_eq(zero).select(shifted, zero)
+}
+
+/// The low bits of the power, which are the same for either sign and any width.
+pub fn wrapping_pow(mut base: u64, mut exponent: u64) -> u64 {
+    let mut power = 1u64;
+    while exponent != 0 {
+        power = power.wrapping_mul(if exponent & 1 == 1 { base } else { 1 });
+        (base, exponent) = (base.wrapping_mul(base), exponent >> 1);
+    }
+    power
+}

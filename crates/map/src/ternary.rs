@@ -1,0 +1,31 @@
+//! The operations on three operands.
+
+use crate::{Step, lanes::Truth, real, row::*};
+use axiswise_dtype::{DType, DType::*, bf16, f16};
+use axiswise_simd::{Dispatch, prelude::*};
+use axiswise_span::for_each;
+
+const SELECT_BITS: &[Step] = each!(unsigned, T => kernel!(|condition: Truth<T>, a: T, b: T| -> T { condition.select(a, b) }));
+
+const SELECT_WIDEST: Step = Step::new(
+    // SAFETY: the span holds a byte and two 16-byte elements, and any bytes are valid integers.
+    Dispatch::scalar(|span| unsafe {
+        for_each(span, |condition: u8, a: u128, b: u128| if condition != 0 { a } else { b })
+    }),
+    [Bool, Complex128, Complex128],
+    Complex128,
+);
+
+pub static SELECT: Row =
+    row(&[kernel!(|condition: Truth<u8>, a: bool, b: bool| -> bool { condition.select(a, b) })])
+        .any_sign(SELECT_BITS)
+        .reusing(FLOATS, SELECT_BITS)
+        .reusing(&[Complex64], SELECT_BITS)
+        .reusing(&[DType::Complex128], &[SELECT_WIDEST])
+        .role(Role::Chooses);
+
+pub static CLIP: Row = row(vector!(floats_and_halves, |x, low, high| real::clip(x, low, high)))
+    .with(vector!(integers, |x, low, high| x.max(low).min(high)))
+    .with(vector!([bool], |x, low, high| (x | low) & high))
+    .role(Role::Chooses)
+    .finish();
