@@ -2,6 +2,8 @@
 
 mod nest;
 mod order;
+mod stage;
 
 pub(crate) use nest::{LoopNest, Offsets};
 pub(crate) use order::memory_order;
+pub(crate) use stage::Stage;
