@@ -1,7 +1,8 @@
 //! Whole quotients and exact remainders, in both sign conventions.
 
 use crate::Real;
-use crate::real::{flip_sign, redo_lanes};
+use crate::rare::redo_lanes;
+use crate::real::flip_sign;
 use axiswise_simd::{fma, prelude::*};
 
 /// The exact remainder with the sign of `x`, as in C.

@@ -21,6 +21,7 @@ mod exponential;
 mod logarithm;
 mod polynomial;
 mod power;
+mod rare;
 mod real;
 pub mod scalar;
 mod trigonometric;

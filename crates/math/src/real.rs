@@ -2,9 +2,10 @@
 #![allow(unsafe_code)]
 
 use crate::ScalarReal;
-use axiswise_simd::{f32x16, f64x8, is_baseline, prelude::*};
+use axiswise_simd::{f32x16, f64x8, is_baseline, prelude::*, u32x16};
 #[cfg(target_arch = "x86_64")]
-use std::{arch::x86_64::*, mem::transmute_copy};
+use std::arch::x86_64::*;
+use std::mem::transmute_copy;
 
 /// A 64-byte vector of `f32` or `f64`.
 pub trait Real<S: Simd>: SimdFloat<S, Element: ScalarReal> {
@@ -157,44 +158,17 @@ pub fn lookup<S: Simd, V: Real<S>, T: ScalarReal>(table: &[T; 16], indices: V::B
             return transmute_copy(&halves);
         }
     }
+    if V::SINGLE && !is_baseline(simd) {
+        // SAFETY: each is 64 bytes of plain data, and the token exists.
+        let (table, indices): (u32x16<S>, u32x16<S>) =
+            unsafe { (transmute_copy(table), transmute_copy(&indices)) };
+        let entries = table.swizzle_dyn(((indices & 15) * 0x0404_0404 + 0x0302_0100).to_bytes());
+        // SAFETY: as above.
+        return unsafe { transmute_copy(&entries) };
+    }
     let mut entries = V::from_bits(indices);
     for entry in entries.as_mut_slice() {
         *entry = ScalarReal::from_f64(table[entry.low_bits() as usize % 16].to_f64());
     }
-    let _ = simd;
     entries
-}
-
-/// Replaces the `rare` lanes of `results` with what `function` makes of those of `arguments`.
-#[inline(always)]
-pub fn redo_lanes<S: Simd, V: Real<S>, const IN: usize, const OUT: usize>(
-    rare: V::Mask,
-    arguments: [V; IN],
-    results: [V; OUT],
-    function: fn([f64; IN]) -> [f64; OUT],
-) -> [V; OUT] {
-    #[cold]
-    #[inline(never)]
-    fn redo<S: Simd, V: Real<S>, const IN: usize, const OUT: usize>(
-        lanes: u64,
-        arguments: [V; IN],
-        mut results: [V; OUT],
-        function: fn([f64; IN]) -> [f64; OUT],
-    ) -> [V; OUT] {
-        for lane in (0..V::LEN).filter(|lane| lanes >> lane & 1 == 1) {
-            let values = function(arguments.map(|argument| argument[lane].to_f64()));
-            for (result, value) in results.iter_mut().zip(values) {
-                result[lane] = ScalarReal::from_f64(value);
-            }
-        }
-        results
-    }
-
-    if rare.any_true() {
-        // Fresh copies, or the common path would keep these vectors in memory.
-        let arguments = std::array::from_fn(|i| arguments[i]);
-        let results = std::array::from_fn(|i| results[i]);
-        return redo(rare.to_bitmask(), arguments, results, function);
-    }
-    results
 }

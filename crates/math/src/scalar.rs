@@ -76,7 +76,7 @@ through_f64! {
     /// The inverse hyperbolic sine.
     asinh(x) = libm::asinh;
     /// The inverse hyperbolic cosine.
-    acosh(x) = libm::acosh;
+    acosh(x) = precise_acosh;
     /// The inverse hyperbolic tangent.
     atanh(x) = libm::atanh;
     /// √(x² + y²), with no overflow or underflow on the way.
@@ -93,4 +93,20 @@ pub fn nextafter<T: ScalarReal>(x: T, y: T) -> T {
     } else {
         libm::nextafter(x, y)
     })
+}
+
+/// The usual formula passes 2 ulp near 1, so this one keeps the rounding errors of x + √(x² − 1).
+fn precise_acosh(x: f64) -> f64 {
+    if x < 1.0 {
+        return f64::NAN;
+    } else if x == 1.0 || x >= 2.0 {
+        return libm::acosh(x);
+    }
+    let excess = x - 1.0;
+    let square = libm::fma(excess, excess, 2.0 * excess);
+    let square_low = libm::fma(excess, excess, 2.0 * excess - square);
+    let root = square.sqrt();
+    let root_low = (libm::fma(-root, root, square) + square_low) / (2.0 * root);
+    let sum = x + root;
+    libm::log(sum) + ((x - sum) + root + root_low) / sum
 }

@@ -3,7 +3,8 @@
 use crate::Real;
 use crate::coefficients::{COS, SIN};
 use crate::double_word::{ordered_sum, product};
-use crate::real::{flip_sign, redo_lanes, rounder};
+use crate::rare::redo_lanes;
+use crate::real::{flip_sign, rounder};
 use axiswise_simd::{fma, prelude::*};
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 

@@ -2,7 +2,7 @@
 
 use super::scalar;
 use crate::Real;
-use crate::real::redo_lanes;
+use crate::rare::redo_lanes;
 use axiswise_simd::{fma, prelude::*};
 use num_complex::Complex64;
 
