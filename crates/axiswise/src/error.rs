@@ -41,6 +41,17 @@ pub enum Error {
     #[error("{op} over no elements has no value (shape {shape:?}); {remedy}")]
     EmptyReduction { op: &'static str, shape: Vec<usize>, remedy: &'static str },
 
+    #[error(
+        "{op}: integer division by zero; replace the zeros, or convert to a float with `astype`"
+    )]
+    DivisionByZero { op: &'static str },
+
+    #[error("{op}: an integer has no negative power; convert the base to a float with `astype`")]
+    NegativeExponent { op: &'static str },
+
+    #[error("{op}: {value} is out of range for {dtype}; widen the tensor with `astype`")]
+    ScalarOutOfRange { op: &'static str, value: String, dtype: DType },
+
     #[error("rank {rank} is above the limit of {MAX_RANK}; merge some axes")]
     RankTooHigh { rank: usize },
 

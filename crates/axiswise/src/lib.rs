@@ -1,5 +1,6 @@
 //! Fast, accurate CPU tensor kernels over strided N-d arrays of 17 dtypes.
 
+mod elementwise;
 mod error;
 mod plan;
 mod runtime;
@@ -9,6 +10,7 @@ pub use axiswise_dtype::{
     Complex, DType, Element, F8E4M3, F8E5M2, Kind, ParseDTypeError, Scalar, bf16, f16,
 };
 pub use axiswise_simd::{DefaultFloatMode, Isa};
+pub use elementwise::{Binary, Chain, Conversion, IntoOperand, Op, Operand, ParseOpError, Unary};
 pub use error::{Error, Result};
 pub use runtime::{Context, ContextBuilder, Executor, MAX_THREADS};
 pub use tensor::{MAX_RANK, Order, Output, Tensor, TensorBase, TensorRef, View, ViewMut};

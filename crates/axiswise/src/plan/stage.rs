@@ -17,6 +17,7 @@ pub(crate) struct Stage {
     from: DType,
     to: DType,
     swapped: bool,
+    stream: bool,
     cast: Option<Cast>,
 }
 
@@ -25,7 +26,13 @@ impl Stage {
     #[inline]
     pub fn new(from: DType, swapped: bool, to: DType) -> Stage {
         let cast = (from != to).then(|| cast(from, to).expect("callers refuse complex to real"));
-        Stage { from, to, swapped, cast }
+        Stage { from, to, swapped, stream: false, cast }
+    }
+
+    /// Lets [`scatter`](Self::scatter) bypass the caches. The thread must then fence its stores.
+    #[inline]
+    pub fn streaming(self, stream: bool) -> Stage {
+        Stage { stream: stream && !self.swapped, ..self }
     }
 
     /// Whether a kernel can work on memory with this column stride where it lies.
@@ -62,9 +69,11 @@ impl Stage {
             match self.cast {
                 None => pack(block),
                 Some(cast) if !self.swapped && source_strides[1] == size as isize => {
-                    convert(cast, isa, block)
+                    convert(cast, isa, block, false)
                 }
-                Some(cast) => through_between(block, size, pack, |part| convert(cast, isa, part)),
+                Some(cast) => {
+                    through_between(block, size, pack, |part| convert(cast, isa, part, false))
+                }
             }
         }
     }
@@ -90,14 +99,15 @@ impl Stage {
         let block = Block { rows, columns, source, source_strides, target, target_strides };
         // SAFETY: each step stays within the caller's blocks, or a part that fits `Between`.
         unsafe {
+            let adjacent = target_strides[1] == size as isize;
             let prepare = |part: Block| {
                 match self.cast {
-                    Some(cast) => convert(cast, isa, part),
+                    Some(cast) => convert(cast, isa, part, self.stream && adjacent),
                     None => part.copy(isa, size),
                 }
                 self.swap(isa, &part, self.to);
             };
-            if target_strides[1] == size as isize {
+            if adjacent {
                 prepare(block)
             } else if self.cast.is_none() && !self.swapped {
                 block.copy(isa, size)
@@ -120,10 +130,10 @@ impl Stage {
 
 /// Casts a block whose elements are adjacent along the rows on both sides.
 #[inline]
-unsafe fn convert(cast: Cast, isa: Isa, block: Block) {
+unsafe fn convert(cast: Cast, isa: Isa, block: Block, stream: bool) {
     let input = Input::rows(block.source, block.source_strides[0]);
     let span = Span::row(block.columns, block.target, [input; 3]);
-    let span = Span { rows: block.rows, target_stride: block.target_strides[0], ..span };
+    let span = Span { rows: block.rows, target_stride: block.target_strides[0], stream, ..span };
     // SAFETY: the caller's block is valid.
     unsafe { cast.run_span(isa, &span) }
 }

@@ -1,0 +1,21 @@
+//! Elementwise operations, casts and copies.
+//!
+//! A [`Call`](call::Call) settles types and shapes, [`tiling`] cuts the loops into tiles, and
+//! [`driver`] stages each tile and spreads them over threads.
+
+mod api;
+mod axis_map;
+mod call;
+mod copy;
+mod driver;
+mod execute;
+mod methods;
+mod operand;
+mod operators;
+mod shapes;
+mod tiling;
+
+pub use axiswise_map::{Binary, Op, ParseOpError, Unary};
+pub use copy::Conversion;
+pub use methods::Chain;
+pub use operand::{IntoOperand, Operand};
