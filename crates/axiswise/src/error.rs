@@ -52,6 +52,12 @@ pub enum Error {
     #[error("{op}: {value} is out of range for {dtype}; widen the tensor with `astype`")]
     ScalarOutOfRange { op: &'static str, value: String, dtype: DType },
 
+    #[error(
+        "DLPack's dtype (code {code}, {bits} bits, {lanes} lanes) is not supported; convert it to one of {}",
+        names(&DType::ALL)
+    )]
+    DLPackDType { code: u8, bits: u8, lanes: u16 },
+
     #[error("rank {rank} is above the limit of {MAX_RANK}; merge some axes")]
     RankTooHigh { rank: usize },
 

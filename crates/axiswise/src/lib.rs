@@ -1,5 +1,6 @@
 //! Fast, accurate CPU tensor kernels over strided N-d arrays of 17 dtypes.
 
+pub mod dlpack;
 mod elementwise;
 mod error;
 mod plan;
