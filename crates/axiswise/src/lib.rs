@@ -3,6 +3,8 @@
 pub mod dlpack;
 mod elementwise;
 mod error;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod plan;
 mod runtime;
 mod tensor;
@@ -13,5 +15,7 @@ pub use axiswise_dtype::{
 pub use axiswise_simd::{DefaultFloatMode, Isa};
 pub use elementwise::{Binary, Chain, Conversion, IntoOperand, Op, Operand, ParseOpError, Unary};
 pub use error::{Error, Result};
+#[cfg(feature = "ndarray")]
+pub use ndarray::AsTensor;
 pub use runtime::{Context, ContextBuilder, Executor, MAX_THREADS};
 pub use tensor::{MAX_RANK, Order, Output, Tensor, TensorBase, TensorRef, View, ViewMut};

@@ -1,6 +1,6 @@
 //! A bounded store of large buffers, which saves their page faults.
 
-use super::buffer::Allocation;
+use super::allocation::Allocation;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
@@ -39,10 +39,11 @@ impl BufferPool {
         (0..64).find_map(|_| self.spares.try_lock().inspect_err(|_| std::thread::yield_now()).ok())
     }
 
-    /// The most recently used buffer of this capacity, which is the likeliest to be in cache.
-    pub fn take(&self, capacity: usize) -> Option<Allocation> {
+    /// The most recently used buffer of this kind, which is the likeliest to be in cache.
+    pub fn take(&self, capacity: usize, align: usize) -> Option<Allocation> {
         let mut spares = self.lock()?;
-        let found = spares.oldest_first.iter().rposition(|spare| spare.capacity() == capacity)?;
+        let fits = |spare: &Allocation| (spare.capacity(), spare.align()) == (capacity, align);
+        let found = spares.oldest_first.iter().rposition(fits)?;
         spares.bytes -= capacity;
         spares.oldest_first.remove(found)
     }

@@ -1,7 +1,7 @@
 //! The settings and resources that operations share.
 
 use super::{Buffer, Executor, buffer_pool::BufferPool, thread_pool::ThreadPool};
-use crate::{Error, Isa, Result};
+use crate::{DType, Error, Isa, Result};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::{env, fmt, thread};
@@ -119,7 +119,7 @@ impl Context {
     }
 
     /// The bytes of dropped tensors that are kept for reuse. Buffers up to 64 KiB do not count:
-    /// each thread keeps at most 512 KiB of those.
+    /// each thread keeps at most 512 KiB of those, or 2 MiB with the `ndarray` feature.
     pub fn pooled_bytes(&self) -> usize {
         self.buffers.bytes()
     }
@@ -134,10 +134,16 @@ impl Context {
         self.buffers.empty();
     }
 
-    /// Uninitialised memory, aligned to a cache line, for an output or for scratch.
+    /// Uninitialised memory, aligned to a cache line, for scratch.
     #[inline]
     pub(crate) fn buffer(&self, bytes: usize) -> Result<Buffer> {
-        Buffer::new(bytes, &self.buffers)
+        self.buffer_of(DType::U8, bytes)
+    }
+
+    /// As [`buffer`](Self::buffer), for a tensor's `len` elements.
+    #[inline]
+    pub(crate) fn buffer_of(&self, dtype: DType, len: usize) -> Result<Buffer> {
+        Buffer::new(len * dtype.size(), dtype.real().size(), &self.buffers)
     }
 }
 

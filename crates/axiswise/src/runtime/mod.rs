@@ -1,5 +1,6 @@
 //! What operations run on: an instruction set, threads and memory.
 
+mod allocation;
 mod buffer;
 mod buffer_pool;
 mod context;

@@ -121,7 +121,7 @@ impl Context {
     /// `layout` is dense for `dtype`, and every element is written before any is read.
     #[inline]
     pub(crate) unsafe fn uninit(&self, dtype: DType, layout: Layout) -> Result<Tensor> {
-        let storage = self.buffer(layout.len() * dtype.size())?;
+        let storage = self.buffer_of(dtype, layout.len())?;
         let raw = TensorRef { data: storage.as_ptr(), layout, dtype, swapped: false };
         Ok(TensorBase { raw, storage })
     }
