@@ -20,10 +20,12 @@ macro_rules! complex_with_real {
 /// Steps that compare `u64` with a signed integer exactly.
 macro_rules! across_signs {
     ($operator:tt) => {
-        const { &[
-            scalar_kernel!(|a: u64, b: i64| -> bool { i128::from(a) $operator i128::from(b) }),
-            scalar_kernel!(|a: i64, b: u64| -> bool { i128::from(a) $operator i128::from(b) }),
-        ] }
+        const {
+    &[
+        scalar_kernel!(|a: u64, b: i64| -> bool { i128::from(a) $operator i128::from(b) }),
+                scalar_kernel!(|a: i64, b: u64| -> bool { i128::from(a) $operator i128::from(b) }),
+            ]
+        }
     };
 }
 

@@ -75,6 +75,16 @@ impl Op {
         }
     }
 
+    /// What the operation computes, in a sentence or two.
+    pub fn description(self) -> &'static str {
+        match self {
+            Op::Unary(op) => op.description(),
+            Op::Binary(op) => op.description(),
+            Op::Select => "a where the condition is non-zero, and b elsewhere.",
+            Op::Clip => "`minimum(maximum(x, low), high)`. Either bound may be left open.",
+        }
+    }
+
     /// The number of operands.
     #[inline]
     pub const fn arity(self) -> usize {

@@ -1,0 +1,153 @@
+//! Random operations, dtypes, layouts and aliasing, on every instruction set and thread count.
+#![allow(unsafe_code)]
+
+use crate::support::{CONTEXTS, Dice, Stored, assert_same};
+use crate::{oracle::check, values::divides};
+use axiswise::{Binary, DType, Op, Operand, Order, Result, Scalar, Tensor, View, ViewMut};
+
+enum Input {
+    Stored(Stored),
+    Number(Scalar),
+}
+
+fn draw(dice: &mut Dice, shape: &[usize]) -> (Op, Vec<Input>) {
+    let common = [Op::Binary(Binary::Subtract), Op::Binary(Binary::Less), Op::Select, Op::Clip];
+    let op =
+        if dice.one_in(2) { dice.pick(&common) } else { dice.pick(&Op::all().collect::<Vec<_>>()) };
+    let usual = dice.pick(&op.supported().collect::<Vec<_>>());
+    let inputs = (0..op.arity()).map(|place| {
+        if op.arity() > 1 && dice.one_in(7) {
+            return Input::Number(Scalar::Int(1 + dice.below(4) as i128));
+        }
+        let dtype = if dice.one_in(5) { dice.pick(&DType::ALL) } else { usual };
+        let dtype = if op == Op::Select && place == 0 { DType::Bool } else { dtype };
+        let own = dice.part_of(shape);
+        Input::Stored(Stored::random(dice, dtype, &own, place == 1 && divides(op)))
+    });
+    (op, inputs.collect())
+}
+
+#[test]
+fn any_layout_gives_the_oracles_values() -> Result<()> {
+    let mut ran = 0;
+    for seed in 0..1200 {
+        let mut dice = Dice::new(seed);
+        let shape = dice.shape();
+        let (op, inputs) = draw(&mut dice, &shape);
+        let stored =
+            |input| if let &Input::Stored(ref stored) = input { Some(stored.view()) } else { None };
+        let views: Vec<Option<View<'_>>> = inputs.iter().map(stored).collect();
+        let operand = |(input, view)| match (input, view) {
+            (&Input::Number(value), _) => Operand::Scalar(value),
+            (_, view) => Option::as_ref(view).map(Operand::from).unwrap(),
+        };
+        let operands: Vec<Operand<'_>> = inputs.iter().zip(&views).map(operand).collect();
+        let Ok((dtype, result_shape)) = CONTEXTS[0].map_output(op, &operands) else { continue };
+        ran += 1;
+
+        let case = format!("seed {seed}");
+        let want = CONTEXTS[0].map_ordered(op, &operands, Order::RowMajor)?;
+        assert!(want.is_contiguous(Order::RowMajor), "{case}");
+        assert_eq!((want.dtype(), want.shape()), (dtype, &result_shape[..]), "{case}");
+        check(op, &operands, &want, &case);
+
+        let wider = Some(dice.pick(&DType::ALL)).filter(|&to| dtype.casts_same_kind(to));
+        let to = wider.filter(|_| dice.one_in(2)).unwrap_or(dtype);
+        let before = Stored::random(&mut dice, to, &shape, false);
+        let mut first: Option<Stored> = None;
+        for context in CONTEXTS.iter() {
+            let case = format!("{case} on {context:?}");
+            let got = context.map(op, &operands)?;
+            assert_same(&*context.copy(&got, Order::RowMajor)?, &want, &case);
+
+            let mut out = before.clone();
+            context.map_into(op, &operands, &mut out.view_mut())?;
+            if first.as_ref().is_none_or(|first| first.bytes != out.bytes) {
+                assert_same(&out.view(), &*want.astype(to)?.view().broadcast(&shape)?, &case);
+                assert!(out.keeps_gaps_of(&before), "{case}");
+                first = Some(out);
+            }
+        }
+    }
+    assert!(ran > 1000, "only {ran} draws had supported dtypes");
+    Ok(())
+}
+
+#[test]
+fn an_output_may_overlap_its_inputs() -> Result<()> {
+    for seed in 0..400 {
+        let mut dice = Dice::new(5000 + seed);
+        let (shape, dtype) = (dice.shape(), dice.pick(&DType::ALL[1..]));
+        let mut out = Stored::random(&mut dice, dtype, &shape, false);
+        let own = dice.part_of(&shape);
+        let mut other = Stored::random(&mut dice, dtype, &own, false);
+        if dice.one_in(3) {
+            other = Stored { offset: out.offset + dice.below(3) * dtype.size(), ..out.clone() };
+        }
+        out.bytes.resize(out.bytes.len().max(other.bytes.len()) + 32, 3);
+        other.bytes = out.bytes.clone();
+        let copies = dice.one_in(3);
+        let want = match copies {
+            true => other.view().broadcast(&shape)?.to_tensor()?,
+            false => out.view().subtract(other.view())?,
+        };
+        let context = &CONTEXTS[dice.below(CONTEXTS.len())];
+        let base = out.bytes.as_mut_ptr();
+        // SAFETY: both layouts lie within the bytes, and go to one call together.
+        let (mut target, mut source) = unsafe {
+            (
+                ViewMut::from_raw_parts(base.add(out.offset), dtype, &shape, &out.strides)?,
+                View::from_raw_parts(base.add(other.offset), dtype, &other.shape, &other.strides)?,
+            )
+        };
+        target = if out.swapped { target.byte_swapped() } else { target };
+        source = if other.swapped { source.byte_swapped() } else { source };
+        match copies {
+            true => context.copy_into(source, &mut target)?,
+            false => context.binary_in_place(Binary::Subtract, &mut target, source)?,
+        }
+        assert_same(&out.view(), &want, &format!("seed {seed}"));
+    }
+    Ok(())
+}
+
+/// These are large enough for stores that bypass the caches.
+#[test]
+fn results_beyond_the_caches() -> Result<()> {
+    for (rows, columns) in [(2100, 2051), (1_400_003, 3), (3, 1_400_003), (60_000, 71)] {
+        let x = Tensor::from_vec((0..(rows * columns) as i32).collect(), &[rows, columns])?;
+        let crossed = x.view().reshape(&[columns, rows])?.transpose();
+        let [row, column] = [0, 1].map(|axis| x.view().slice(axis, ..1, 1).unwrap());
+        let cases: [(View<'_>, &dyn Fn(usize, usize) -> usize); 4] = [
+            (crossed, &|i, j| j * rows + i),
+            (x.view().flip(1)?, &|i, j| i * columns + columns - 1 - j),
+            (row, &|_, j| j),
+            (column, &|i, _| i * columns),
+        ];
+        for (y, at) in cases {
+            let each = || (0..rows).flat_map(|i| (0..columns).map(move |j| at(i, j) as i32));
+            let values: Vec<i32> = each().collect();
+            let sums: Vec<i32> = values.iter().zip(0..).map(|(y, x)| x + y).collect();
+            for context in CONTEXTS.iter().filter(|context| context.threads() == 2) {
+                let case = format!("{rows} by {columns}, {:?}, {context:?}", y.byte_strides());
+                assert!(context.binary(Binary::Add, &x, &y)?.as_slice::<i32>()? == sums, "{case}");
+                let copy = context.copy(&*y.view().broadcast(x.shape())?, Order::RowMajor)?;
+                assert!(copy.as_slice::<i32>()? == values, "{case}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_new_result_follows_its_inputs_memory_order() -> Result<()> {
+    let x = Tensor::zeros(DType::F32, &[2, 3, 4])?;
+    let permuted = x.view().permute(&[1, 2, 0])?;
+    assert_eq!(permuted.exp()?.byte_strides(), permuted.byte_strides());
+    assert_eq!(permuted.less(1)?.byte_strides(), [4, 1, 12]);
+    assert_eq!(permuted.astype(DType::F64)?.byte_strides(), [32, 8, 96]);
+    assert_eq!(x.view().flip(2)?.slice(1, .., 2)?.abs()?.byte_strides(), [32, 16, 4]);
+    let row = Tensor::zeros(DType::F32, &[2])?;
+    assert!(row.add(x.view().transpose())?.is_contiguous(Order::ColumnMajor));
+    Ok(())
+}

@@ -1,0 +1,138 @@
+//! Every operation on every dtype, against the oracle and across instruction sets.
+
+use crate::oracle::check;
+use crate::support::{Dice, Stored, assert_same, serial_contexts};
+use axiswise::{
+    Binary, Complex, Context, DType, DType::*, Error, Op, Operand, Result, Unary, View, bf16, f16,
+};
+
+/// Whether the second operand must be a positive integer.
+pub fn divides(op: Op) -> bool {
+    use Binary::*;
+    matches!(op, Op::Binary(FloorDivide | TruncDivide | Remainder | Fmod | Pow))
+}
+
+fn check_everywhere(op: Op, inputs: &[Stored]) {
+    let views: Vec<_> = inputs.iter().map(Stored::view).collect();
+    let operands: Vec<Operand<'_>> = views.iter().map(Operand::from).collect();
+    let dtypes: Vec<_> = inputs.iter().map(|input| input.dtype).collect();
+    let values = &dtypes[usize::from(op == Op::Select)..];
+    let common = values.iter().copied().reduce(DType::promote).unwrap();
+    let mut results = serial_contexts().map(|context| context.map(op, &operands));
+    match results.next().unwrap() {
+        Err(Error::UnsupportedDType { dtype, supported, .. }) => {
+            assert!(dtype == common && !supported.contains(&common), "{op:?} {dtypes:?}")
+        }
+        first => {
+            let (first, case) = (first.unwrap(), format!("{op:?} {dtypes:?}"));
+            check(op, &operands, &first, &case);
+            results.for_each(|other| assert_same(&other.unwrap(), &first, &case));
+        }
+    }
+}
+
+#[test]
+fn unary_functions_on_every_narrow_value_and_samples_of_the_rest() {
+    let mut dice = Dice::new(1);
+    for dtype in DType::ALL {
+        let bytes = match dtype {
+            F16 | BF16 => (0..=u16::MAX).flat_map(u16::to_ne_bytes).collect(),
+            _ if dtype.size() == 1 => (0..=u8::MAX).collect(),
+            _ => dice.elements(dtype, 4099, false),
+        };
+        let input = [Stored::run(bytes, dtype)];
+        Unary::ALL.into_iter().for_each(|op| check_everywhere(Op::Unary(op), &input));
+    }
+}
+
+#[test]
+fn binary_functions_on_every_pair_of_dtypes() {
+    let mut dice = Dice::new(2);
+    for op in Binary::ALL.map(Op::Binary) {
+        for (a, b) in DType::ALL.into_iter().flat_map(|a| DType::ALL.map(|b| (a, b))) {
+            let count = if a == b { 4099 } else { 131 };
+            let left = Stored::run(dice.elements(a, count, false), a);
+            let mut right = Stored::run(dice.elements(b, count, divides(op)), b);
+            if divides(op) && b.is_integer() && op != Op::Binary(Binary::Pow) {
+                // Every other divisor is negative, and many of those are -1.
+                for element in right.bytes.chunks_mut(b.size()).step_by(2) {
+                    element.iter_mut().for_each(|byte| *byte = !*byte);
+                    element[0] |= 1;
+                }
+            }
+            check_everywhere(op, &[left, right]);
+        }
+    }
+}
+
+#[test]
+fn where_and_clip_on_every_dtype() {
+    let mut dice = Dice::new(3);
+    for (op, dtype) in [Op::Select, Op::Clip].into_iter().flat_map(|op| DType::ALL.map(|d| (op, d)))
+    {
+        for other in DType::ALL {
+            let count = if dtype == other { 4099 } else { 131 };
+            let dtypes = if dice.one_in(2) { [other, dtype, dtype] } else { [dtype, dtype, other] };
+            check_everywhere(op, &dtypes.map(|d| Stored::run(dice.elements(d, count, false), d)));
+        }
+    }
+}
+
+#[test]
+fn results_have_the_documented_dtypes() -> Result<()> {
+    let context = Context::global()?;
+    let of = |dtype| View::from_bytes(&[1; 16], dtype, &[], &[], 0).unwrap();
+    for (op, a, b, result) in [
+        (Binary::Add, U8, I8, I16),
+        (Binary::Add, F16, BF16, F32),
+        (Binary::Add, I8, BF16, BF16),
+        (Binary::Add, U8, F8E4M3, F32),
+        (Binary::Multiply, I32, F32, F64),
+        (Binary::Multiply, F64, Complex64, Complex128),
+        (Binary::Divide, U8, U8, F64),
+        (Binary::FloorDivide, I16, I16, I16),
+        (Binary::Atan2, U8, I8, F32),
+        (Binary::Hypot, F8E5M2, F8E5M2, F8E5M2),
+        (Binary::Less, U64, I64, Bool),
+    ] {
+        assert_eq!(context.binary(op, of(a), of(b))?.dtype(), result, "{op} of {a} and {b}");
+    }
+    assert_eq!(of(U8).add(1)?.dtype(), U8);
+    assert_eq!(of(Bool).add(1)?.dtype(), I64);
+    assert_eq!(of(I8).add(0.5)?.dtype(), F64);
+    assert_eq!(of(BF16).add(0.1)?.dtype(), BF16);
+    assert_eq!(of(F32).add(Complex::new(0.0, 1.0))?.dtype(), Complex64);
+    assert_eq!([of(I16).exp()?.dtype(), of(I32).exp()?.dtype()], [F32, F64]);
+    assert_eq!(of(Complex64).abs()?.dtype(), F32);
+    Ok(())
+}
+
+#[test]
+fn hard_cases() -> Result<()> {
+    let small = [f16::from_f32(1.0 / 1024.0)];
+    assert_eq!(View::new(&small, &[])?.multiply(98304)?.item::<f16>()?, f16::from_f32(96.0));
+
+    let w = [Complex::new(2f32.powi(127), 2f32.powi(127))];
+    let w = View::new(&w, &[])?;
+    assert_eq!(w.divide(&w)?.item::<Complex<f32>>()?, Complex::new(1.0, 0.0));
+
+    let z = [Complex::new(f64::INFINITY, 1.0)];
+    let doubled = (2.0 * View::new(&z, &[])?)?.item::<Complex<f64>>()?;
+    assert_eq!(doubled, Complex::new(f64::INFINITY, 2.0));
+
+    assert_eq!((View::new(&[i32::MIN], &[])? / -1)?.item::<i32>()?, i32::MIN);
+    let above = View::new(&[(1u64 << 63) + 1], &[])?.greater(View::new(&[i64::MAX], &[])?)?;
+    assert!(above.item::<bool>()?);
+
+    let bytes = View::new(&[0u8, 255], &[2])?;
+    assert_eq!(bytes.less(256)?.to_vec::<bool>()?, [true, true]);
+    assert_eq!(bytes.equal(-1)?.to_vec::<bool>()?, [false, false]);
+    assert_eq!(bytes.clip(-5, 300)?.to_vec::<u8>()?, [0, 255]);
+    assert_eq!(bytes.clip(Some(7), None::<u8>)?.to_vec::<u8>()?, [7, 255]);
+    assert_eq!(bytes.clip(Operand::Absent, 7)?.to_vec::<u8>()?, [0, 7]);
+
+    // The scalar is an f32 in arithmetic: as a bf16 it would be a tie, and round down to 256.
+    let sum = View::new(&[bf16::from_f32(256.0)], &[])?.add(1.001)?;
+    assert_eq!(sum.item::<bf16>()?, bf16::from_f32(258.0));
+    Ok(())
+}
