@@ -32,8 +32,8 @@ INTEGERS = frozenset({"u8", "u64", "i8", "i32", "i64"})
 
 FAMILIES = ("reduce", "elementwise", "scan", "select", "fused")
 SIZES = {"64": 1 << 6, "4K": 1 << 12, "64K": 1 << 16, "1M": 1 << 20, "16M": 1 << 24}
-# The size of the fixed cases that measure a call's overhead. They enter no score.
-OVERHEAD = "8x8"
+# Stands for the size of the cases that check one target each. They enter no score.
+FIXED = "fixed"
 
 Shape = tuple[int, ...]
 
@@ -85,7 +85,7 @@ class Case:
         words = [self.op, dtype, "x".join(map(str, self.shape))]
         if self.axes:
             words.append("axes=" + ("all" if self.axis is None else ",".join(map(str, self.axes))))
-        return " ".join([*words, self.layout])
+        return " ".join([*words, self.layout]) + (" (fixed)" if self.size == FIXED else "")
 
     @property
     def axis(self) -> Any:

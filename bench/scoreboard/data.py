@@ -60,16 +60,17 @@ def _values(case: Case, operand: Operand, rng: np.random.Generator) -> Array:
     return values
 
 
-def expand(period: Array, operand: Operand) -> Array:
-    """The operand's whole buffer, in a new ordinary allocation."""
-    buffer = np.empty(prod(operand.base_shape), period.dtype)
+def expand(period: Array, operand: Operand, alignment: int = 1) -> Array:
+    """The operand's whole buffer, in a new allocation of NumPy's."""
+    memory = np.empty(operand.nbytes + alignment - 1, np.uint8)
+    buffer = memory[-memory.ctypes.data % alignment :][: operand.nbytes].view(period.dtype)
     for start in range(0, buffer.size, period.size):
         buffer[start : start + period.size] = period[: buffer.size - start]
     return buffer.reshape(operand.base_shape)
 
 
-def read(path: str | Path, operand: Operand) -> Array:
-    return expand(np.memmap(path, np.uint8, "r").view(DTYPES[operand.dtype]), operand)
+def read(path: str | Path, operand: Operand, alignment: int) -> Array:
+    return expand(np.memmap(path, np.uint8, "r").view(DTYPES[operand.dtype]), operand, alignment)
 
 
 def view(buffer: Any, operand: Operand, xp: Any = np) -> Any:

@@ -34,8 +34,13 @@ def formula(op: str, xp: Any) -> Callable[..., Any]:
         scale = 127.0 / xp.max(xp.abs(x), axis=-1, keepdims=True)
         return xp.astype(xp.round(x * scale), xp.int8)
 
+    def first_call(x: Any, y: Any) -> Any:
+        for _ in range(4):  # Twenty operations.
+            x = xp.tanh(A * x + y) * B + C
+        return x
+
     formulas: list[Callable[..., Any]] = [
         *(squared_distance, axpby, max_abs_diff, gelu),
-        *(softmax_steps, zscore, cosine, quantise),
+        *(softmax_steps, zscore, cosine, quantise, first_call),
     ]
     return next(f for f in formulas if f.__name__ == op)

@@ -1,12 +1,12 @@
-"""Draws the cases from a seed: a sparse crossing of operation, size, shape, axes, layout, dtype."""
+"""Draws cases from a seed: a sparse crossing of operation, size, shape, axes, layout, dtype."""
 
 from collections.abc import Container, Iterable
 from dataclasses import replace
 from math import sqrt
 from random import Random
 
-from .cases import FLOATS, INTEGERS, OVERHEAD, SIZES, Case, Operand, Shape
-from .operations import AXES, OPERATIONS, result_dtype
+from .cases import FIXED, FLOATS, INTEGERS, SIZES, Case, Operand, Shape
+from .operations import AXES, OPERATIONS, PAIR, Operation, result_dtype
 
 CASES_PER_SIZE = {"reduce": 18, "elementwise": 18, "scan": 10, "select": 6, "fused": 8}
 OTHER_DTYPES = ("f64", "bf16", "f16", "fp8", "u8", "i32", "i64", "bool", "complex64")
@@ -48,7 +48,7 @@ def generate(family: str, seed: int, interface: str = "python") -> list[Case]:
             cases[case.name] = case
     if interface == "c":
         return [_in_hodu_dtypes(case) for case in cases.values() if _in_hodu_abi(case)]
-    return [*cases.values(), *_overhead_cases(family)]
+    return [*cases.values(), *_fixed_cases(family, interface)]
 
 
 class _Dealer:
@@ -79,8 +79,7 @@ class _Dealer:
         result = result_dtype(operation.result, dtype)
         if op == "astype":
             result = rng.choice(("bf16", "f16", "f8e4m3", "f64", "i32")) if f32 else "f32"
-        kept = tuple(n for axis, n in enumerate(shape) if axis not in axes)
-        result_shape = kept if operation.reduces else shape
+        result_shape = _result_shape(operation, shape, axes)
         case = Case(
             self.family, op, size, dtype, shape, layout, axes, operands, result, result_shape
         )
@@ -110,6 +109,10 @@ class _Dealer:
         if op == "zscore":
             layouts.discard("broadcast")  # Constant columns have no z-scores.
         return self.layouts.deal(layouts)
+
+
+def _result_shape(operation: Operation, shape: Shape, axes: Shape) -> Shape:
+    return tuple(n for axis, n in enumerate(shape) if not operation.reduces or axis not in axes)
 
 
 def _shape(form: str, elements: float, rng: Random) -> Shape:
@@ -181,16 +184,31 @@ def _with_particulars(case: Case) -> Case:
     return case
 
 
-def _overhead_cases(family: str) -> list[Case]:
-    def case(op: str, axes: Shape, arity: int, result_shape: Shape) -> Case:
-        operands = (Operand("f32", (8, 8)),) * arity
-        return Case(
-            family, op, OVERHEAD, "f32", (8, 8), OVERHEAD, axes, operands, "f32", result_shape
-        )
+def _fixed_cases(family: str, interface: str) -> list[Case]:
+    def case(op: str, shape: Shape, layout: str = "row-major", axes: Shape = ()) -> Case:
+        operation = OPERATIONS[family].get(op, Operation(FLOATS, fills=PAIR))
+        operands = _operands(operation.fills, "f32", shape, layout, Random())
+        result = result_dtype(operation.result, "f32"), _result_shape(operation, shape, axes)
+        return Case(family, op, FIXED, "f32", shape, layout, axes, operands, *result)
 
-    if family == "reduce":
-        return [case("sum", (axis,), 1, (8,)) for axis in (0, 1)]
-    return [case("add", (), 2, (8, 8))] if family == "elementwise" else []
+    match family:
+        case "reduce":
+            return [case("sum", (8, 8), axes=(axis,)) for axis in (0, 1)]
+        case "elementwise":
+            layouts = ("row-major", "one-transposed")
+            large = [case("add", (n, n), layout) for n in (1000, 4000) for layout in layouts]
+            return [case("add", (8, 8)), *large]
+        case "fused" if interface == "python":
+            return [case("axpby", (8, 8)), case("first_call", (8, 8))]
+        case "fused":
+            axes: dict[tuple[str, ...], Shape]
+            axes = {(): (), ("all",): (0, 1), ("first",): (0,), ("last",): (1,)}
+            return [
+                case(op, (rows, 768), axes=axes[operation.axes])
+                for rows in (96, 1400)
+                for op, operation in OPERATIONS[family].items()
+            ]
+    return []
 
 
 def _in_hodu_abi(case: Case) -> bool:

@@ -175,9 +175,10 @@ def _along_axes(case: Case, xs: list[Array]) -> tuple[Any, Any, float]:
             exact = np.histogram(x.astype(np.float64), edges)[0]
             return exact, exact, 0
         case "segment_sum":
-            segments = [x[xs[1] == segment] for segment in range(int(params["segments"]))]
-            scale = np.stack([np.abs(rows).sum(0) for rows in segments])
-            return np.stack([rows.sum(0) for rows in segments]), scale, summed
+            exact, scale = np.zeros((2, *case.result_shape), x.dtype)
+            np.add.at(exact, xs[1], x)
+            np.add.at(scale, xs[1], np.abs(x))
+            return exact, scale, summed
 
     exact = formula(case.op, np)(*xs)
     if case.op == "quantise":

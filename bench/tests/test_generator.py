@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from scoreboard import data
-from scoreboard.cases import FAMILIES, OVERHEAD, SIZES, Case
+from scoreboard.cases import FAMILIES, FIXED, SIZES, Case
 from scoreboard.generator import LAYOUTS, generate
 from scoreboard.operations import OPERATIONS
 
 
 def scored(family, seed):
-    return [case for case in generate(family, seed) if case.size != OVERHEAD]
+    return [case for case in generate(family, seed) if case.size != FIXED]
 
 
 @pytest.mark.parametrize("family", FAMILIES)

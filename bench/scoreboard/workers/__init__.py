@@ -1,0 +1,1 @@
+"""One module for each Python library. Each runs as a process: see `serve`."""
