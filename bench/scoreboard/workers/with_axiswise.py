@@ -1,7 +1,6 @@
 """axiswise's Python package, on NumPy arrays."""
 
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Any
 
 import axiswise
@@ -81,4 +80,4 @@ def _bind(function: Callable[..., Any], args: list[Any], options: dict[str, Any]
     return lambda: function(*args, **options)
 
 
-serve(version("axiswise"), prepare)
+serve(axiswise.__version__, prepare)

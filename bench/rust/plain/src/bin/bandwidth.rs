@@ -12,7 +12,7 @@ const CAPACITY: usize = 768 << 20;
 struct Line([u64; 8]);
 
 type Loop = fn(&[Line], &mut [Line]);
-const READS: [(&str, Loop); 2] = [("read", read::<1>), ("read, 4 streams", read::<4>)];
+const READS: [(&str, Loop); 2] = [("read", read), ("read, 4 streams", read_four_streams)];
 const COPIES: &[(&str, Loop)] = &[
     ("copy", copy),
     ("memcpy", |from, to| to.copy_from_slice(from)),
@@ -20,22 +20,29 @@ const COPIES: &[(&str, Loop)] = &[
     ("streaming copy", stream),
 ];
 
-fn read<const STREAMS: usize>(from: &[Line], _: &mut [Line]) {
-    let part = from.len() / STREAMS;
-    let parts: [_; STREAMS] = std::array::from_fn(|n| &from[n * part..][..part]);
-    let mut folded = [0; 8];
-    for at in 0..part {
-        for part in parts {
-            folded = std::array::from_fn(|n| folded[n] ^ part[at].0[n]);
-        }
-    }
-    black_box(folded);
+/// The loops run over words: over lines, the compiler vectorises them with gathers.
+fn words(lines: &[Line]) -> &[u64] {
+    // SAFETY: a line is eight words.
+    unsafe { lines.align_to().1 }
+}
+
+fn read(from: &[Line], _: &mut [Line]) {
+    black_box(words(from).iter().fold(0, |folded, word| folded ^ word));
+}
+
+fn read_four_streams(from: &[Line], _: &mut [Line]) {
+    let part = from.len() / 4;
+    let [a, b, c, d] = [0, 1, 2, 3].map(|n| words(&from[n * part..][..part]));
+    let quads = a.iter().zip(b).zip(c).zip(d);
+    black_box(quads.fold(0, |folded, (((a, b), c), d)| folded ^ a ^ b ^ c ^ d));
 }
 
 fn copy(from: &[Line], to: &mut [Line]) {
     // The opaque mask keeps the compiler from calling memcpy.
-    let mask = black_box(0);
-    from.iter().zip(to).for_each(|(from, to)| to.0 = from.0.map(|word| word ^ mask));
+    let mask: u64 = black_box(0);
+    // SAFETY: a line is eight words.
+    let to = unsafe { to.align_to_mut::<u64>().1 };
+    words(from).iter().zip(to).for_each(|(from, to)| *to = from ^ mask);
 }
 
 #[cfg(target_arch = "x86_64")]
