@@ -2,7 +2,7 @@
 
 use crate::Real;
 use crate::coefficients::{ATANH, LOG};
-use crate::double_word::Constant;
+use crate::double_word::{Constant, ordered_sum, product};
 use crate::real::decompose;
 use axiswise_simd::{fma, prelude::*};
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2, LOG10_E};
@@ -49,19 +49,28 @@ pub fn log1p<S: Simd, V: Real<S>>(x: V) -> V {
 /// The base-2 logarithm, exact at powers of two.
 #[inline(always)]
 pub fn log2<S: Simd, V: Real<S>>(x: V) -> V {
-    let Terms { exponent, f, factor, cofactor } = terms(x);
-    let (high, low) = Constant(LOG2_E, 2.0355273740931033e-17).split(x);
-    exponent + fma(f, high, fma(factor * cofactor, high, f * low))
+    let terms = terms(x);
+    let octaves = (terms.exponent, x.constant(-0.0));
+    rebased(terms, octaves, Constant(LOG2_E, 2.0355273740931033e-17))
 }
 
 /// The base-10 logarithm, exact at powers of ten.
 #[inline(always)]
 pub fn log10<S: Simd, V: Real<S>>(x: V) -> V {
-    let Terms { exponent, f, factor, cofactor } = terms(x);
-    let (high, low) = Constant(LOG10_E, 1.098319650216765e-17).split(x);
-    // Both words are positive, so that an infinite exponent stays infinite.
     const OCTAVE: f64 = 1233.0 / 4096.0;
-    let octave_rest = x.by_width(LOG10_2 - OCTAVE, 4.605038981195214e-6);
-    let small = fma(factor * cofactor, high, fma(f, low, exponent * octave_rest));
-    fma(exponent, x.constant(OCTAVE), fma(f, high, small))
+    let (terms, octave_rest) = (terms(x), x.by_width(LOG10_2 - OCTAVE, 4.605038981195214e-6));
+    let octaves = (terms.exponent * x.constant(OCTAVE), terms.exponent * octave_rest);
+    rebased(terms, octaves, Constant(LOG10_E, 1.098319650216765e-17))
+}
+
+/// The logarithm in another base, given those of 2^`exponent` and of e.
+#[inline(always)]
+fn rebased<S: Simd, V: Real<S>>(terms: Terms<V>, (octaves, rest): (V, V), log_e: Constant) -> V {
+    let Terms { exponent, f, factor, cofactor } = terms;
+    let (high, low) = log_e.split(f);
+    // The large terms nearly cancel just below ¾, so their rounding errors are kept.
+    let (linear, linear_error) = product(f, high);
+    let (large, large_error) = ordered_sum(octaves, linear);
+    let small = fma(f, low, linear_error) + (rest + large_error);
+    exponent.is_finite().select(large + fma(factor * cofactor, high, small), exponent)
 }

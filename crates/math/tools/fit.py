@@ -235,7 +235,7 @@ def main() -> None:
         "GELU",
         "gelu(-x) / -x.",
         lambda x: mp.ncdf(-x),
-        [Layout(6.2, 6, vanishes_below=0.02), Layout(9.1, 14, vanishes_below=0.02)],
+        [Layout(6.2, 6, vanishes_below=0.02), Layout(9.2, 14, vanishes_below=0.02)],
     )
     piecewise(
         "GELU_TANH",

@@ -25,6 +25,7 @@ const SIGMOIDS: &[[Range; 1]] = &[
     [Uniform(-2.5, 2.5)],
     [Uniform(-10.0, 10.0)],
     [Uniform(5.0, 22.0)],
+    [Uniform(-9.5, -5.0)],
 ];
 const ANGLES: &[[Range; 1]] = &[
     [Any],
@@ -80,7 +81,7 @@ both_widths! {
     }
 
     fn logarithms() {
-        let ranges = [[Positive], [Near(1.0)], [Uniform(0.3, 3.5)], [Uniform(1e-44, 1e-38)]];
+        let ranges = [[Positive], [Near(1.0)], [Uniform(0.74, 0.76)], [Uniform(0.3, 3.5)], [Uniform(1e-44, 1e-38)]];
         check::<T>(kernels::log(), ELEMENTARY_ULP, &ranges, Exact::ln);
         check::<T>(kernels::log2(), ELEMENTARY_ULP, &ranges, |x| x.ln() / exact(2.0).ln());
         check::<T>(kernels::log10(), ELEMENTARY_ULP, &ranges, |x| x.ln() / exact(10.0).ln());
