@@ -31,6 +31,6 @@ pub use division::{floor_divide, fmod, remainder, trunc_divide};
 pub use exponential::{exp, expm1};
 pub use logarithm::{log, log1p, log2, log10};
 pub use power::pow;
-pub use real::Real;
+pub use real::{Real, scale};
 pub use scalar::ScalarReal;
 pub use trigonometric::{cos, sin};

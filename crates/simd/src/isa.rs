@@ -90,6 +90,16 @@ pub fn is_baseline<S: Simd>(simd: S) -> bool {
     }
 }
 
+/// Whether `simd` loads and stores part of a vector as quickly as all of it. It folds to a constant.
+#[inline(always)]
+pub fn has_lane_masks<S: Simd>(simd: S) -> bool {
+    match simd.level() {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512(_) => true,
+        _ => false,
+    }
+}
+
 pub(crate) fn baseline() -> Baseline {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE2 is part of x86-64.

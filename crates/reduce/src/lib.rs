@@ -1,0 +1,16 @@
+//! Reduction kernels. A reduction is a state with `update`, `merge` and `finish`.
+//!
+//! [`Request::reducer`] picks a [`Reducer`]. Its states lie in the caller's memory, as whole
+//! vectors whose lanes belong to neighbouring results. [`Reducer::update`] feeds them a [`Tile`].
+//! Where the lanes ran along the reduced axis, [`Reducer::fold`] then leaves one lane for each
+//! result, and [`Reducer::finish`] writes the results.
+#![allow(unsafe_code)]
+
+mod bits;
+mod choose;
+mod loops;
+mod reducer;
+mod states;
+
+pub use choose::{Class, Request, Skip, Statistic};
+pub use reducer::{Direction, Finish, Reducer, Rows, Tile};

@@ -1,0 +1,81 @@
+//! The greatest key, where a key orders an element's bits as the reduction needs.
+//!
+//! That covers `max` and `min` of every real dtype, and `any` and `all`, with no conversion.
+
+use super::word::{Integers, lowest};
+use crate::loops::{Absorb, Parts, Results, Run, State, pattern};
+use crate::reducer::{Form, Settings};
+use axiswise_simd::*;
+use std::marker::PhantomData;
+
+/// With `FLOAT`, keys follow the order of floats, and the offset wraps the NaNs of one sign round
+/// to join the others. Without it, a key is the kept bits, flipped.
+pub struct Extreme<L, const FLOAT: bool>(PhantomData<L>);
+
+/// Turns sign and magnitude into two's complement with −0 below +0, and back.
+#[inline(always)]
+fn ordered<S: Simd, L: Integers>(bits: L::Ints<S>) -> L::Ints<S> {
+    let simd = bits.token();
+    let negative = bits.simd_lt(pattern::<S, L::Ints<S>>(simd, 0));
+    L::select(negative, bits ^ !lowest::<S, L::Ints<S>>(simd), bits)
+}
+
+impl<L: Integers, const FLOAT: bool> State for Extreme<L, FLOAT> {
+    type Of<S: Simd> = L::Ints<S>;
+    type Lanes = L;
+
+    #[inline(always)]
+    fn identity<S: Simd>(simd: S) -> L::Ints<S> {
+        lowest(simd)
+    }
+
+    #[inline(always)]
+    fn merge<S: Simd>(a: L::Ints<S>, b: L::Ints<S>) -> L::Ints<S> {
+        a.max(b)
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(key: L::Ints<S>, results: Results<'_, S>) {
+        let Results { simd, settings, .. } = results;
+        let offset: L::Ints<S> = pattern(simd, settings.offset);
+        let bits = if FLOAT { ordered::<S, L>(key - offset) } else { key };
+        let bits = bits ^ pattern::<S, L::Ints<S>>(simd, settings.flip);
+        let zero: L::Ints<S> = pattern(simd, 0);
+        results.write(match settings.form {
+            Form::Truth => L::select(bits.simd_eq(zero), zero, zero - !zero),
+            _ => bits,
+        });
+    }
+}
+
+impl<L: Integers, const FLOAT: bool> Absorb for Extreme<L, FLOAT> {
+    type Lanes = L;
+    type State = Self;
+    const BLOCK: usize = usize::MAX;
+
+    #[inline(always)]
+    fn absorb<S: Simd>(
+        [best, _]: Parts<Self, S>,
+        run: impl Run<S, L>,
+        settings: &Settings,
+    ) -> Parts<Self, S> {
+        let simd = run.simd();
+        let keep: L::Ints<S> = pattern(simd, settings.keep);
+        let flip: L::Ints<S> = pattern(simd, settings.flip);
+        let offset: L::Ints<S> = pattern(simd, settings.offset);
+        let best = run.fold::<4, _>(
+            best,
+            #[inline(always)]
+            |best, x, live| {
+                let x = L::ints(x);
+                let key = if FLOAT { ordered::<S, L>(x ^ flip) + offset } else { (x & keep) ^ flip };
+                match live.0 {
+                    Some(live) => L::select(live, best.max(key), best),
+                    None => best.max(key),
+                }
+            },
+            Self::merge,
+        );
+        [best; 2]
+    }
+}

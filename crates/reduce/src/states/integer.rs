@@ -1,0 +1,177 @@
+//! Sums, products and counts in integers.
+
+use super::word::Word;
+use crate::loops::{Absorb, Of, Parts, Results, Run, State, pattern};
+use crate::reducer::{Form, Settings};
+use axiswise_simd::*;
+use std::marker::PhantomData;
+
+/// A sum or a product that wraps at 64 bits.
+pub struct Wrapping<const PRODUCT: bool>;
+
+impl<const PRODUCT: bool> State for Wrapping<PRODUCT> {
+    type Of<S: Simd> = i64x8<S>;
+    type Lanes = Of<i64>;
+
+    #[inline(always)]
+    fn identity<S: Simd>(simd: S) -> i64x8<S> {
+        i64x8::splat(simd, PRODUCT.into())
+    }
+
+    #[inline(always)]
+    fn merge<S: Simd>(a: i64x8<S>, b: i64x8<S>) -> i64x8<S> {
+        if PRODUCT { a * b } else { a + b }
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(total: i64x8<S>, results: Results<'_, S>) {
+        match PRODUCT || results.settings.form == Form::Integer {
+            true => results.write(total),
+            false => results.write_real(results.divide(total.to_float())),
+        }
+    }
+}
+
+/// Adds what `term` makes of each element. In 32-bit lanes a term has at most 16 bits.
+#[inline(always)]
+fn add_terms<S: Simd, W: Word>(
+    [low, high]: [i64x8<S>; 2],
+    run: impl Run<S, W>,
+    term: impl Fn(W::Ints<S>) -> W::Ints<S>,
+) -> [i64x8<S>; 2] {
+    let block = W::widen(run.fold::<4, _>(
+        pattern::<S, W::Ints<S>>(run.simd(), 0),
+        #[inline(always)]
+        |total, x, live| match live.0 {
+            Some(live) => W::select(live, total + term(W::ints(x)), total),
+            None => total + term(W::ints(x)),
+        },
+        #[inline(always)]
+        |a, b| a + b,
+    ));
+    [low + block[0], high + block[1]]
+}
+
+const SHORT_TERMS: usize = 1 << 14;
+
+pub struct IntegerSum<W>(PhantomData<W>);
+
+impl<W: Word> Absorb for IntegerSum<W> {
+    type Lanes = W;
+    type State = Wrapping<false>;
+    const BLOCK: usize = SHORT_TERMS;
+
+    #[inline(always)]
+    fn absorb<S: Simd>(totals: [i64x8<S>; 2], run: impl Run<S, W>, _: &Settings) -> [i64x8<S>; 2] {
+        add_terms(totals, run, std::convert::identity)
+    }
+}
+
+/// Counts the elements whose kept bits lie from the offset to the limit.
+pub struct Count<W>(PhantomData<W>);
+
+impl<W: Word> Absorb for Count<W> {
+    type Lanes = W;
+    type State = Wrapping<false>;
+    const BLOCK: usize = SHORT_TERMS;
+
+    #[inline(always)]
+    fn absorb<S: Simd>(
+        counts: [i64x8<S>; 2],
+        run: impl Run<S, W>,
+        settings: &Settings,
+    ) -> [i64x8<S>; 2] {
+        let simd = run.simd();
+        let keep: W::Ints<S> = pattern(simd, settings.keep);
+        let first: W::Ints<S> = pattern(simd, settings.offset);
+        let span = (pattern::<S, W::Ints<S>>(simd, settings.limit) - first).cast_unsigned();
+        let zero: W::Ints<S> = pattern(simd, 0);
+        add_terms(
+            counts,
+            run,
+            #[inline(always)]
+            |x| W::select(((x & keep) - first).cast_unsigned().simd_le(span), zero - !zero, zero),
+        )
+    }
+}
+
+pub struct IntegerProduct;
+
+impl Absorb for IntegerProduct {
+    type Lanes = Of<i64>;
+    type State = Wrapping<true>;
+    const BLOCK: usize = usize::MAX;
+
+    #[inline(always)]
+    fn absorb<S: Simd>(
+        [product, _]: [i64x8<S>; 2],
+        run: impl Run<S, Of<i64>>,
+        _: &Settings,
+    ) -> [i64x8<S>; 2] {
+        let block = run.fold::<4, _>(
+            i64x8::splat(run.simd(), 1),
+            #[inline(always)]
+            |product, x, live| live.pick(product * x, product),
+            Wrapping::<true>::merge,
+        );
+        [product * block; 2]
+    }
+}
+
+/// A sum of 128 bits: the low word, then the high one.
+pub struct Exact;
+
+impl State for Exact {
+    type Of<S: Simd> = [i64x8<S>; 2];
+    type Lanes = Of<i64>;
+
+    #[inline(always)]
+    fn identity<S: Simd>(simd: S) -> Self::Of<S> {
+        [i64x8::splat(simd, 0); 2]
+    }
+
+    #[inline(always)]
+    fn merge<S: Simd>(a: Self::Of<S>, b: Self::Of<S>) -> Self::Of<S> {
+        let low = a[0] + b[0];
+        let carry = low.cast_unsigned().simd_lt(a[0].cast_unsigned());
+        [low, a[1] + b[1] - carry.to_vector()]
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>([low, high]: Self::Of<S>, results: Results<'_, S>) {
+        // With the low word read as signed, the two cannot cancel.
+        let high: f64x8<S> = (high - (low >> 63)).to_float();
+        let total = high * (1u128 << 64) as f64 + low.to_float::<f64x8<S>>();
+        results.write_real(results.divide(total));
+    }
+}
+
+pub struct ExactSum<const SIGNED: bool>;
+
+impl<const SIGNED: bool> Absorb for ExactSum<SIGNED> {
+    type Lanes = Of<i64>;
+    type State = Exact;
+    const BLOCK: usize = 1 << 30;
+
+    #[inline(always)]
+    fn absorb<S: Simd>(
+        [total, _]: Parts<Exact, S>,
+        run: impl Run<S, Of<i64>>,
+        _: &Settings,
+    ) -> Parts<Exact, S> {
+        let zero = i64x8::splat(run.simd(), 0);
+        let [wrapped, upper] = run.fold::<2, _>(
+            [zero; 2],
+            #[inline(always)]
+            |[wrapped, upper], x, live| {
+                let x = live.or_zero(x);
+                let half = if SIGNED { x >> 32 } else { (x.cast_unsigned() >> 32).cast_signed() };
+                [wrapped + x, upper + half]
+            },
+            #[inline(always)]
+            |a, b| [a[0] + b[0], a[1] + b[1]],
+        );
+        let block = Exact::merge([upper << 32, upper >> 32], [wrapped - (upper << 32), zero]);
+        [Exact::merge(total, block); 2]
+    }
+}

@@ -1,0 +1,20 @@
+//! The reductions themselves.
+
+mod complex;
+mod extreme;
+mod integer;
+mod moments;
+mod position;
+mod powers;
+mod precision;
+mod product;
+mod word;
+
+pub use complex::{BothParts, ComplexMoments, ComplexSquares, ComplexSum};
+pub use extreme::Extreme;
+pub use integer::{Count, ExactSum, IntegerProduct, IntegerSum};
+pub use moments::Moments;
+pub use position::ArgExtreme;
+pub use powers::{DoublePowers, SingleSquares, SingleSum};
+pub use precision::{Double, Single, Whole};
+pub use product::Product;

@@ -1,0 +1,243 @@
+//! Variance in one pass, from the deviations from a pivot that stays near the mean.
+
+use super::powers::{Powers, Scaled};
+use super::precision::{Double, Precision, Scale, Single, Total, Whole};
+use super::word::select;
+use crate::loops::{Absorb, Lanes, Of, Parts, Results, Run, State};
+use crate::reducer::Settings;
+use axiswise_simd::*;
+use std::marker::PhantomData;
+
+/// Data from which deviations can be taken with one rounding.
+pub trait Pivoted: Precision {
+    /// The lanes as a vector.
+    type Point<S: Simd>: SimdBase<S, Mask = mask64x8<S>>;
+    /// The share of the squares that the mean's distance from the pivot may make up.
+    const OFF_CENTRE: f64;
+
+    fn point<S: Simd>(x: <Self::Lanes as Lanes>::Of<S>, settings: &Settings) -> Self::Point<S>;
+    fn live<S: Simd>(mask: <Self::Lanes as Lanes>::Mask<S>) -> mask64x8<S>;
+    fn scaled<S: Simd>(x: Self::Point<S>, by: Self::Scale<S>) -> Self::Point<S>;
+    fn minus<S: Simd>(x: Self::Point<S>, pivot: Self::Point<S>) -> f64x8<S>;
+    fn moved<S: Simd>(x: Self::Point<S>, by: f64x8<S>) -> Self::Point<S>;
+}
+
+macro_rules! pivoted_floats {
+    ($($precision:ident $off_centre:expr;)*) => {$(
+        impl Pivoted for $precision {
+            type Point<S: Simd> = f64x8<S>;
+            const OFF_CENTRE: f64 = $off_centre;
+
+            #[inline(always)]
+            fn point<S: Simd>(x: f64x8<S>, _: &Settings) -> f64x8<S> {
+                x
+            }
+
+            #[inline(always)]
+            fn live<S: Simd>(mask: mask64x8<S>) -> mask64x8<S> {
+                mask
+            }
+
+            #[inline(always)]
+            fn scaled<S: Simd>(x: f64x8<S>, by: Self::Scale<S>) -> f64x8<S> {
+                by.apply(x)
+            }
+
+            #[inline(always)]
+            fn minus<S: Simd>(x: f64x8<S>, pivot: f64x8<S>) -> f64x8<S> {
+                x - pivot
+            }
+
+            #[inline(always)]
+            fn moved<S: Simd>(x: f64x8<S>, by: f64x8<S>) -> f64x8<S> {
+                x + by
+            }
+        }
+    )*};
+}
+
+pivoted_floats! {
+    Single 63.0 / 64.0;
+    Double 7.0 / 8.0;
+}
+
+impl Pivoted for Whole {
+    type Point<S: Simd> = i64x8<S>;
+    const OFF_CENTRE: f64 = Double::OFF_CENTRE;
+
+    /// Unsigned data moves down by 2⁶³, which leaves its variance as it is.
+    #[inline(always)]
+    fn point<S: Simd>(x: i64x8<S>, settings: &Settings) -> i64x8<S> {
+        x ^ settings.flip as i64
+    }
+
+    #[inline(always)]
+    fn live<S: Simd>(mask: mask64x8<S>) -> mask64x8<S> {
+        mask
+    }
+
+    #[inline(always)]
+    fn scaled<S: Simd>(x: i64x8<S>, _: ()) -> i64x8<S> {
+        x
+    }
+
+    #[inline(always)]
+    fn minus<S: Simd>(x: i64x8<S>, pivot: i64x8<S>) -> f64x8<S> {
+        let below = x.simd_lt(pivot);
+        let distance: f64x8<S> = below.select(pivot - x, x - pivot).cast_unsigned().to_float();
+        below.select(-distance, distance)
+    }
+
+    #[inline(always)]
+    fn moved<S: Simd>(x: i64x8<S>, by: f64x8<S>) -> i64x8<S> {
+        // A distance can be twice the largest integer.
+        let half = (by * 0.5).trunc();
+        let rest = (by - half).round_ties_even();
+        x.saturating_add(half.to_int_precise::<i64x8<S>>())
+            .saturating_add(rest.to_int_precise::<i64x8<S>>())
+    }
+}
+
+pub struct Moments<P>(PhantomData<P>);
+
+/// The sums of the deviations from `pivot` and of their squares, all at `scale`.
+#[repr(C)]
+pub struct Deviations<S: Simd, P: Pivoted> {
+    count: f64x8<S>,
+    pivot: P::Point<S>,
+    sum: P::Total<S>,
+    squares: P::Total<S>,
+    scale: P::Scale<S>,
+}
+
+impl<S: Simd, P: Pivoted> Copy for Deviations<S, P> {}
+impl<S: Simd, P: Pivoted> Clone for Deviations<S, P> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S: Simd, P: Pivoted> Deviations<S, P> {
+    #[inline(always)]
+    fn at(self, scale: P::Scale<S>) -> Self {
+        let ratio = scale.over(self.scale);
+        let (sum, squares) = (self.sum.scaled(ratio), self.squares.scaled(ratio).scaled(ratio));
+        Deviations { pivot: P::scaled(self.pivot, ratio), sum, squares, scale, ..self }
+    }
+
+    #[inline(always)]
+    fn about(self, pivot: P::Point<S>) -> Self {
+        let shift = P::minus(self.pivot, pivot);
+        let (old, gain) = (self.sum.value(), self.count * shift);
+        let squares = self.squares.plus(shift * (old + old + gain));
+        Deviations { pivot, sum: self.sum.plus(gain), squares, ..self }
+    }
+
+    /// Moves the pivot to the mean before the squares lose many digits to its distance.
+    #[inline(always)]
+    fn centred(self) -> Self {
+        let sum = self.sum.value();
+        let far = (sum * sum).simd_gt(self.squares.value() * self.count * P::OFF_CENTRE);
+        if !far.any_true() {
+            return self;
+        }
+        std::hint::cold_path();
+        let zero = f64x8::splat(sum.simd, 0.0);
+        self.about(P::moved(self.pivot, far.select(sum / self.count, zero)))
+    }
+
+    /// The count squared, times the variance.
+    #[inline(always)]
+    pub fn spread(self) -> Scaled<P::Total<S>, P::Scale<S>> {
+        let sum = self.sum.value();
+        Scaled { total: Total::of(self.count * self.squares.value() - sum * sum), scale: self.scale }
+    }
+
+    /// Writes the variance or its root, given the [`spread`](Self::spread).
+    #[inline(always)]
+    pub fn write(self, spread: Scaled<P::Total<S>, P::Scale<S>>, results: Results<'_, S>) {
+        let freedom = self.count - results.correction();
+        let freedom = freedom.simd_gt(0.0).select(freedom, f64x8::splat(results.simd, f64::NAN));
+        let variance = spread.total.value() / (self.count * freedom);
+        Powers::<P, true>::write_squares(variance, spread.scale, results);
+    }
+}
+
+impl<P: Pivoted> State for Moments<P> {
+    type Of<S: Simd> = Deviations<S, P>;
+    type Lanes = Of<f64>;
+
+    #[inline(always)]
+    fn identity<S: Simd>(simd: S) -> Deviations<S, P> {
+        let (count, pivot) = (f64x8::splat(simd, 0.0), P::Point::splat(simd, Default::default()));
+        let (sum, scale) = (Total::of(count), Scale::initial(simd));
+        Deviations { count, pivot, sum, squares: sum, scale }
+    }
+
+    #[inline(always)]
+    fn merge<S: Simd>(a: Deviations<S, P>, b: Deviations<S, P>) -> Deviations<S, P> {
+        let scale = a.scale.covering(b.scale);
+        let (a, b) = (a.at(scale), b.at(scale));
+        let pivot = select(a.count.simd_ge(b.count), a.pivot, b.pivot);
+        let (a, b) = (a.about(pivot), b.about(pivot));
+        let (sum, squares) = (a.sum.join(b.sum), a.squares.join(b.squares));
+        Deviations { count: a.count + b.count, pivot, sum, squares, scale }.centred()
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(state: Deviations<S, P>, results: Results<'_, S>) {
+        state.write(state.spread(), results);
+    }
+}
+
+impl<P: Pivoted> Absorb for Moments<P> {
+    type Lanes = P::Lanes;
+    type State = Self;
+    const BLOCK: usize = P::BLOCK;
+
+    #[inline(always)]
+    fn absorb<S: Simd>(
+        [state, _]: Parts<Self, S>,
+        run: impl Run<S, P::Lanes>,
+        settings: &Settings,
+    ) -> Parts<Self, S> {
+        let Deviations { count, mut pivot, sum, squares, scale } =
+            state.at(state.scale.covering(P::scale_of(run)));
+        let (zero, unset) = (f64x8::splat(run.simd(), 0.0), count.simd_eq(0.0));
+        if unset.any_true() {
+            let any = match run.whole() {
+                Some((_, first)) => P::point(first, settings),
+                None => run.fold::<1, _>(
+                    pivot,
+                    #[inline(always)]
+                    |found, x, live| match live.0 {
+                        Some(live) => select(P::live(live), P::point(x, settings), found),
+                        None => P::point(x, settings),
+                    },
+                    #[inline(always)]
+                    |only, _| only,
+                ),
+            };
+            pivot = select(unset, P::scaled(any, scale), pivot);
+        }
+        let block = run.fold::<4, _>(
+            [zero; 3],
+            #[inline(always)]
+            |[mut count, sum, squares], x, live| {
+                let mut deviation = P::minus(P::scaled(P::point(x, settings), scale), pivot);
+                if let Some(live) = live.0 {
+                    deviation = P::live(live).select(deviation, zero);
+                    count = P::live(live).select(count + 1.0, count);
+                }
+                [count, sum + deviation, fma(deviation, deviation, squares)]
+            },
+            // Only the last accumulator meets steps that are not whole.
+            #[inline(always)]
+            |a, b| [b[0], a[1] + b[1], a[2] + b[2]],
+        );
+        let whole = run.whole().map_or(0, |(steps, _)| steps);
+        let count = count + block[0] + whole as i32 as f64;
+        let (sum, squares) = (sum.plus(block[1]), squares.plus(block[2]));
+        [Deviations { count, pivot, sum, squares, scale }.centred(); 2]
+    }
+}

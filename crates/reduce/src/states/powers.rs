@@ -1,0 +1,190 @@
+//! Sums of floats and of their squares.
+
+use super::precision::{Double, Precision, Scale, Single, Total};
+use crate::loops::{Absorb, Live, Of, Parts, Results, Run, State};
+use crate::reducer::Settings;
+use axiswise_simd::*;
+use std::marker::PhantomData;
+
+/// The sum of the data, or of its squares.
+pub struct Powers<P, const SQUARED: bool>(PhantomData<P>);
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Scaled<T, F> {
+    pub total: T,
+    pub scale: F,
+}
+
+impl<P: Precision, const SQUARED: bool> Powers<P, SQUARED> {
+    #[inline(always)]
+    fn total_at<S: Simd>(state: <Self as State>::Of<S>, scale: P::Scale<S>) -> P::Total<S> {
+        let ratio = scale.over(state.scale);
+        if SQUARED { state.total.scaled(ratio).scaled(ratio) } else { state.total.scaled(ratio) }
+    }
+
+    /// Like `merge`, for the spreads of two parts. A constant part may be far larger than the
+    /// other, and must not set the scale.
+    #[inline(always)]
+    pub fn add_spreads<S: Simd>(a: <Self as State>::Of<S>, b: <Self as State>::Of<S>) -> <Self as State>::Of<S> {
+        let a = Scaled { scale: a.scale.unless(a.total.value().simd_eq(0.0)), ..a };
+        let b = Scaled { scale: b.scale.unless(b.total.value().simd_eq(0.0)), ..b };
+        Self::merge(a, b)
+    }
+
+    /// The sum or mean of first powers.
+    #[inline(always)]
+    pub fn sum<S: Simd>(state: <Self as State>::Of<S>, results: Results<'_, S>) -> f64x8<S> {
+        state.scale.undo(results.divide(state.total.value()))
+    }
+
+    /// Writes `squares`, which are at the square of `scale`, or their roots.
+    #[inline(always)]
+    pub fn write_squares<S: Simd>(squares: f64x8<S>, scale: P::Scale<S>, results: Results<'_, S>) {
+        let once = if results.settings.roots { squares.sqrt() } else { scale.undo(squares) };
+        results.write_real(scale.undo(once));
+    }
+}
+
+impl<P: Precision, const SQUARED: bool> State for Powers<P, SQUARED> {
+    type Of<S: Simd> = Scaled<P::Total<S>, P::Scale<S>>;
+    type Lanes = Of<f64>;
+
+    #[inline(always)]
+    fn identity<S: Simd>(simd: S) -> Self::Of<S> {
+        Scaled { total: Total::of(f64x8::splat(simd, 0.0)), scale: Scale::initial(simd) }
+    }
+
+    #[inline(always)]
+    fn merge<S: Simd>(a: Self::Of<S>, b: Self::Of<S>) -> Self::Of<S> {
+        let scale = a.scale.covering(b.scale);
+        Scaled { total: Self::total_at(a, scale).join(Self::total_at(b, scale)), scale }
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(state: Self::Of<S>, results: Results<'_, S>) {
+        match SQUARED {
+            true => Self::write_squares(results.divide(state.total.value()), state.scale, results),
+            false => results.write_real(Self::sum(state, results)),
+        }
+    }
+}
+
+#[inline(always)]
+fn add_power<S: Simd, V: SimdFloat<S>, const SQUARED: bool>(total: V, x: V) -> V {
+    if SQUARED { fma(x, x, total) } else { total + x }
+}
+
+#[inline(always)]
+fn add<V: std::ops::Add<Output = V>>(a: V, b: V) -> V {
+    a + b
+}
+
+pub struct DoublePowers<const SQUARED: bool>;
+
+impl<const SQUARED: bool> Absorb for DoublePowers<SQUARED> {
+    type Lanes = Of<f64>;
+    type State = Powers<Double, SQUARED>;
+    const BLOCK: usize = 64;
+
+    #[inline(always)]
+    fn absorb<S: Simd>(
+        [state, _]: Parts<Self::State, S>,
+        run: impl Run<S, Of<f64>>,
+        _: &Settings,
+    ) -> Parts<Self::State, S> {
+        let scale = state.scale.covering(Double::scale_of(run));
+        let block = run.fold::<4, _>(
+            f64x8::splat(run.simd(), 0.0),
+            #[inline(always)]
+            |total, x, live| add_power::<S, _, SQUARED>(total, scale.apply(live.or_zero(x))),
+            add,
+        );
+        [Scaled { total: Self::State::total_at(state, scale).plus(block), scale }; 2]
+    }
+}
+
+/// Adds a block's `f32` totals to the states, or sums it again in `f64` if they are not `safe`.
+#[inline(always)]
+fn carry<S: Simd, const SQUARED: bool>(
+    [low, high]: Parts<Powers<Single, SQUARED>, S>,
+    run: impl Run<S, Of<f32>>,
+    block: f32x16<S>,
+    safe: mask32x16<S>,
+) -> Parts<Powers<Single, SQUARED>, S> {
+    #[inline(always)]
+    fn widen<S: Simd>(x: f32x16<S>) -> [f64x8<S>; 2] {
+        let (low, high) = x.split();
+        [low.extend(), high.extend()]
+    }
+    let mut wide = widen(block);
+    if !safe.all_true() {
+        std::hint::cold_path();
+        wide = run.fold::<1, _>(
+            [f64x8::splat(run.simd(), 0.0); 2],
+            #[inline(always)]
+            |totals, x, live: Live<_>| {
+                let x = widen(live.or_zero(x));
+                [add_power::<S, _, SQUARED>(totals[0], x[0]), add_power::<S, _, SQUARED>(totals[1], x[1])]
+            },
+            #[inline(always)]
+            |only, _| only,
+        );
+    }
+    [Scaled { total: low.total + wide[0], ..low }, Scaled { total: high.total + wide[1], ..high }]
+}
+
+pub struct SingleSum;
+
+impl Absorb for SingleSum {
+    type Lanes = Of<f32>;
+    type State = Powers<Single, false>;
+    /// No element is rounded more than seven times.
+    const BLOCK: usize = 16;
+
+    #[inline(always)]
+    fn absorb<S: Simd>(
+        states: Parts<Self::State, S>,
+        run: impl Run<S, Of<f32>>,
+        _: &Settings,
+    ) -> Parts<Self::State, S> {
+        let block = run.fold::<4, _>(
+            f32x16::splat(run.simd(), -0.0),
+            #[inline(always)]
+            |total, x, live| live.pick(total + x, total),
+            add,
+        );
+        carry::<S, false>(states, run, block, block.abs().simd_le(f32::MAX))
+    }
+}
+
+pub struct SingleSquares;
+
+impl Absorb for SingleSquares {
+    type Lanes = Of<f32>;
+    type State = Powers<Single, true>;
+    const BLOCK: usize = 64;
+
+    #[inline(always)]
+    fn absorb<S: Simd>(
+        states: Parts<Self::State, S>,
+        run: impl Run<S, Of<f32>>,
+        _: &Settings,
+    ) -> Parts<Self::State, S> {
+        /// Beside a total of this size, squares that underflowed do not matter.
+        const SMALLEST: f32 = 1e-30;
+        let zero = f32x16::splat(run.simd(), 0.0);
+        let (block, seen) = run.fold::<4, _>(
+            (zero, zero.to_bits()),
+            #[inline(always)]
+            |(total, seen), x, live| {
+                let x = live.or_zero(x);
+                (fma(x, x, total), seen | x.to_bits())
+            },
+            #[inline(always)]
+            |a, b| (a.0 + b.0, a.1 | b.1),
+        );
+        let exact = block.simd_ge(SMALLEST) | (seen << 1).simd_eq(0);
+        carry::<S, true>(states, run, block, exact & block.simd_le(f32::MAX))
+    }
+}

@@ -1,0 +1,236 @@
+//! What it takes to keep a total within its bound. For `f32` data that is a plain `f64`; `f64`
+//! data needs a second word against rounding and a scale against overflow and underflow.
+
+use crate::loops::{Lanes, Of, Run};
+use axiswise_simd::*;
+
+/// A running sum.
+pub trait Total<S: Simd>: Copy {
+    fn of(value: f64x8<S>) -> Self;
+    fn plus(self, value: f64x8<S>) -> Self;
+    fn join(self, other: Self) -> Self;
+    fn scaled(self, by: impl Scale<S>) -> Self;
+    fn value(self) -> f64x8<S>;
+}
+
+impl<S: Simd> Total<S> for f64x8<S> {
+    #[inline(always)]
+    fn of(value: Self) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn plus(self, value: Self) -> Self {
+        self + value
+    }
+
+    #[inline(always)]
+    fn join(self, other: Self) -> Self {
+        self + other
+    }
+
+    #[inline(always)]
+    fn scaled(self, by: impl Scale<S>) -> Self {
+        by.apply(self)
+    }
+
+    #[inline(always)]
+    fn value(self) -> Self {
+        self
+    }
+}
+
+/// A sum, and the rounding errors that it has made.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Compensated<S: Simd>(f64x8<S>, f64x8<S>);
+
+impl<S: Simd> Total<S> for Compensated<S> {
+    #[inline(always)]
+    fn of(value: f64x8<S>) -> Self {
+        Compensated(value, f64x8::splat(value.simd, 0.0))
+    }
+
+    #[inline(always)]
+    fn plus(self, value: f64x8<S>) -> Self {
+        let sum = self.0 + value;
+        let taken = sum - self.0;
+        Compensated(sum, self.1 + ((self.0 - (sum - taken)) + (value - taken)))
+    }
+
+    #[inline(always)]
+    fn join(self, other: Self) -> Self {
+        Compensated(self.0, self.1 + other.1).plus(other.0)
+    }
+
+    #[inline(always)]
+    fn scaled(self, by: impl Scale<S>) -> Self {
+        Compensated(by.apply(self.0), by.apply(self.1))
+    }
+
+    #[inline(always)]
+    fn value(self) -> f64x8<S> {
+        // An infinite sum leaves NaN as its error.
+        self.1.is_nan().select(self.0, self.0 + self.1)
+    }
+}
+
+/// What each lane's data is multiplied by before it is summed or squared.
+pub trait Scale<S: Simd>: Copy {
+    /// The scale of no data.
+    fn initial(simd: S) -> Self;
+    /// The scale for the data of both.
+    fn covering(self, other: Self) -> Self;
+    /// The scale of no data in the `empty` lanes, and this one elsewhere.
+    fn unless(self, empty: mask64x8<S>) -> Self;
+    /// What turns data at the scale `old` into data at this one.
+    fn over(self, old: Self) -> Self;
+    fn apply(self, value: f64x8<S>) -> f64x8<S>;
+    fn undo(self, value: f64x8<S>) -> f64x8<S>;
+}
+
+impl<S: Simd> Scale<S> for () {
+    #[inline(always)]
+    fn initial(_: S) {}
+
+    #[inline(always)]
+    fn covering(self, _: ()) {}
+
+    #[inline(always)]
+    fn unless(self, _: mask64x8<S>) {}
+
+    #[inline(always)]
+    fn over(self, _: ()) {}
+
+    #[inline(always)]
+    fn apply(self, value: f64x8<S>) -> f64x8<S> {
+        value
+    }
+
+    #[inline(always)]
+    fn undo(self, value: f64x8<S>) -> f64x8<S> {
+        value
+    }
+}
+
+/// 2⁶⁰⁰ for data below 2⁻⁴⁰⁰, 2⁻⁶⁰⁰ for data from 2⁴⁰⁰, and otherwise 1. Its lanes are the
+/// halves of `f64`s, because 32-bit comparisons are quick on every instruction set.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct PowerOfTwo<S: Simd>(i32x16<S>);
+
+impl<S: Simd> PowerOfTwo<S> {
+    #[inline(always)]
+    fn new(simd: S, exponent: i64) -> Self {
+        PowerOfTwo(i64x8::splat(simd, (1023 + exponent) << 52).bitcast())
+    }
+
+    #[inline(always)]
+    fn factor(self) -> f64x8<S> {
+        self.0.bitcast()
+    }
+
+    /// The scale for the data of `run`.
+    #[inline(always)]
+    pub fn of(run: impl Run<S, Of<f64>>) -> Self {
+        let simd = run.simd();
+        let peak = run.fold::<2, _>(
+            i32x16::splat(simd, 0),
+            #[inline(always)]
+            |peak, x, live| peak.max(live.or_zero(x.abs()).bitcast::<i32x16<S>>()),
+            #[inline(always)]
+            |a, b| a.max(b),
+        );
+        let peak: i64x8<S> = peak.bitcast();
+        let tiny = peak.simd_lt((1023 - 400) << 52);
+        let huge = peak.simd_ge((1023 + 400) << 52);
+        let unless_huge = tiny.select(Self::new(simd, 600).factor(), Self::new(simd, 0).factor());
+        PowerOfTwo(huge.select(Self::new(simd, -600).factor(), unless_huge).bitcast())
+    }
+}
+
+impl<S: Simd> Scale<S> for PowerOfTwo<S> {
+    #[inline(always)]
+    fn initial(simd: S) -> Self {
+        PowerOfTwo::new(simd, 600)
+    }
+
+    #[inline(always)]
+    fn covering(self, other: Self) -> Self {
+        PowerOfTwo(self.0.min(other.0))
+    }
+
+    #[inline(always)]
+    fn unless(self, empty: mask64x8<S>) -> Self {
+        PowerOfTwo(empty.select(Self::initial(self.0.simd).factor(), self.factor()).bitcast())
+    }
+
+    /// 2⁻¹²⁰⁰ becomes 0, which loses only what is far below the bound.
+    #[inline(always)]
+    fn over(self, old: Self) -> Self {
+        PowerOfTwo((self.0 - old.0 + Self::new(self.0.simd, 0).0).max(0))
+    }
+
+    #[inline(always)]
+    fn apply(self, value: f64x8<S>) -> f64x8<S> {
+        value * self.factor()
+    }
+
+    #[inline(always)]
+    fn undo(self, value: f64x8<S>) -> f64x8<S> {
+        let one = Self::new(value.simd, 0).0;
+        PowerOfTwo(one + (one - self.0)).apply(value)
+    }
+}
+
+/// The kind of data that a total is kept for.
+pub trait Precision: 'static {
+    type Lanes: Lanes;
+    type Total<S: Simd>: Total<S>;
+    type Scale<S: Simd>: Scale<S>;
+    /// The most vectors to sum without compensation.
+    const BLOCK: usize;
+
+    fn scale_of<S: Simd>(run: impl Run<S, Self::Lanes>) -> Self::Scale<S>;
+}
+
+/// `f32` and narrower floats.
+pub struct Single;
+
+/// `f64`, and the integers that it holds exactly.
+pub struct Double;
+
+/// 64-bit integers.
+pub struct Whole;
+
+impl Precision for Single {
+    type Lanes = Of<f64>;
+    type Total<S: Simd> = f64x8<S>;
+    type Scale<S: Simd> = ();
+    const BLOCK: usize = 256;
+
+    #[inline(always)]
+    fn scale_of<S: Simd>(_: impl Run<S, Of<f64>>) {}
+}
+
+impl Precision for Double {
+    type Lanes = Of<f64>;
+    type Total<S: Simd> = Compensated<S>;
+    type Scale<S: Simd> = PowerOfTwo<S>;
+    const BLOCK: usize = 32;
+
+    #[inline(always)]
+    fn scale_of<S: Simd>(run: impl Run<S, Of<f64>>) -> PowerOfTwo<S> {
+        PowerOfTwo::of(run)
+    }
+}
+
+impl Precision for Whole {
+    type Lanes = Of<i64>;
+    type Total<S: Simd> = Compensated<S>;
+    type Scale<S: Simd> = ();
+    const BLOCK: usize = 32;
+
+    #[inline(always)]
+    fn scale_of<S: Simd>(_: impl Run<S, Of<i64>>) {}
+}

@@ -1,0 +1,176 @@
+//! Products of floats, as an `f64` significand and an exponent that cannot overflow.
+
+use crate::loops::{Absorb, Complex, Lanes, Live, Of, Parts, Results, Run, State};
+use crate::reducer::Settings;
+use axiswise_simd::*;
+use std::marker::PhantomData;
+
+/// Real or complex numbers.
+pub trait Factors: Lanes {
+    fn one<S: Simd>(simd: S) -> Self::Of<S>;
+    fn times<S: Simd>(a: Self::Of<S>, b: Self::Of<S>) -> Self::Of<S>;
+    fn or_one<S: Simd>(x: Self::Of<S>, live: Live<Self::Mask<S>>) -> Self::Of<S>;
+    /// The halves of the largest part's magnitude. Their upper ones order as the magnitudes do.
+    fn size<S: Simd>(x: Self::Of<S>) -> i32x16<S>;
+    fn map<S: Simd>(x: Self::Of<S>, part: impl Fn(f64x8<S>) -> f64x8<S>) -> Self::Of<S>;
+    fn write<S: Simd>(x: Self::Of<S>, results: Results<'_, S>);
+}
+
+impl Factors for Of<f64> {
+    #[inline(always)]
+    fn one<S: Simd>(simd: S) -> f64x8<S> {
+        f64x8::splat(simd, 1.0)
+    }
+
+    #[inline(always)]
+    fn times<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
+        a * b
+    }
+
+    #[inline(always)]
+    fn or_one<S: Simd>(x: f64x8<S>, live: Live<mask64x8<S>>) -> f64x8<S> {
+        live.pick(x, Self::one(x.simd))
+    }
+
+    #[inline(always)]
+    fn size<S: Simd>(x: f64x8<S>) -> i32x16<S> {
+        x.abs().bitcast()
+    }
+
+    #[inline(always)]
+    fn map<S: Simd>(x: f64x8<S>, part: impl Fn(f64x8<S>) -> f64x8<S>) -> f64x8<S> {
+        part(x)
+    }
+
+    #[inline(always)]
+    fn write<S: Simd>(x: f64x8<S>, results: Results<'_, S>) {
+        results.write_real(x);
+    }
+}
+
+impl Factors for Complex<Of<f64>> {
+    #[inline(always)]
+    fn one<S: Simd>(simd: S) -> Self::Of<S> {
+        [f64x8::splat(simd, 1.0), f64x8::splat(simd, 0.0)]
+    }
+
+    #[inline(always)]
+    fn times<S: Simd>([a, b]: Self::Of<S>, [c, d]: Self::Of<S>) -> Self::Of<S> {
+        [fma(a, c, -(b * d)), fma(a, d, b * c)]
+    }
+
+    #[inline(always)]
+    fn or_one<S: Simd>([re, im]: Self::Of<S>, live: Live<mask64x8<S>>) -> Self::Of<S> {
+        [Of::<f64>::or_one(re, live), live.or_zero(im)]
+    }
+
+    #[inline(always)]
+    fn size<S: Simd>([re, im]: Self::Of<S>) -> i32x16<S> {
+        Of::<f64>::size(re).max(Of::<f64>::size(im))
+    }
+
+    #[inline(always)]
+    fn map<S: Simd>([re, im]: Self::Of<S>, part: impl Fn(f64x8<S>) -> f64x8<S>) -> Self::Of<S> {
+        [part(re), part(im)]
+    }
+
+    #[inline(always)]
+    fn write<S: Simd>(x: Self::Of<S>, results: Results<'_, S>) {
+        results.write_complex(x);
+    }
+}
+
+pub struct Product<F>(PhantomData<F>);
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Split<T, S: Simd> {
+    significand: T,
+    exponent: f64x8<S>,
+}
+
+impl<F: Factors> Product<F> {
+    /// Brings `x` near 1. Zero, infinity and NaN stay as they are.
+    #[inline(always)]
+    fn split<S: Simd>(x: F::Of<S>, exponent: f64x8<S>) -> Split<F::Of<S>, S> {
+        const TWO_52: f64 = (1u64 << 52) as f64;
+        let biased = (F::size(x).bitcast::<u64x8<S>>() >> 52).bitcast::<i32x16<S>>();
+        let limits = |limit: i64| i64x8::splat(exponent.simd, limit).bitcast::<i32x16<S>>();
+        let biased: i64x8<S> = biased.max(limits(1)).min(limits(2045)).bitcast();
+        let inverse: f64x8<S> = ((-biased + 2046) << 52).bitcast();
+        let shift = (biased | TWO_52.to_bits() as i64).bitcast::<f64x8<S>>() - (TWO_52 + 1023.0);
+        let significand = F::map(
+            x,
+            #[inline(always)]
+            |part| part * inverse,
+        );
+        Split { significand, exponent: exponent + shift }
+    }
+}
+
+impl<F: Factors> State for Product<F> {
+    type Of<S: Simd> = Split<F::Of<S>, S>;
+    type Lanes = Of<f64>;
+
+    #[inline(always)]
+    fn identity<S: Simd>(simd: S) -> Self::Of<S> {
+        Split { significand: F::one(simd), exponent: f64x8::splat(simd, 0.0) }
+    }
+
+    #[inline(always)]
+    fn merge<S: Simd>(a: Self::Of<S>, b: Self::Of<S>) -> Self::Of<S> {
+        Self::split(F::times(a.significand, b.significand), a.exponent + b.exponent)
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(state: Self::Of<S>, results: Results<'_, S>) {
+        let exponent = state.exponent.max(-1900.0).min(1900.0);
+        let product = F::map(
+            state.significand,
+            #[inline(always)]
+            |part| axiswise_math::scale(part, exponent),
+        );
+        F::write(product, results);
+    }
+}
+
+impl<F: Factors> Absorb for Product<F> {
+    type Lanes = F;
+    type State = Self;
+    const BLOCK: usize = 64;
+
+    /// Multiplies plainly, and again factor by factor if a partial product left the safe range.
+    #[inline(always)]
+    fn absorb<S: Simd>([state, _]: Parts<Self, S>, run: impl Run<S, F>, _: &Settings) -> Parts<Self, S> {
+        const SAFE_EXPONENT: i64 = 900;
+        let simd = run.simd();
+        let (block, least) = run.fold::<4, _>(
+            (F::one(simd), F::size(F::one(simd))),
+            #[inline(always)]
+            |(product, least), x, live| {
+                let product = F::times(product, F::or_one(x, live));
+                (product, least.min(F::size(product)))
+            },
+            #[inline(always)]
+            |a, b| {
+                let product = F::times(a.0, b.0);
+                (product, a.1.min(b.1).min(F::size(product)))
+            },
+        );
+        let safe = least.bitcast::<i64x8<S>>().simd_gt((1023 - SAFE_EXPONENT) << 52)
+            & F::size(block).bitcast::<i64x8<S>>().simd_lt((1023 + SAFE_EXPONENT) << 52);
+        if safe.all_true() {
+            return [Self::split(F::times(state.significand, block), state.exponent); 2];
+        }
+        std::hint::cold_path();
+        let zero = f64x8::splat(simd, 0.0);
+        let state = run.fold::<1, _>(
+            state,
+            #[inline(always)]
+            |state, x, live| Self::merge(state, Self::split(F::or_one(x, live), zero)),
+            #[inline(always)]
+            |only, _| only,
+        );
+        [state; 2]
+    }
+}

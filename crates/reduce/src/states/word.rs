@@ -1,0 +1,59 @@
+//! Integer lanes of 32 or 64 bits, which both end up in states of 64-bit lanes.
+
+use crate::loops::{Lanes, Of, Vectors};
+use axiswise_simd::*;
+
+/// Integer lanes, with a vector type that generic code can compute on.
+pub trait Integers: Vectors {
+    fn ints<S: Simd>(values: Self::Of<S>) -> Self::Ints<S>;
+
+    #[inline(always)]
+    fn select<S: Simd>(mask: Self::Mask<S>, yes: Self::Ints<S>, no: Self::Ints<S>) -> Self::Ints<S> {
+        select(mask, yes, no)
+    }
+}
+
+macro_rules! integers {
+    ($($lane:ty)*) => {$(
+        impl Integers for Of<$lane> {
+            #[inline(always)]
+            fn ints<S: Simd>(values: <Self as Lanes>::Of<S>) -> Self::Ints<S> {
+                values
+            }
+        }
+    )*};
+}
+
+integers!(i8 i16 i32 i64);
+
+pub trait Word: Integers {
+    /// The first eight lanes and the last eight.
+    fn widen<S: Simd>(values: Self::Ints<S>) -> [i64x8<S>; 2];
+}
+
+impl Word for Of<i32> {
+    #[inline(always)]
+    fn widen<S: Simd>(values: i32x16<S>) -> [i64x8<S>; 2] {
+        let (low, high) = values.split();
+        [low.extend(), high.extend()]
+    }
+}
+
+impl Word for Of<i64> {
+    #[inline(always)]
+    fn widen<S: Simd>(values: i64x8<S>) -> [i64x8<S>; 2] {
+        [values; 2]
+    }
+}
+
+/// A mask's `select`, for vectors that are known only by their bounds.
+#[inline(always)]
+pub fn select<S: Simd, V: SimdBase<S>>(mask: V::Mask, yes: V, no: V) -> V {
+    mask.select(yes, no)
+}
+
+/// The least value in every lane.
+#[inline(always)]
+pub fn lowest<S: Simd, V: SimdInt<S>>(simd: S) -> V {
+    !V::splat(simd, Default::default()) << (8 * size_of::<V::Element>() as u32 - 1)
+}
