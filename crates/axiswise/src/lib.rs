@@ -6,6 +6,7 @@ mod error;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod plan;
+mod reduce;
 mod runtime;
 mod tensor;
 
@@ -17,5 +18,6 @@ pub use elementwise::{Binary, Chain, Conversion, IntoOperand, Op, Operand, Parse
 pub use error::{Error, Result};
 #[cfg(feature = "ndarray")]
 pub use ndarray::AsTensor;
+pub use reduce::{Accumulator, Over, Reduction, Summaries, Summary};
 pub use runtime::{Context, ContextBuilder, Executor, MAX_THREADS};
 pub use tensor::{MAX_RANK, Order, Output, Tensor, TensorBase, TensorRef, View, ViewMut};

@@ -170,17 +170,20 @@ impl Request {
             (Sum | Mean, true, false) => {
                 (Complex64, kernels!(Complex64Lanes, BothParts<SingleSum, ComplexSum<Single>>))
             }
-            (Sum | Mean, true, true) => {
-                (Complex128, kernels!(Complex128Lanes, BothParts<DoublePowers<false>, ComplexSum<Double>>))
-            }
+            (Sum | Mean, true, true) => (
+                Complex128,
+                kernels!(Complex128Lanes, BothParts<DoublePowers<false>, ComplexSum<Double>>),
+            ),
             (Norm, false, false) => single_kernels!(dtype, f32, SingleSquares),
             (Norm, false, true) => (F64, kernels!(Plain<f64>, DoublePowers<true>)),
-            (Norm, true, false) => {
-                (Complex64, kernels!(Complex64Lanes, BothParts<SingleSquares, ComplexSquares<Single>>))
-            }
-            (Norm, true, true) => {
-                (Complex128, kernels!(Complex128Lanes, BothParts<DoublePowers<true>, ComplexSquares<Double>>))
-            }
+            (Norm, true, false) => (
+                Complex64,
+                kernels!(Complex64Lanes, BothParts<SingleSquares, ComplexSquares<Single>>),
+            ),
+            (Norm, true, true) => (
+                Complex128,
+                kernels!(Complex128Lanes, BothParts<DoublePowers<true>, ComplexSquares<Double>>),
+            ),
             (Product, true, _) => {
                 (Complex128, kernels!(Complex128Lanes, crate::states::Product<Complex<Of<f64>>>))
             }
@@ -191,13 +194,15 @@ impl Request {
             _ if matches!(dtype, I64 | U64) => (dtype, kernels!(Plain<i64>, Moments<Whole>)),
             (_, false, false) => single_kernels!(dtype, f64, Moments<Single>),
             (_, false, true) => (F64, kernels!(Plain<f64>, Moments<Double>)),
-            (_, true, _) => {
-                (Complex128, kernels!(Complex128Lanes, BothParts<Moments<Double>, ComplexMoments<Double>>))
-            }
+            (_, true, _) => (
+                Complex128,
+                kernels!(Complex128Lanes, BothParts<Moments<Double>, ComplexMoments<Double>>),
+            ),
         };
         // A narrow float is rounded from an `f32`, except where the bound leaves no room for that.
         let single = result.real() == F32 || !double && statistic != Product;
-        let output = match (dtype.is_complex() && matches!(statistic, Sum | Mean | Product), single) {
+        let output = match (dtype.is_complex() && matches!(statistic, Sum | Mean | Product), single)
+        {
             (false, true) => F32,
             (false, false) => F64,
             (true, true) => Complex64,
@@ -254,9 +259,10 @@ impl Request {
         let (kernels, flip) = match input.is_float() {
             true => (word_kernels!(input.size(), ArgExtreme, true), bits.sign * u64::from(least)),
             // Narrow lanes are widened with zeros, so they order as unsigned.
-            false if input.size() < 4 => {
-                (word_kernels!(input.size(), ArgExtreme, false), bits.integer_flip(least) ^ bits.sign)
-            }
+            false if input.size() < 4 => (
+                word_kernels!(input.size(), ArgExtreme, false),
+                bits.integer_flip(least) ^ bits.sign,
+            ),
             false => (word_kernels!(input.size(), ArgExtreme, false), bits.integer_flip(least)),
         };
         let settings =
@@ -278,8 +284,10 @@ impl Request {
             Class::Infinite => (bits.finite.wrapping_add(1), bits.infinity),
             Class::NaN => (bits.infinity.wrapping_add(1), bits.magnitude),
         };
-        let impossible = first > last || !input.is_inexact() && matches!(class, Class::Infinite | Class::NaN);
-        let (keep, first, last) = if impossible { (0, 1, 1) } else { (bits.magnitude, first, last) };
+        let impossible =
+            first > last || !input.is_inexact() && matches!(class, Class::Infinite | Class::NaN);
+        let (keep, first, last) =
+            if impossible { (0, 1, 1) } else { (bits.magnitude, first, last) };
         let float = self.result.is_inexact();
         let settings = Settings {
             keep: keep * lanes,

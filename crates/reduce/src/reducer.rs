@@ -1,6 +1,6 @@
 //! A reduction's kernels, with their types erased.
 
-use crate::loops::{Kernels, MergeArgs, FoldArgs};
+use crate::loops::{FoldArgs, Kernels, MergeArgs};
 use axiswise_dtype::DType;
 use axiswise_simd::{Isa, VECTOR_BYTES};
 
@@ -62,6 +62,30 @@ pub struct Tile {
     pub index_strides: [i64; 2],
 }
 
+impl Tile {
+    /// A tile without a mask or indices, for fresh states.
+    #[inline(always)]
+    pub fn new(
+        [rows, columns]: [usize; 2],
+        values: Rows,
+        direction: Direction,
+        states: *mut u8,
+    ) -> Tile {
+        let (mask, index_strides) = (Rows::NONE, [0; 2]);
+        Tile {
+            rows,
+            columns,
+            values,
+            mask,
+            direction,
+            states,
+            fresh: true,
+            index: 0,
+            index_strides,
+        }
+    }
+}
+
 /// States to turn into results.
 #[derive(Clone, Copy, Debug)]
 pub struct Finish {
@@ -81,7 +105,7 @@ pub struct Finish {
 
 /// What tells apart the reductions that share a kernel.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Settings {
+pub struct Settings {
     /// The bits of a lane that matter: all, or all but a float's sign. This and the next three
     /// hold one lane's value in each lane of a `u64`.
     pub keep: u64,
@@ -104,7 +128,7 @@ pub(crate) struct Settings {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Form {
+pub enum Form {
     #[default]
     Integer,
     /// 0 or 1.
@@ -150,6 +174,12 @@ impl Reducer {
     pub fn words(&self) -> (usize, usize) {
         let state = self.kernels.state;
         (state.bytes / VECTOR_BYTES, VECTOR_BYTES >> state.lanes_log2)
+    }
+
+    /// The same arithmetic on floats, with its results left in `f64`.
+    pub fn unrounded(mut self) -> Reducer {
+        (self.output, self.settings.form) = (self.output.promote(DType::F64), Form::Double);
+        self
     }
 
     /// Whether `finish` reads a length.

@@ -154,7 +154,7 @@ impl Context {
 
     /// # Safety
     /// `out` is writable, and does not overlap itself.
-    unsafe fn convert_into(
+    pub(crate) unsafe fn convert_into(
         &self,
         op: &'static str,
         x: &TensorRef,

@@ -19,3 +19,4 @@ pub use axiswise_map::{Binary, Op, ParseOpError, Unary};
 pub use copy::Conversion;
 pub use methods::Chain;
 pub use operand::{IntoOperand, Operand};
+pub(crate) use shapes::broadcasts_to;

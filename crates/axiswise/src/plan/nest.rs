@@ -41,11 +41,31 @@ impl LoopNest {
         operands: usize,
         stride: impl Fn(usize, usize) -> isize,
     ) -> LoopNest {
+        LoopNest::sorted(shape, operands, true, stride)
+    }
+
+    /// As [`plan`](Self::plan), but every axis is walked from its index 0.
+    #[inline]
+    pub fn plan_forwards(
+        shape: &[usize],
+        operands: usize,
+        stride: impl Fn(usize, usize) -> isize,
+    ) -> LoopNest {
+        LoopNest::sorted(shape, operands, false, stride)
+    }
+
+    #[inline]
+    fn sorted(
+        shape: &[usize],
+        operands: usize,
+        flips: bool,
+        stride: impl Fn(usize, usize) -> isize,
+    ) -> LoopNest {
         let moving =
             |operand, axis: usize| if shape[axis] == 1 { 0 } else { stride(operand, axis) };
         let mut nest = LoopNest::empty(operands);
         for axis in memory_order(shape.len(), operands, moving) {
-            let backwards = stride(0, axis) < 0;
+            let backwards = flips && stride(0, axis) < 0;
             if backwards {
                 for (operand, start) in nest.origin.iter_mut().enumerate() {
                     *start += (shape[axis] as isize - 1) * stride(operand, axis);

@@ -62,7 +62,10 @@ lanes! {
 }
 
 #[inline(always)]
-fn within_limit<S: Simd, V: SimdInt<S, ByteVector = u8x64<S>>>(x: V, settings: &Settings) -> V::Mask {
+fn within_limit<S: Simd, V: SimdInt<S, ByteVector = u8x64<S>>>(
+    x: V,
+    settings: &Settings,
+) -> V::Mask {
     let simd = x.token();
     (x & pattern::<S, V>(simd, settings.keep)).simd_le(pattern::<S, V>(simd, settings.limit))
 }

@@ -51,7 +51,10 @@ impl<S: Simd> Results<'_, S> {
             totals
         } else if !lengths.is_null() {
             // SAFETY: there is a length for each result.
-            totals / unsafe { load_first::<S, f64x8<S>>(self.simd, lengths.add(self.first).cast(), self.count) }
+            totals
+                / unsafe {
+                    load_first::<S, f64x8<S>>(self.simd, lengths.add(self.first).cast(), self.count)
+                }
         } else if self.settings.form == Form::Single {
             totals * self.reciprocal
         } else {

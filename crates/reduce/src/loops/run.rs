@@ -93,7 +93,13 @@ impl Walk {
 /// What to load of a vector of `bytes` at `source`, of which `count` lanes are wanted. Loading it
 /// all is quicker, except with AVX-512.
 #[inline(always)]
-fn part<S: Simd>(simd: S, source: *const u8, bytes: usize, rows: Rows, count: usize) -> Option<usize> {
+fn part<S: Simd>(
+    simd: S,
+    source: *const u8,
+    bytes: usize,
+    rows: Rows,
+    count: usize,
+) -> Option<usize> {
     (has_lane_masks(simd) || source.wrapping_add(bytes) > rows.end).then_some(count)
 }
 
@@ -243,7 +249,12 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Sparse<'_, S, L> {
 
 /// Which of `count` bytes are not zero.
 #[inline(always)]
-unsafe fn non_zero<S: Simd, M: SimdMask<S>>(simd: S, bytes: *const u8, rows: Rows, count: usize) -> M {
+unsafe fn non_zero<S: Simd, M: SimdMask<S>>(
+    simd: S,
+    bytes: *const u8,
+    rows: Rows,
+    count: usize,
+) -> M {
     macro_rules! bits {
         ($vector:ident) => {{
             let count = part(simd, bytes, size_of::<$vector<S>>(), rows, count);

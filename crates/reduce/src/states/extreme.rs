@@ -68,7 +68,8 @@ impl<L: Integers, const FLOAT: bool> Absorb for Extreme<L, FLOAT> {
             #[inline(always)]
             |best, x, live| {
                 let x = L::ints(x);
-                let key = if FLOAT { ordered::<S, L>(x ^ flip) + offset } else { (x & keep) ^ flip };
+                let key =
+                    if FLOAT { ordered::<S, L>(x ^ flip) + offset } else { (x & keep) ^ flip };
                 match live.0 {
                     Some(live) => L::select(live, best.max(key), best),
                     None => best.max(key),

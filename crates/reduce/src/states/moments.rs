@@ -150,7 +150,10 @@ impl<S: Simd, P: Pivoted> Deviations<S, P> {
     #[inline(always)]
     pub fn spread(self) -> Scaled<P::Total<S>, P::Scale<S>> {
         let sum = self.sum.value();
-        Scaled { total: Total::of(self.count * self.squares.value() - sum * sum), scale: self.scale }
+        Scaled {
+            total: Total::of(self.count * self.squares.value() - sum * sum),
+            scale: self.scale,
+        }
     }
 
     /// Writes the variance or its root, given the [`spread`](Self::spread).

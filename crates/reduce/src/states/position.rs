@@ -65,9 +65,10 @@ impl<W: Word, const FLOAT: bool> Absorb for ArgExtreme<W, FLOAT> {
                 }
                 let (wins, best) = match live.0 {
                     None => (key.simd_gt(best), best.max(key)),
-                    Some(live) => {
-                        (live & (key.simd_gt(best) | at.simd_lt(zero)), W::select(live, best.max(key), best))
-                    }
+                    Some(live) => (
+                        live & (key.simd_gt(best) | at.simd_lt(zero)),
+                        W::select(live, best.max(key), best),
+                    ),
                 };
                 [best, W::select(wins, step, at), step - !zero]
             },

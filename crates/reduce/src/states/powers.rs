@@ -26,7 +26,10 @@ impl<P: Precision, const SQUARED: bool> Powers<P, SQUARED> {
     /// Like `merge`, for the spreads of two parts. A constant part may be far larger than the
     /// other, and must not set the scale.
     #[inline(always)]
-    pub fn add_spreads<S: Simd>(a: <Self as State>::Of<S>, b: <Self as State>::Of<S>) -> <Self as State>::Of<S> {
+    pub fn add_spreads<S: Simd>(
+        a: <Self as State>::Of<S>,
+        b: <Self as State>::Of<S>,
+    ) -> <Self as State>::Of<S> {
         let a = Scaled { scale: a.scale.unless(a.total.value().simd_eq(0.0)), ..a };
         let b = Scaled { scale: b.scale.unless(b.total.value().simd_eq(0.0)), ..b };
         Self::merge(a, b)
@@ -125,7 +128,10 @@ fn carry<S: Simd, const SQUARED: bool>(
             #[inline(always)]
             |totals, x, live: Live<_>| {
                 let x = widen(live.or_zero(x));
-                [add_power::<S, _, SQUARED>(totals[0], x[0]), add_power::<S, _, SQUARED>(totals[1], x[1])]
+                [
+                    add_power::<S, _, SQUARED>(totals[0], x[0]),
+                    add_power::<S, _, SQUARED>(totals[1], x[1]),
+                ]
             },
             #[inline(always)]
             |only, _| only,

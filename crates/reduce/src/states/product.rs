@@ -141,7 +141,11 @@ impl<F: Factors> Absorb for Product<F> {
 
     /// Multiplies plainly, and again factor by factor if a partial product left the safe range.
     #[inline(always)]
-    fn absorb<S: Simd>([state, _]: Parts<Self, S>, run: impl Run<S, F>, _: &Settings) -> Parts<Self, S> {
+    fn absorb<S: Simd>(
+        [state, _]: Parts<Self, S>,
+        run: impl Run<S, F>,
+        _: &Settings,
+    ) -> Parts<Self, S> {
         const SAFE_EXPONENT: i64 = 900;
         let simd = run.simd();
         let (block, least) = run.fold::<4, _>(

@@ -8,7 +8,11 @@ pub trait Integers: Vectors {
     fn ints<S: Simd>(values: Self::Of<S>) -> Self::Ints<S>;
 
     #[inline(always)]
-    fn select<S: Simd>(mask: Self::Mask<S>, yes: Self::Ints<S>, no: Self::Ints<S>) -> Self::Ints<S> {
+    fn select<S: Simd>(
+        mask: Self::Mask<S>,
+        yes: Self::Ints<S>,
+        no: Self::Ints<S>,
+    ) -> Self::Ints<S> {
         select(mask, yes, no)
     }
 }

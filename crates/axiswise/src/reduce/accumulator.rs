@@ -1,0 +1,311 @@
+//! A reduction whose elements arrive in chunks.
+#![allow(unsafe_code)]
+
+use super::call::{Frame, Wanted};
+use super::driver::write_results;
+use super::over::Axes;
+use super::{Over, Reduction, Target};
+use crate::tensor::{Dims, Layout};
+use crate::{Binary, Context, DType, Error, Order, Result, Tensor, TensorRef};
+use axiswise_reduce::{Class, Finish, Reducer, Request, Statistic};
+use axiswise_simd::VECTOR_BYTES;
+
+/// The results whose states are worked on at a time.
+const BLOCK: usize = 256;
+
+/// Reduces data that is larger than memory, or lies on several machines, to the bounds of one
+/// call. The chunks are cut along the reduced axes, and agree on the others.
+///
+/// ```
+/// use axiswise::{Accumulator, DType, Reduction, View};
+/// let mut first = Accumulator::new(Reduction::Var, DType::F32, 0)?;
+/// let mut second = Accumulator::new(Reduction::Var, DType::F32, 0)?;
+/// let chunks = [View::new(&[1e6f32, 1e6 + 1.0], &[2])?, View::new(&[1e6f32 + 2.0], &[1])?];
+/// first.update(&chunks[0])?;
+/// second.update(&chunks[1])?;
+/// first.merge(&second)?;
+/// assert_eq!(first.finish()?.item::<f32>()?, 2.0 / 3.0);
+/// # Ok::<(), axiswise::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Accumulator<'a> {
+    context: &'a Context,
+    op: Reduction,
+    request: Request,
+    over: Over<'static>,
+    table: Option<Tensor>,
+}
+
+impl Accumulator<'static> {
+    /// An accumulator on the global context, for chunks of `dtype`.
+    pub fn new<'o>(op: Reduction, dtype: DType, over: impl Into<Over<'o>>) -> Result<Self> {
+        Context::global()?.accumulator(op, dtype, over)
+    }
+}
+
+impl Context {
+    /// An [`Accumulator`] for chunks of `dtype`. It takes every reduction but those of indices, and
+    /// no mask or initial value.
+    pub fn accumulator<'o>(
+        &self,
+        op: Reduction,
+        dtype: DType,
+        over: impl Into<Over<'o>>,
+    ) -> Result<Accumulator<'_>> {
+        let Over { axes, keepdims, correction, dtype: asked, mask, initial } = over.into();
+        if op.is_indexed() {
+            return Err(Error::argument(
+                "an accumulator's reduction",
+                op,
+                "one that gives no index",
+            ));
+        } else if mask.is_some() || initial.is_some() {
+            return Err(Error::argument("an accumulator's option", "mask or initial", "neither"));
+        }
+        let over = Over { axes, keepdims, correction, ..Over::all() };
+        let request = op.request(dtype, asked, isize::MAX as usize)?;
+        Ok(Accumulator { context: self, op, request, over, table: None })
+    }
+}
+
+impl Accumulator<'_> {
+    /// The extent of a [state](Self::state)'s last axis.
+    pub fn state_words(&self) -> usize {
+        self.request.reducer().words().0 + 1
+    }
+
+    /// Everything seen so far as a plain `u64` tensor: a chunk's shape with 1 along the reduced
+    /// axes, and one more axis. It is for [`merge_state`](Self::merge_state) of the same release,
+    /// in any process, and is no format for storage.
+    pub fn state(&self) -> Option<&TensorRef> {
+        self.table.as_deref()
+    }
+
+    /// Takes in a chunk.
+    pub fn update(&mut self, chunk: &TensorRef) -> Result<()> {
+        if chunk.dtype != self.request.dtype {
+            return Err(Error::ElementType { asked: self.request.dtype, got: chunk.dtype });
+        }
+        let (context, request, over) = (self.context, self.request, self.over.keepdims(true));
+        let frame = Frame::new(self.op.name(), chunk, &over)?;
+        let (mut shape, words) = (frame.result_shape(), self.state_words());
+        shape.push(words);
+        let mut table = context.zeros(DType::U64, &shape, Order::RowMajor)?;
+        let (states, lengths) = (word(&table, 0), word(&table, words - 1));
+        let mut wanted =
+            vec![Wanted { request, reducer: request.reducer(), target: Target::States(&states) }];
+        let counted = wanted[0].reducer.divides() && self.op.definition().1 != Default::default();
+        if counted {
+            let request = Request {
+                statistic: Statistic::Count(Class::Present),
+                result: DType::U64,
+                ..request
+            };
+            wanted.push(Wanted {
+                request,
+                reducer: request.reducer(),
+                target: Target::Results(&lengths),
+            });
+        }
+        // SAFETY: the table is new, and each result has a row of it.
+        unsafe { frame.write_all(context, &wanted)? };
+        if !counted {
+            let mut lengths = table.view_mut().slice(-1, words - 1.., 1)?;
+            context.binary_in_place(Binary::Add, &mut lengths, frame.length as u64)?;
+        }
+        self.absorb(table)
+    }
+
+    /// Takes in everything that another accumulator of the same reduction has seen.
+    pub fn merge(&mut self, other: &Accumulator<'_>) -> Result<()> {
+        let kind = |one: &Accumulator<'_>| (one.op, one.request.dtype, one.request.result);
+        let axes = |one: &Accumulator<'_>, rank| one.over.axes.resolve(one.op.name(), rank);
+        let rank = other.state().map(|state| state.rank() - 1);
+        if kind(self) != kind(other)
+            || rank.is_some_and(|rank| axes(self, rank) != axes(other, rank))
+        {
+            let expected = format!(
+                "one for {} of {}, with the same axes and result dtype",
+                self.op, self.request.dtype
+            );
+            return Err(Error::argument(
+                "the other accumulator",
+                format!("{} of {}", other.op, other.request.dtype),
+                expected,
+            ));
+        }
+        other.state().map_or(Ok(()), |state| self.merge_state(state))
+    }
+
+    /// Takes in the [state](Self::state) of an accumulator of the same reduction.
+    pub fn merge_state(&mut self, state: &TensorRef) -> Result<()> {
+        let words = self.state_words();
+        let axes = self.over.axes.resolve(self.op.name(), state.rank().saturating_sub(1))?;
+        let reduced = |(axis, &extent): (usize, &usize)| axes >> axis & 1 == 0 || extent == 1;
+        if state.dtype != DType::U64
+            || state.shape().last() != Some(&words)
+            || !state.shape().iter().enumerate().all(reduced)
+        {
+            let expected =
+                format!("a u64 tensor with 1 along the reduced axes and {words} along the last");
+            return Err(Error::argument(
+                "a state",
+                format!("{}{:?}", state.dtype, state.shape()),
+                expected,
+            ));
+        }
+        self.absorb(self.context.copy(state, Order::RowMajor)?)
+    }
+
+    fn absorb(&mut self, other: Tensor) -> Result<()> {
+        let Some(table) = &mut self.table else {
+            self.table = Some(other);
+            return Ok(());
+        };
+        if table.shape() != other.shape() {
+            let kept = |state: &Tensor| state.shape()[..state.rank() - 1].to_vec();
+            let remedy = "chunks must agree along the axes that are kept";
+            return Err(Error::ShapeMismatch {
+                op: self.op.name(),
+                left: kept(table),
+                right: kept(&other),
+                remedy,
+            });
+        }
+        let (reducer, isa) = (self.request.reducer(), self.context.isa());
+        let (words, bytes) = (reducer.words().0 + 1, reducer.column_bytes(BLOCK));
+        let memory = self.context.buffer(2 * bytes)?;
+        let (ours, theirs) = (memory.as_ptr(), memory.as_ptr().wrapping_add(bytes));
+        // SAFETY: the table is dense, aligned and ours, and the memory holds two blocks' states.
+        unsafe {
+            let table = std::slice::from_raw_parts_mut(table.data.cast::<u64>(), table.len());
+            for (rows, others) in
+                table.chunks_mut(BLOCK * words).zip(other.as_slice::<u64>()?.chunks(BLOCK * words))
+            {
+                import_states(&reducer, rows, ours);
+                import_states(&reducer, others, theirs);
+                reducer.merge(isa, ours, theirs, rows.len() / words);
+                export_states(
+                    &reducer,
+                    ours,
+                    rows.len() / words,
+                    rows.as_mut_ptr().cast(),
+                    8 * words as isize,
+                );
+                for (row, other) in rows.chunks_mut(words).zip(others.chunks(words)) {
+                    row[words - 1] = row[words - 1].wrapping_add(other[words - 1]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The results so far. More chunks may follow.
+    pub fn finish(&self) -> Result<Tensor> {
+        let (op, context, reducer) = (self.op.name(), self.context, self.request.reducer());
+        let empty = |shape: &[usize]| Error::EmptyReduction {
+            op,
+            shape: shape.to_vec(),
+            remedy: "give it a chunk with elements first",
+        };
+        let table = self.table.as_ref().ok_or_else(|| empty(&[]))?;
+        let (rank, words, elements) =
+            (table.rank() - 1, self.state_words(), table.as_slice::<u64>()?);
+        if self.op.is_extreme() && elements.chunks(words).any(|row| row[words - 1] == 0) {
+            return Err(empty(&table.shape()[..rank]));
+        }
+        let dropped =
+            if self.over.keepdims { Axes::Some { front: 0, back: 0 } } else { self.over.axes }
+                .resolve(op, rank)?;
+        let shape: Dims<usize> = (0..rank)
+            .filter(|axis| dropped >> axis & 1 == 0)
+            .map(|axis| table.shape()[axis])
+            .collect();
+        let (dtype, bytes) = (self.request.result, reducer.column_bytes(BLOCK));
+        let memory = context.buffer(bytes + 16 * BLOCK)?;
+        // SAFETY: the loop fills the output, and the memory holds a block's states and results.
+        unsafe {
+            let out =
+                context.uninit(dtype, Layout::ordered(&shape, dtype.size(), Order::RowMajor)?)?;
+            for (block, rows) in elements.chunks(BLOCK * words).enumerate() {
+                import_states(&reducer, rows, memory.as_ptr());
+                let lengths: Vec<f64> =
+                    rows.chunks(words).map(|row| row[words - 1] as f64).collect();
+                let finish = Finish {
+                    states: memory.as_ptr(),
+                    count: lengths.len(),
+                    target: out.data.add(block * BLOCK * dtype.size()),
+                    length: 1.0,
+                    lengths: lengths.as_ptr(),
+                    correction: self.over.correction,
+                };
+                write_results(
+                    context.isa(),
+                    &reducer,
+                    finish,
+                    &out,
+                    dtype.size() as isize,
+                    memory.as_ptr().add(bytes),
+                );
+            }
+            Ok(out)
+        }
+    }
+}
+
+/// Each result's word number `index`.
+fn word(table: &TensorRef, index: usize) -> TensorRef {
+    let mut layout = table.layout.clone();
+    layout.shape.pop();
+    layout.strides.pop();
+    TensorRef { data: table.data.wrapping_add(8 * index), layout, ..*table }
+}
+
+/// Calls `visit` with each result, word, the word's offset among the states, and its size.
+fn each_word(reducer: &Reducer, count: usize, mut visit: impl FnMut(usize, usize, usize, usize)) {
+    let (words, size) = reducer.words();
+    for result in 0..count {
+        let (state, lane) = (result * size / VECTOR_BYTES, result * size % VECTOR_BYTES);
+        (0..words).for_each(|word| {
+            visit(result, word, (state * words + word) * VECTOR_BYTES + lane, size)
+        });
+    }
+}
+
+/// Writes the states of `count` results into rows of `u64`s that are `stride` bytes apart.
+///
+/// # Safety
+/// The states are readable and the rows writable.
+pub(super) unsafe fn export_states(
+    reducer: &Reducer,
+    states: *const u8,
+    count: usize,
+    rows: *mut u8,
+    stride: isize,
+) {
+    each_word(reducer, count, |result, word, offset, size| {
+        // SAFETY: the caller's promise.
+        unsafe {
+            rows.offset(result as isize * stride)
+                .add(8 * word)
+                .copy_from_nonoverlapping(states.add(offset), size)
+        }
+    });
+}
+
+/// The inverse of [`export_states`], for rows that end in a length.
+///
+/// # Safety
+/// `states` is writable for the rows' states.
+unsafe fn import_states(reducer: &Reducer, rows: &[u64], states: *mut u8) {
+    let words = reducer.words().0 + 1;
+    // SAFETY: the caller's promise.
+    unsafe {
+        states.write_bytes(0, reducer.column_bytes(rows.len() / words));
+        each_word(reducer, rows.len() / words, |result, word, offset, size| {
+            states
+                .add(offset)
+                .copy_from_nonoverlapping((&raw const rows[result * words + word]).cast(), size)
+        });
+    }
+}

@@ -1,0 +1,349 @@
+//! Runs a reduction job on as many threads as pay.
+#![allow(unsafe_code)]
+
+use super::accumulator::export_states;
+use super::schedule::Schedule;
+use super::{Job, Sink, Target, Window};
+use crate::plan::{Offsets, Stage};
+use crate::runtime::{Buffer, Shared};
+use crate::{Context, Isa, Result, TensorRef};
+use axiswise_reduce::{Direction, Finish, Reducer, Rows, Tile};
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+impl Context {
+    /// Writes every sink's target. If it fails, it has written none.
+    ///
+    /// # Safety
+    /// The job is as its types describe.
+    pub(crate) unsafe fn run_reduction(&self, job: &Job<'_>) -> Result<()> {
+        let kept = |&(axis, _): &(usize, &usize)| job.axes >> axis & 1 == 0;
+        if job.shape.iter().enumerate().filter(kept).any(|(_, &extent)| extent == 0) {
+            return Ok(());
+        }
+        let schedule = Schedule::new(job);
+        let (blocks, parts, schedule) = (schedule.blocks(), schedule.parts, &schedule);
+        if parts == 1 {
+            let per_task = schedule.blocks_per_task;
+            return self.run_tasks(blocks.div_ceil(per_task), schedule.nanos, |tasks| {
+                let mut worker = Worker::new(self, job, schedule)?;
+                for block in
+                    tasks.flat_map(|task| task * per_task..blocks.min((task + 1) * per_task))
+                {
+                    let block = worker.locate(block);
+                    // SAFETY: the caller's promise, and each block has its own results.
+                    unsafe {
+                        worker.accumulate(&block, 0..schedule.steps);
+                        worker.deliver(&block);
+                    }
+                }
+                Ok(())
+            });
+        }
+
+        let mut last = Worker::new(self, job, schedule)?;
+        let bytes =
+            job.sinks.iter().map(|sink| sink.reducer.column_bytes(schedule.block)).sum::<usize>();
+        let partials = self.buffer(blocks * parts * bytes)?;
+        // SAFETY: each task has its own part of the buffer.
+        let start = unsafe { Shared::new(partials.as_ptr()) };
+        let partial =
+            |block: usize, part: usize| start.wrapping_add((part * blocks + block) * bytes);
+        let settled = AtomicBool::new(false);
+        self.run_tasks(blocks * parts, schedule.nanos, |tasks| {
+            let mut worker = Worker::new(self, job, schedule)?;
+            for task in tasks {
+                let (part, number) = (task / blocks, task % blocks);
+                let bound =
+                    |part: usize| (schedule.steps as u128 * part as u128 / parts as u128) as usize;
+                let steps = if settled.load(Relaxed) { 0..0 } else { bound(part)..bound(part + 1) };
+                let block = worker.locate(number);
+                // SAFETY: the caller's promise.
+                unsafe {
+                    worker.accumulate(&block, steps);
+                    if blocks * schedule.block == 1 && worker.is_settled() {
+                        settled.store(true, Relaxed);
+                    }
+                    worker.each_partial(partial(number, part), |reducer, own, saved| {
+                        saved.copy_from_nonoverlapping(own, reducer.column_bytes(block.results))
+                    });
+                }
+            }
+            Ok(())
+        })?;
+        for number in 0..blocks {
+            let (block, isa) = (last.locate(number), self.isa());
+            // SAFETY: every task has saved its states.
+            unsafe {
+                last.accumulate(&block, 0..0);
+                for part in 0..parts {
+                    last.each_partial(partial(number, part), |reducer, own, saved| {
+                        reducer.merge(isa, own, saved, block.results)
+                    });
+                }
+                last.deliver(&block);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Neighbouring results, and where each operand is at the first.
+struct Block {
+    offsets: Offsets,
+    results: usize,
+}
+
+/// One thread's states and scratch.
+struct Worker<'a> {
+    job: &'a Job<'a>,
+    schedule: &'a Schedule,
+    isa: Isa,
+    _memory: Buffer,
+    states: SmallVec<[*mut u8; 2]>,
+    /// Holds any one sink's states or results.
+    spare: *mut u8,
+    lengths: *mut f64,
+    staging: *mut u8,
+    slots: SmallVec<[Rows; 3]>,
+}
+
+impl<'a> Worker<'a> {
+    fn new(context: &Context, job: &'a Job<'a>, schedule: &'a Schedule) -> Result<Self> {
+        let Schedule { block, direction, .. } = *schedule;
+        let mut used = 0;
+        let mut reserve = |bytes: usize| {
+            let start = used;
+            used += bytes.next_multiple_of(64);
+            start
+        };
+        let (mut spare, mut places) = (block * 16, SmallVec::<[usize; 2]>::new());
+        for Sink { reducer, .. } in job.sinks {
+            spare = spare.max(reducer.column_bytes(block));
+            places.push(reserve(match direction {
+                Direction::Down => reducer.column_bytes(block),
+                _ => reducer.row_bytes(block),
+            }));
+        }
+        let (spare, lengths) = (reserve(spare), reserve(block * size_of::<f64>()));
+        let elements = (schedule.rows.chunk * schedule.columns.chunk).next_multiple_of(64);
+        let staging = reserve(elements * schedule.demand.scratch);
+        let memory = context.buffer(used)?;
+        let at = |offset: usize| memory.as_ptr().wrapping_add(offset);
+        Ok(Worker {
+            job,
+            schedule,
+            isa: context.isa(),
+            states: places.into_iter().map(at).collect(),
+            spare: at(spare),
+            lengths: at(lengths).cast(),
+            staging: at(staging),
+            slots: SmallVec::from_elem(Rows::NONE, job.source.slots()),
+            _memory: memory,
+        })
+    }
+
+    fn locate(&self, number: usize) -> Block {
+        let (schedule, across) = (self.schedule, self.schedule.blocks_across());
+        let mut offsets = schedule.kept.offsets(number / across);
+        let Some(axis) = schedule.kept_axis() else { return Block { offsets, results: 1 } };
+        let first = number % across * schedule.block;
+        for (offset, stride) in offsets.iter_mut().zip(&axis.strides) {
+            *offset += first as isize * stride;
+        }
+        Block { offsets, results: schedule.block.min(axis.extent - first) }
+    }
+
+    /// Leaves the states of these steps of the block, with one lane for each result.
+    unsafe fn accumulate(&mut self, block: &Block, steps: Range<usize>) {
+        let Schedule { direction, ref rows, ref columns, ref reduced, .. } = *self.schedule;
+        let [row_chunks, column_chunks] = self.schedule.chunks();
+        for step in steps.clone() {
+            let (visit, chunk) =
+                (step / (row_chunks * column_chunks), step % (row_chunks * column_chunks));
+            let (row, column) =
+                (chunk / column_chunks * rows.chunk, chunk % column_chunks * columns.chunk);
+            let mut offsets = reduced.offsets(visit);
+            for (operand, offset) in offsets.iter_mut().enumerate() {
+                *offset += block.offsets[operand]
+                    + row as isize * rows.strides[operand]
+                    + column as isize * columns.strides[operand];
+            }
+            let height = if direction == Direction::Along {
+                block.results
+            } else {
+                rows.chunk.min(rows.extent - row)
+            };
+            let width = if direction == Direction::Down {
+                block.results
+            } else {
+                columns.chunk.min(columns.extent - column)
+            };
+            for first in (0..width).step_by(columns.chunk) {
+                let extents = [height, columns.chunk.min(width - first)];
+                // SAFETY: the tile lies within the block.
+                unsafe { self.update(&offsets, extents, first, step == steps.start) };
+                for (offset, stride) in offsets.iter_mut().zip(&columns.strides) {
+                    *offset = offset.wrapping_add(stride.wrapping_mul(columns.chunk as isize));
+                }
+            }
+        }
+        for (Sink { reducer, .. }, &states) in self.job.sinks.iter().zip(&self.states) {
+            // SAFETY: the states have room for the block, and any step has written them.
+            unsafe {
+                if steps.is_empty() {
+                    reducer.clear(self.isa, states, block.results);
+                } else if direction != Direction::Down {
+                    reducer.fold(self.isa, states, block.results);
+                }
+            }
+        }
+    }
+
+    /// Feeds every sink one tile, whose columns start at the block's result number `first`.
+    #[inline]
+    unsafe fn update(
+        &mut self,
+        offsets: &[isize],
+        [rows, columns]: [usize; 2],
+        first: usize,
+        fresh: bool,
+    ) {
+        let (row_strides, column_strides) =
+            (&*self.schedule.rows.strides, &*self.schedule.columns.strides);
+        let window =
+            Window { rows, columns, offsets, row_strides, column_strides, scratch: self.staging };
+        // SAFETY: the caller's promise, and the staging area is as large as the source demands.
+        unsafe { self.job.source.fetch(self.isa, &window, &mut self.slots) };
+        let index = offsets.len() - 1;
+        for (sink, states) in self.job.sinks.iter().zip(&self.states) {
+            let tile = Tile {
+                rows,
+                columns,
+                values: self.slots[sink.slot],
+                mask: sink.mask.map_or(Rows::NONE, |slot| self.slots[slot]),
+                direction: self.schedule.direction,
+                states: states.wrapping_add(sink.reducer.column_bytes(first)),
+                fresh,
+                index: offsets[index] as i64,
+                index_strides: [row_strides[index] as i64, column_strides[index] as i64],
+            };
+            // SAFETY: the source has filled the slots.
+            unsafe { sink.reducer.update(self.isa, &tile) };
+        }
+    }
+
+    /// Calls `visit` with each sink's own states, and with their place in a saved part.
+    fn each_partial(&self, mut saved: *mut u8, visit: impl Fn(&Reducer, *mut u8, *mut u8)) {
+        for (Sink { reducer, .. }, &own) in self.job.sinks.iter().zip(&self.states) {
+            visit(reducer, own, saved);
+            saved = saved.wrapping_add(reducer.column_bytes(self.schedule.block));
+        }
+    }
+
+    /// Whether the one result's states are past changing.
+    unsafe fn is_settled(&self) -> bool {
+        let Some(truth) = self.job.settled_by else { return false };
+        let mut value = 0u64;
+        let (states, target, lengths) = (self.states[0], (&raw mut value).cast(), std::ptr::null());
+        let finish = Finish { states, count: 1, target, length: 1.0, lengths, correction: 0.0 };
+        // SAFETY: a truth value has at most eight bytes.
+        unsafe { self.job.sinks[0].reducer.finish(self.isa, &finish) };
+        (value != 0) == truth
+    }
+
+    /// Writes the block's results, given its complete states.
+    unsafe fn deliver(&self, block: &Block) {
+        let (isa, count, mut lengths) = (self.isa, block.results, std::ptr::null());
+        let targets = self.job.source.operands().len()..;
+        for ((sink, &states), operand) in self.job.sinks.iter().zip(&self.states).zip(targets) {
+            let Sink { reducer, correction, .. } = sink;
+            let (length, target) = (self.schedule.length as f64, self.lengths.cast());
+            let finish = Finish { states, count, target, length, lengths, correction: *correction };
+            let place = |out: &TensorRef| out.data.wrapping_offset(block.offsets[operand]);
+            let stride = self.schedule.kept_axis().map_or(0, |axis| axis.strides[operand]);
+            // SAFETY: the spare and the lengths hold a block, and the targets have its results.
+            unsafe {
+                self.complete(sink, states, count);
+                match sink.target {
+                    Target::Results(out) => write_results(
+                        isa,
+                        reducer,
+                        Finish { target: place(out), ..finish },
+                        out,
+                        stride,
+                        self.spare,
+                    ),
+                    Target::Lengths => {
+                        reducer.finish(isa, &finish);
+                        lengths = self.lengths;
+                    }
+                    Target::States(table) => {
+                        export_states(reducer, states, count, place(table), stride)
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds the repeats, by doubling, and the initial value.
+    unsafe fn complete(
+        &self,
+        Sink { reducer, initial, .. }: &Sink<'_>,
+        states: *mut u8,
+        count: usize,
+    ) {
+        let (isa, repeats) = (self.isa, self.schedule.repeats);
+        // SAFETY: the spare holds a block's states, or an element for each result.
+        unsafe {
+            if repeats > 1 {
+                self.spare.copy_from_nonoverlapping(states, reducer.column_bytes(count));
+                for bit in (0..repeats.ilog2()).rev() {
+                    reducer.merge(isa, states, states, count);
+                    if repeats >> bit & 1 == 1 {
+                        reducer.merge(isa, states, self.spare, count);
+                    }
+                }
+            }
+            if let Some((seeder, value)) = initial {
+                let fill = Stage::new(seeder.input, false, seeder.input);
+                fill.gather(isa, value.as_ptr(), [0, 0], 1, count, self.spare, 0);
+                let values = Rows { data: self.spare, ..Rows::NONE };
+                seeder.update(
+                    isa,
+                    &Tile {
+                        fresh: false,
+                        ..Tile::new([1, count], values, Direction::Down, states)
+                    },
+                );
+            }
+        }
+    }
+}
+
+/// Finishes results into `out`, `stride` bytes apart from `finish.target` on.
+///
+/// # Safety
+/// As for [`Reducer::finish`]. `out` is writable there, and `spare` can hold the results.
+#[inline(always)]
+pub(super) unsafe fn write_results(
+    isa: Isa,
+    reducer: &Reducer,
+    finish: Finish,
+    out: &TensorRef,
+    stride: isize,
+    spare: *mut u8,
+) {
+    let adjacent = finish.count == 1 || stride == out.dtype.size() as isize;
+    // SAFETY: the caller's promise.
+    unsafe {
+        if adjacent && out.dtype == reducer.output && !out.swapped {
+            return reducer.finish(isa, &finish);
+        }
+        reducer.finish(isa, &Finish { target: spare, ..finish });
+        let stride = if adjacent { out.dtype.size() as isize } else { stride };
+        let stage = Stage::new(reducer.output, out.swapped, out.dtype);
+        stage.scatter(isa, spare, 0, 1, finish.count, finish.target, [0, stride]);
+    }
+}

@@ -1,0 +1,19 @@
+//! Reductions over any axes.
+
+mod accumulator;
+mod api;
+mod call;
+mod driver;
+mod job;
+mod over;
+mod reduction;
+mod schedule;
+mod small;
+mod source;
+mod summary;
+
+pub use accumulator::Accumulator;
+pub(crate) use job::{Demand, Job, Sink, Source, Target, Window};
+pub use over::Over;
+pub use reduction::Reduction;
+pub use summary::{Summaries, Summary};

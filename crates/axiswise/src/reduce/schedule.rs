@@ -1,0 +1,283 @@
+//! How a reduction is cut into blocks of results, parts of their elements, and tiles.
+//!
+//! All of it follows from the layout alone, so results have the same bits on any CPU and any
+//! number of threads.
+
+use super::job::{Demand, Job, result_stride};
+use crate::plan::{LoopNest, Offsets};
+use crate::tensor::Dims;
+use axiswise_reduce::Direction;
+
+/// The input in one tile that is read where it lies, by one sink.
+const DIRECT_TILE_BYTES: usize = 32 << 10;
+/// The input in a tile that is staged or read again, which must stay in the first cache.
+const STAGED_TILE_BYTES: usize = 16 << 10;
+/// The rows that are walked side by side when each column has a result.
+const ROWS_DOWN: usize = 16;
+/// The input in each of those rows, and the most state for all sinks.
+const RUN_BYTES: usize = 8 << 10;
+const STATE_BYTES: usize = 24 << 10;
+/// The least input that is worth a part of its own, and the most state that parts may leave.
+const PART_BYTES: usize = 48 << 10;
+const PARTIAL_BYTES: usize = 512 << 10;
+/// Blocks are split into parts until there are this many tasks.
+const TASKS: usize = 64;
+/// The time of one vector of input, and of one row's or vector's states.
+const PICOS_PER_STEP: usize = 600;
+const PICOS_PER_GROUP: usize = 2_500;
+
+/// One loop of a tile, with every operand's stride.
+pub(super) struct Axis {
+    pub extent: usize,
+    pub strides: Offsets,
+    /// How much of it one tile covers.
+    pub chunk: usize,
+}
+
+impl Axis {
+    fn take(nest: &mut LoopNest, level: usize) -> Axis {
+        let (extent, strides) = nest.remove(level);
+        Axis { extent, strides, chunk: 1 }
+    }
+
+    pub fn chunks(&self) -> usize {
+        self.extent.div_ceil(self.chunk)
+    }
+
+    /// Cuts it into equal chunks of about `most` at most, which are a multiple of `unit`.
+    fn cut(&mut self, most: usize, unit: usize) {
+        let chunks = self.extent.div_ceil(most.max(unit));
+        self.chunk = self.extent.div_ceil(chunks).next_multiple_of(unit).min(self.extent);
+    }
+
+    fn of_first_operand(&self) -> (usize, isize) {
+        (self.extent, self.strides[0])
+    }
+}
+
+/// The operands are the source's, then each sink's target, then the logical index.
+pub(super) struct Schedule {
+    pub direction: Direction,
+    pub rows: Axis,
+    pub columns: Axis,
+    /// The loops around the tile's two.
+    pub kept: LoopNest,
+    pub reduced: LoopNest,
+    /// The most results in a block.
+    pub block: usize,
+    /// The steps that make up a block: one for each chunk of the reduced loops.
+    pub steps: usize,
+    pub parts: usize,
+    pub blocks_per_task: usize,
+    /// How often each element counts, because of reduced axes along which nothing moves.
+    pub repeats: usize,
+    /// The elements in each result.
+    pub length: usize,
+    pub demand: Demand,
+    pub nanos: usize,
+}
+
+/// Whether vectors should run along the reduced loop, given each loop's extent and stride.
+#[inline]
+pub(super) fn runs_along(
+    (kept, kept_stride): (usize, isize),
+    (reduced, stride): (usize, isize),
+) -> bool {
+    // Wrapping makes a stride of 0 the longest.
+    let rank = |stride: isize| stride.unsigned_abs().wrapping_sub(1);
+    if kept == 1 || reduced == 1 {
+        kept == 1
+    } else if rank(stride) < rank(kept_stride) {
+        reduced > 8 || kept < 32
+    } else {
+        kept <= 4 && reduced >= 64
+    }
+}
+
+fn longest(nest: &LoopNest) -> (usize, usize) {
+    let loops = nest.extents().iter().copied().enumerate().rev();
+    loops.max_by_key(|&(_, extent)| extent).unwrap_or((0, 1))
+}
+
+impl Schedule {
+    /// For a job with at least one result.
+    pub fn new(job: &Job<'_>) -> Schedule {
+        let (mut kept, mut reduced, repeats, length) = plan_loops(job);
+        let (direction, rows, columns) = choose_tile(&mut kept, &mut reduced);
+        let demand = job.source.demand(&columns.strides);
+        let mut schedule = Schedule {
+            direction,
+            rows,
+            columns,
+            kept,
+            reduced,
+            block: 1,
+            steps: 0,
+            parts: 1,
+            blocks_per_task: 1,
+            repeats,
+            length,
+            demand,
+            nanos: 0,
+        };
+        let size = job.sinks.iter().map(|sink| sink.reducer.input.size()).max().unwrap_or(1);
+        schedule.cut_tiles(job, size);
+        schedule.share_out(job, size);
+        schedule
+    }
+
+    /// The tile's kept loop, if it has one.
+    pub fn kept_axis(&self) -> Option<&Axis> {
+        match self.direction {
+            Direction::Down => Some(&self.columns),
+            Direction::Along => Some(&self.rows),
+            Direction::Whole => None,
+        }
+    }
+
+    /// The blocks that cover the tile's kept loop.
+    pub fn blocks_across(&self) -> usize {
+        self.kept_axis().map_or(1, |axis| axis.extent.div_ceil(self.block))
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.kept.len() * self.blocks_across()
+    }
+
+    /// The chunks of the tile's reduced rows, and of its reduced columns.
+    pub fn chunks(&self) -> [usize; 2] {
+        match self.direction {
+            Direction::Down => [self.rows.chunks(), 1],
+            Direction::Along => [1, self.columns.chunks()],
+            Direction::Whole => [self.rows.chunks(), self.columns.chunks()],
+        }
+    }
+
+    fn cut_tiles(&mut self, job: &Job<'_>, size: usize) {
+        let small = self.demand.staged || job.sinks.len() > 1;
+        let mut capacity = if small { STAGED_TILE_BYTES } else { DIRECT_TILE_BYTES } / size;
+        if self.demand.staged {
+            // A long program's registers must fit the second cache.
+            capacity = capacity.min((256 << 10) / self.demand.scratch.max(1)).max(1024);
+        }
+        let (rows, columns) = (&mut self.rows, &mut self.columns);
+        let sinks = job.sinks.iter();
+        if self.direction == Direction::Down {
+            let state: usize = sinks.map(|sink| sink.reducer.column_bytes(64)).sum();
+            let run = if rows.extent < ROWS_DOWN { RUN_BYTES / 2 } else { RUN_BYTES };
+            columns.cut((run / size).min(STATE_BYTES / state * 64), 64);
+            self.block = columns.chunk;
+            rows.cut(capacity / self.block, ROWS_DOWN);
+            if small {
+                columns.chunk = self.block.min((capacity / rows.chunk).max(64) / 64 * 64);
+            }
+        } else {
+            // A transposing stage needs several rows at once.
+            let crosses = rows.strides[0].unsigned_abs() < columns.strides[0].unsigned_abs();
+            let together = if crosses { rows.extent.min(16) } else { 1 };
+            columns.cut(capacity / together, 64);
+            let mut most = (capacity / columns.chunk).max(together);
+            if self.direction == Direction::Along {
+                let state: usize = sinks.map(|sink| sink.reducer.row_bytes(1)).sum();
+                most = most.min(STATE_BYTES / state);
+            }
+            rows.cut(most, if most >= 32 { 16 } else { 1 });
+            self.block = if self.direction == Direction::Along { rows.chunk } else { 1 };
+        }
+        let [row_chunks, column_chunks] = self.chunks();
+        let visits = if self.length == 0 { 0 } else { self.reduced.len() };
+        self.steps = visits * row_chunks * column_chunks;
+    }
+
+    fn share_out(&mut self, job: &Job<'_>, size: usize) {
+        let (blocks, read) = (self.blocks(), self.length / self.repeats);
+        let block_bytes = read.saturating_mul(self.block * size);
+        let state: usize = job.sinks.iter().map(|sink| sink.reducer.column_bytes(self.block)).sum();
+        if blocks < TASKS / 4 {
+            let worthwhile = block_bytes / PART_BYTES.max(16 * state);
+            let affordable = PARTIAL_BYTES / (blocks * state);
+            self.parts = (TASKS / blocks).min(worthwhile).min(affordable).min(self.steps).max(1);
+            // An even number of tasks suits more machines.
+            self.parts -= usize::from(self.parts > 2 && self.parts * blocks % 2 == 1);
+        }
+        self.blocks_per_task = (STAGED_TILE_BYTES / block_bytes.max(64)).max(1);
+
+        let results = self.kept.len() * self.kept_axis().map_or(1, |axis| axis.extent);
+        let elements = results.saturating_mul(read.max(1));
+        let mut picos = elements.saturating_mul(self.demand.picos);
+        for sink in job.sinks {
+            let lanes = sink.reducer.lanes();
+            let groups = match self.direction {
+                Direction::Down => elements / (lanes * self.rows.chunk),
+                _ => elements / self.columns.chunk,
+            };
+            let steps = elements / lanes.min(self.columns.chunk);
+            picos = picos
+                .saturating_add(steps.saturating_mul(PICOS_PER_STEP))
+                .saturating_add(groups.saturating_mul(PICOS_PER_GROUP));
+        }
+        self.nanos = picos / 1000;
+    }
+}
+
+/// The kept loops, the reduced ones, the repeats and the length.
+fn plan_loops(job: &Job<'_>) -> (LoopNest, LoopNest, usize, usize) {
+    let (operands, rank) = (job.source.operands(), job.shape.len());
+    let (mut kept_shape, mut reduced_shape) =
+        (Dims::from_slice(job.shape), Dims::from_elem(1, rank));
+    let mut indices = Dims::from_elem(0, rank);
+    let (mut repeats, mut length) = (1, 1);
+    let moves =
+        |axis| operands.iter().any(|tensor| tensor.layout.broadcast_stride(axis, rank) != 0);
+    for axis in (0..rank).rev().filter(|axis| job.axes >> axis & 1 == 1) {
+        let extent = std::mem::replace(&mut kept_shape[axis], 1);
+        indices[axis] = if job.indexed { length as isize } else { 0 };
+        length *= extent;
+        *if moves(axis) { &mut reduced_shape[axis] } else { &mut repeats } *= extent.max(1);
+    }
+    let count = operands.len() + job.sinks.len() + 1;
+    let stride = |operand: usize, axis: usize| match operand.checked_sub(operands.len()) {
+        None => operands[operand].layout.broadcast_stride(axis, rank),
+        Some(sink) if sink == job.sinks.len() => indices[axis],
+        Some(sink) => match job.sinks[sink].target.tensor() {
+            Some(out) if job.axes >> axis & 1 == 0 => result_stride(out, axis, rank, job.axes),
+            _ => 0,
+        },
+    };
+    let reduced = match job.indexed {
+        true => LoopNest::plan_forwards(&reduced_shape, count, stride),
+        false => LoopNest::plan(&reduced_shape, count, stride),
+    };
+    (LoopNest::plan(&kept_shape, count, stride), reduced, repeats, length)
+}
+
+/// Takes the tile's rows and columns out of the loops: the innermost, unless those are tiny.
+fn choose_tile(kept: &mut LoopNest, reduced: &mut LoopNest) -> (Direction, Axis, Axis) {
+    let innermost = |nest: &LoopNest| nest.extents().first().copied().unwrap_or(1);
+    let (mut kept_level, mut reduced_level) = (0, 0);
+    let (area, (far_kept, most_kept), (far_reduced, most_reduced)) =
+        (innermost(kept) * innermost(reduced), longest(kept), longest(reduced));
+    let second = reduced.extents().get(1).copied().unwrap_or(1);
+    let reduced_inside = reduced.depth() > 0
+        && (kept.depth() == 0
+            || reduced.strides(0)[0].unsigned_abs() < kept.strides(0)[0].unsigned_abs());
+    if kept.depth() == 0 || reduced_inside && area < 512 && second > 2 * innermost(kept) {
+        let (inner, outer) = (Axis::take(reduced, 0), Axis::take(reduced, 0));
+        let along = runs_along(outer.of_first_operand(), inner.of_first_operand());
+        return if along {
+            (Direction::Whole, outer, inner)
+        } else {
+            (Direction::Whole, inner, outer)
+        };
+    }
+    if area < 64 && most_kept >= most_reduced.max(4 * innermost(kept)) {
+        kept_level = far_kept;
+    } else if area < 64 && most_reduced >= 4 * innermost(reduced) {
+        reduced_level = far_reduced;
+    }
+    let (kept, reduced) = (Axis::take(kept, kept_level), Axis::take(reduced, reduced_level));
+    match runs_along(kept.of_first_operand(), reduced.of_first_operand()) {
+        true => (Direction::Along, kept, reduced),
+        false => (Direction::Down, reduced, kept),
+    }
+}
