@@ -1,0 +1,67 @@
+//! Pointers from C, as views and values.
+
+use axiswise::dlpack::{DLDataType, DLTensor};
+use axiswise::{Context, DType, MAX_RANK, Result, View, ViewMut};
+use axiswise_ffi::invalid;
+use std::{mem::MaybeUninit, ptr};
+
+#[inline]
+pub fn required<T>(name: &'static str, pointer: Option<T>) -> Result<T> {
+    pointer.ok_or_else(|| invalid(name, "NULL", "a valid pointer"))
+}
+
+#[inline]
+pub fn context_or_default(context: Option<&Context>) -> Result<&Context> {
+    context.map_or_else(|| Context::global(), Ok)
+}
+
+/// How a function treats its inputs' elements.
+#[derive(Clone, Copy)]
+pub enum Elements {
+    Read,
+    /// A shape query reads none, so they need not exist yet.
+    Ignored,
+}
+
+impl Elements {
+    /// # Safety
+    /// As for [`DLTensor::view`]. If the elements are ignored, the view's are never read.
+    #[inline]
+    pub unsafe fn view<'a>(self, tensor: &DLTensor) -> Result<View<'a>> {
+        let data = match self {
+            Elements::Read => tensor.data,
+            Elements::Ignored => ptr::dangling_mut(),
+        };
+        // SAFETY: the caller's promise.
+        unsafe { DLTensor { data, ..*tensor }.view() }
+    }
+}
+
+/// # Safety
+/// As for [`DLTensor::view_mut`].
+#[inline]
+pub unsafe fn output<'a>(out: Option<&DLTensor>) -> Result<ViewMut<'a>> {
+    // SAFETY: the caller's promise.
+    unsafe { required("out", out)?.view_mut() }
+}
+
+/// `axiswise_shape`.
+#[repr(C)]
+pub struct Shape {
+    dtype: DLDataType,
+    ndim: i32,
+    shape: [i64; MAX_RANK],
+}
+
+/// Where a shape query puts its answer.
+pub type Answer<'a> = Option<&'a mut MaybeUninit<Shape>>;
+
+pub fn answer(result: Answer<'_>, (dtype, extents): (DType, Vec<usize>)) -> Result<()> {
+    let shape = std::array::from_fn(|axis| extents.get(axis).map_or(0, |&extent| extent as i64));
+    required("result", result)?.write(Shape {
+        dtype: dtype.into(),
+        ndim: extents.len() as i32,
+        shape,
+    });
+    Ok(())
+}
