@@ -23,7 +23,6 @@ impl<'a> Entry<'a, '_> {
         Ok(Box::leak(Box::new(view)))
     }
 
-    #[expect(dead_code)]
     pub fn axes(&self) -> &'a [isize] {
         self.case.axes.iter().map(|&axis| axis as isize).collect::<Vec<_>>().leak()
     }
@@ -56,7 +55,7 @@ impl<'a> Entry<'a, '_> {
         let ctx = self.ctx;
         let mut out = run(ctx)?;
         // So that a call that writes nothing cannot pass.
-        ctx.copy_into(true, &mut out)?;
+        ctx.copy_into(self.case.op != "all", &mut out)?;
         self.allocating(run)?;
         self.calls.add_into(out, move |out| Ok(into(ctx, out)?), sample);
         Ok(())

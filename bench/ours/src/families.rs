@@ -1,8 +1,31 @@
 //! Each family's cases as calls.
 
 use crate::entry::Entry;
-use axiswise::{Binary, DType, Order, Unary};
-use protocol::Result;
+use axiswise::{Binary, DType, Order, Over, Reduction, Unary};
+use protocol::{Result, absent};
+
+pub fn reduce(mut entry: Entry) -> Result {
+    let (op, x, axes): (Reduction, _, _) = (entry.case.op.parse()?, entry.view(0)?, entry.axes());
+    entry
+        .both(move |ctx| ctx.reduce(op, x, axes), move |ctx, out| ctx.reduce_into(op, x, axes, out))
+}
+
+pub fn scan(mut entry: Entry) -> Result {
+    let (x, axes) = (entry.view(0)?, entry.axes());
+    match entry.case.op.as_str() {
+        "masked_sum" => {
+            let mask = entry.view(1)?;
+            entry.both(
+                move |ctx| ctx.reduce(Reduction::Sum, x, Over::axes(axes).mask(mask)),
+                move |ctx, out| {
+                    ctx.reduce_into(Reduction::Sum, x, Over::axes(axes).mask(mask), out)
+                },
+            )
+        }
+        name if name.parse::<Reduction>().is_ok() => reduce(entry),
+        _ => absent(),
+    }
+}
 
 pub fn elementwise(mut entry: Entry) -> Result {
     let case = entry.case;

@@ -15,6 +15,8 @@ fn main() -> Result {
     protocol::serve(&facts, |case, calls| {
         let entry = Entry { ctx, case, calls };
         match case.family.as_str() {
+            "reduce" => families::reduce(entry),
+            "scan" => families::scan(entry),
             "elementwise" => families::elementwise(entry),
             _ => absent(),
         }
