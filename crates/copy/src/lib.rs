@@ -1,16 +1,23 @@
 //! Copies between two-dimensional strided blocks, by element size alone.
 #![allow(unsafe_code)]
 
+#[cfg(target_arch = "x86_64")]
+mod lanes;
 mod rows;
+mod shuffle;
 mod swap;
 mod transpose;
 mod word;
 
 use axiswise_simd::{Dispatch, Isa};
 use rows::{Contiguous, EverySecond, Fill, Reversed, Rows, scattered};
+use shuffle::Shuffle;
 pub use swap::swap_bytes;
 use transpose::{Deinterleave, Interleave, Transpose};
 use word::Word;
+
+/// Up to this many elements, no vector loop repays its set-up.
+const FEW_ELEMENTS: usize = 12;
 
 /// A copy of `rows × columns` elements. Strides are in bytes, and nothing need be aligned.
 ///
@@ -43,12 +50,17 @@ impl Block {
         if self.rows == 0 || self.columns == 0 {
             return;
         }
-        let kernel = self.choose(&LOOPS[size.trailing_zeros() as usize], size as isize);
+        let kernel = self.choose(isa, size as isize);
         // SAFETY: `choose` only renumbers the elements, and matches the loop to the strides.
         unsafe { kernel.call(isa, &self) }
     }
 
-    fn choose(&mut self, loops: &'static Loops, size: isize) -> &'static Dispatch<Block> {
+    #[inline(always)]
+    fn choose(&mut self, isa: Isa, size: isize) -> &'static Dispatch<Block> {
+        let loops = &LOOPS[size.trailing_zeros() as usize];
+        if self.rows * self.columns <= FEW_ELEMENTS {
+            return &loops.scattered;
+        }
         let [down, across] = self.target_strides.map(isize::unsigned_abs);
         if self.rows > 1 && (self.columns == 1 || down < across) {
             self.transpose();
@@ -58,6 +70,10 @@ impl Block {
         }
         if self.target_strides[1] != size {
             return &loops.scattered;
+        }
+        let packed = self.target_strides[0] == self.columns as isize * size;
+        if packed && self.rows > 1 && shuffle::suits(isa, self, size) {
+            return &loops.shuffle;
         }
         if self.source_strides[0] == -size {
             self.flip(0, self.rows);
@@ -75,13 +91,18 @@ impl Block {
                     && self.target_strides[0] == self.columns as isize * size
                 {
                     &loops.interleave[self.columns - 2]
-                } else if self.rows.min(self.columns) <= 8 {
+                } else if self.rows.min(self.columns) <= 8
+                    && (size > 2 || self.rows <= 16 || self.columns < 8)
+                {
                     &loops.small_transpose
                 } else {
                     &loops.transpose
                 }
             }
             _ if across == 2 * size => &loops.every_second,
+            _ if across.unsigned_abs() <= shuffle::window(isa) / 4 && self.columns >= 32 => {
+                &loops.shuffle_rows
+            }
             _ => &loops.scattered,
         }
     }
@@ -117,6 +138,8 @@ struct Loops {
     reversed: Dispatch<Block>,
     fill: Dispatch<Block>,
     every_second: Dispatch<Block>,
+    shuffle: Dispatch<Block>,
+    shuffle_rows: Dispatch<Block>,
     deinterleave: [Dispatch<Block>; 3],
     interleave: [Dispatch<Block>; 3],
     small_transpose: Dispatch<Block>,
@@ -134,6 +157,8 @@ impl Loops {
             reversed: Dispatch::of::<Rows<T, Reversed>>(),
             fill: Dispatch::of::<Rows<T, Fill>>(),
             every_second: Dispatch::of::<Rows<T, EverySecond>>(),
+            shuffle: Dispatch::of::<Shuffle<T, false>>(),
+            shuffle_rows: Dispatch::of::<Shuffle<T, true>>(),
             deinterleave: [
                 Dispatch::of::<Deinterleave<T, 2>>(),
                 Dispatch::of::<Deinterleave<T, 3>>(),
@@ -158,6 +183,8 @@ impl Loops {
             reversed: any,
             fill: any,
             every_second: any,
+            shuffle: any,
+            shuffle_rows: any,
             deinterleave: [any; 3],
             interleave: [any; 3],
             small_transpose: any,

@@ -4,8 +4,14 @@ use crate::{Block, word::Word};
 use axiswise_simd::*;
 use std::marker::PhantomData;
 
+/// How far ahead to prefetch. A tile is too short for the hardware to get up to speed by itself.
+pub const AHEAD: isize = 4096;
+
 /// How the source lies along a row.
 pub trait Gather {
+    /// From one element to the next, in elements.
+    const STEP: isize;
+
     /// Reads `count` elements, the first at `source`, into the first lanes.
     unsafe fn read<S: Simd, V: SimdBase<S>>(simd: S, source: *const u8, count: usize) -> V;
 }
@@ -16,6 +22,8 @@ pub struct Fill;
 pub struct EverySecond;
 
 impl Gather for Contiguous {
+    const STEP: isize = 1;
+
     #[inline(always)]
     unsafe fn read<S: Simd, V: SimdBase<S>>(simd: S, source: *const u8, count: usize) -> V {
         // SAFETY: reads the `count` elements.
@@ -24,6 +32,8 @@ impl Gather for Contiguous {
 }
 
 impl Gather for Reversed {
+    const STEP: isize = -1;
+
     #[inline(always)]
     unsafe fn read<S: Simd, V: SimdBase<S>>(simd: S, source: *const u8, count: usize) -> V {
         let size = size_of::<V::Element>();
@@ -42,6 +52,8 @@ impl Gather for Reversed {
 }
 
 impl Gather for Fill {
+    const STEP: isize = 0;
+
     #[inline(always)]
     unsafe fn read<S: Simd, V: SimdBase<S>>(simd: S, source: *const u8, _: usize) -> V {
         // SAFETY: reads the row's one element.
@@ -50,6 +62,8 @@ impl Gather for Fill {
 }
 
 impl Gather for EverySecond {
+    const STEP: isize = 2;
+
     #[inline(always)]
     unsafe fn read<S: Simd, V: SimdBase<S>>(simd: S, source: *const u8, count: usize) -> V {
         let span = 2 * count - 1;
@@ -73,23 +87,53 @@ impl<T: Word, G: Gather> Kernel for Rows<T, G> {
     unsafe fn run<S: Simd>(simd: S, block: &Block) {
         let block = *block;
         let lanes = T::Line::<S>::LEN;
-        let (whole, tail) = (block.columns / lanes * lanes, block.columns % lanes);
-        for row in 0..block.rows {
-            let mut column = 0;
+        let Block { rows, columns, source_strides: [down, across], .. } = block;
+        let row_span = (columns * across.unsigned_abs()).max(1);
+        // What is read next lies some rows on, unless this row goes on for long enough.
+        let ahead = match row_span < AHEAD as usize {
+            true if down != 0 => down.wrapping_mul(AHEAD >> row_span.ilog2()),
+            false if across < 0 && (1..8 * AHEAD).contains(&down) => down,
+            _ => AHEAD * across.signum(),
+        };
+        let step = G::STEP * size_of::<T>() as isize;
+        let (mut first, mut start) = block.at(0, 0);
+        for _ in 0..rows {
+            let (mut source, mut target) = (first, start);
+            first = first.wrapping_offset(down);
+            start = start.wrapping_offset(block.target_strides[0]);
             // SAFETY: all the elements are within the block.
             unsafe {
-                while column < whole {
-                    let (source, target) = block.at(row, column);
-                    store(target, G::read::<S, T::Line<S>>(simd, source, lanes));
-                    column += lanes;
+                if columns < lanes {
+                    prefetch(source.wrapping_offset(ahead));
+                    store_first(target, G::read::<S, T::Line<S>>(simd, source, columns), columns);
+                    continue;
                 }
-                if tail > 0 {
-                    let (source, target) = block.at(row, whole);
-                    store_first(target, G::read::<S, T::Line<S>>(simd, source, tail), tail);
+                // The last step goes back over elements that are done, so that it needs no mask.
+                let last_source = source.offset((columns - lanes) as isize * step);
+                let last = target.add((columns - lanes) * size_of::<T>());
+                while target < last {
+                    copy_line::<S, T, G>(simd, source, target, ahead);
+                    source = source.wrapping_offset(lanes as isize * step);
+                    target = target.add(VECTOR_BYTES);
                 }
+                copy_line::<S, T, G>(simd, last_source, last, ahead);
             }
         }
     }
+}
+
+#[inline(always)]
+unsafe fn copy_line<S: Simd, T: Word, G: Gather>(
+    simd: S,
+    source: *const u8,
+    target: *mut u8,
+    ahead: isize,
+) {
+    for line in 0..G::STEP.unsigned_abs() {
+        prefetch(source.wrapping_offset(ahead).wrapping_add(line * VECTOR_BYTES));
+    }
+    // SAFETY: the caller's promise.
+    unsafe { store(target, G::read::<S, T::Line<S>>(simd, source, T::Line::<S>::LEN)) }
 }
 
 /// Copies one element at a time, at any strides.

@@ -4,6 +4,9 @@ use crate::{Block, word::Word};
 use axiswise_simd::*;
 use std::marker::PhantomData;
 
+/// How far ahead to prefetch. No hardware follows so many runs at once.
+const COLUMNS_AHEAD: isize = 32;
+
 /// Transposes squares in registers.
 pub struct Transpose<T, const SMALL: bool>(PhantomData<T>);
 
@@ -12,32 +15,71 @@ impl<T: Word, const SMALL: bool> Kernel for Transpose<T, SMALL> {
 
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, block: &Block) {
-        // SAFETY: the caller's promise.
+        let (block, size) = (*block, size_of::<T>());
+        // SAFETY: the caller's promise, and each loop gets a block that is large enough for it.
         unsafe {
             if SMALL {
-                squares::<S, T::SmallSide<S>>(simd, *block)
-            } else {
-                squares::<S, T::Side<S>>(simd, *block)
+                return squares::<S, T::SmallSide<S>>(simd, block);
             }
+            #[cfg(target_arch = "x86_64")]
+            if block.columns * size >= crate::lanes::LANE {
+                let has_avx512 = simd.level().as_avx512().is_some();
+                // Four-byte words fill the 32 registers of AVX-512 with a whole square of lines.
+                if has_avx512 && size < 4 && block.rows * size >= 64 {
+                    return crate::lanes::transpose::<S, u8x64<S>, T>(simd, block);
+                } else if !is_baseline(simd) && (size < 4 || !has_avx512) && block.rows * size >= 32
+                {
+                    return crate::lanes::transpose::<S, u8x32<S>, T>(simd, block);
+                }
+            }
+            squares::<S, T::Side<S>>(simd, block)
+        }
+    }
+}
+
+/// Calls `copy` with the source and target of squares that cover the block, and the distance at
+/// which to prefetch the source. The last of each row and column go back over elements that are
+/// done, so that they are whole.
+#[inline(always)]
+pub fn for_each_square(
+    block: &Block,
+    [height, width]: [usize; 2],
+    mut copy: impl FnMut(*const u8, *mut u8, isize),
+) {
+    let ahead = block.source_strides[1].wrapping_mul(COLUMNS_AHEAD);
+    for column in (0..block.columns).step_by(width) {
+        for row in (0..block.rows).step_by(height) {
+            let (source, target) =
+                block.at(row.min(block.rows - height), column.min(block.columns - width));
+            copy(source, target, ahead);
         }
     }
 }
 
 #[inline(always)]
 unsafe fn squares<S: Simd, V: SimdBase<S>>(simd: S, block: Block) {
-    let side = V::LEN;
-    for row in (0..block.rows).step_by(side) {
-        let rows = side.min(block.rows - row);
-        for column in (0..block.columns).step_by(side) {
-            let columns = side.min(block.columns - column);
-            // SAFETY: the square is clipped to the block.
-            unsafe {
-                if rows == side && columns == side {
-                    square::<S, V>(simd, &block, row, column, side, side);
-                } else {
-                    square::<S, V>(simd, &block, row, column, rows, columns);
-                }
-            }
+    let [rows, columns] = [block.rows, block.columns].map(|extent| extent.min(V::LEN));
+    let strides = [block.source_strides[1], block.target_strides[0]];
+    // SAFETY: each square lies within the block.
+    unsafe {
+        if [rows, columns] == [V::LEN; 2] {
+            for_each_square(
+                &block,
+                [V::LEN; 2],
+                #[inline(always)]
+                |source, target, ahead| {
+                    square::<S, V>(simd, source, target, strides, [V::LEN; 2], ahead)
+                },
+            )
+        } else {
+            for_each_square(
+                &block,
+                [rows, columns],
+                #[inline(always)]
+                |source, target, ahead| {
+                    square::<S, V>(simd, source, target, strides, [rows, columns], ahead)
+                },
+            )
         }
     }
 }
@@ -48,31 +90,34 @@ macro_rules! unrolled {
     ($index:ident < $count:expr => $body:expr) => {
         unrolled!($index < $count => $body; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
     };
-    ($index:ident < $count:expr => $body:expr; $($value:literal)*) => {
+    ($index:ident < $count:expr => $body:expr; $($value:literal)*) => {{
         $({
             let $index: usize = $value;
             if $index < $count {
                 $body
             }
         })*
-    };
+    }};
 }
+
+pub(crate) use unrolled;
 
 #[inline(always)]
 unsafe fn square<S: Simd, V: SimdBase<S>>(
     simd: S,
-    block: &Block,
-    row: usize,
-    column: usize,
-    rows: usize,
-    columns: usize,
+    source: *const u8,
+    target: *mut u8,
+    [across, down]: [isize; 2],
+    [rows, columns]: [usize; 2],
+    ahead: isize,
 ) {
-    let (source, target) = block.at(row, column);
-    let (across, down) = (block.source_strides[1], block.target_strides[0]);
     let mut lines = [V::splat(simd, Default::default()); 16];
     // SAFETY: reads and writes `rows × columns` elements, which the caller clipped.
     unsafe {
-        unrolled!(i < columns.min(V::LEN) => lines[i] = load_first(simd, source.offset(i as isize * across), rows));
+        unrolled!(i < columns.min(V::LEN) => {
+            prefetch(source.wrapping_offset((i as isize * across).wrapping_add(ahead)));
+            lines[i] = load_first(simd, source.offset(i as isize * across), rows)
+        });
         lines = shuffle(shuffle(shuffle(lines)));
         if V::LEN == 16 {
             lines = shuffle(lines);

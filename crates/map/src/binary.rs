@@ -21,9 +21,9 @@ macro_rules! complex_with_real {
 macro_rules! across_signs {
     ($operator:tt) => {
         const {
-    &[
+            &[
         scalar_kernel!(|a: u64, b: i64| -> bool { i128::from(a) $operator i128::from(b) }),
-                scalar_kernel!(|a: i64, b: u64| -> bool { i128::from(a) $operator i128::from(b) }),
+        scalar_kernel!(|a: i64, b: u64| -> bool { i128::from(a) $operator i128::from(b) }),
             ]
         }
     };
@@ -92,7 +92,8 @@ operations! {
     Pow pow = row(vector!(floats, |a, b| math::pow(a, b)))
         .costing(4 * FUNCTION)
         .with(scalar!(complex, |a, b| math::complex::pow(a, b)))
-        .any_sign(scalar!(unsigned, |a, b| wrapping_pow(a as _, b as _) as T))
+        .any_sign(vector!(unsigned, |a, b| wrapping_pow(a, b)))
+        .costing(FUNCTION)
         .through(&[Bool], I8)
         .checking(Kind::Signed, Check::NonNegative);
 

@@ -1,6 +1,6 @@
 //! A scalar operand in the dtype that a kernel reads.
 
-use axiswise_dtype::{DType, Scalar};
+use axiswise_dtype::{DType, Scalar, f16};
 use axiswise_simd::Isa;
 
 /// One element of any dtype, as native bytes.
@@ -14,11 +14,40 @@ impl Constant {
     /// Converts as a cast would. A complex value gives a real dtype its real part.
     #[inline]
     pub fn new(value: Scalar, dtype: DType) -> Constant {
-        match (value, dtype) {
-            (Scalar::Float(float), DType::F32) => Constant::of(&(float as f32).to_ne_bytes()),
-            (Scalar::Float(float), DType::F64) => Constant::of(&float.to_ne_bytes()),
-            _ => Constant::converted(value, dtype),
-        }
+        Constant::plain(value, dtype).unwrap_or_else(|| Constant::converted(value, dtype))
+    }
+
+    /// Converts a real value to `f32` or `f64`, or to another real dtype that holds it exactly.
+    #[inline(always)]
+    pub(crate) fn plain(value: Scalar, dtype: DType) -> Option<Constant> {
+        let (single, double) = match value {
+            Scalar::Int(int) if dtype.is_integer() => {
+                let (min, max) = dtype.integer_range()?;
+                return (min..=max).contains(&int).then(|| Constant::word(int as u64, dtype));
+            }
+            Scalar::Int(int) => i64::try_from(int).map(|int| (int as f32, int as f64)).ok()?,
+            Scalar::Float(float) => (float as f32, float),
+            _ => return None,
+        };
+        let bits = match dtype {
+            DType::F64 => double.to_bits(),
+            DType::F32 => single.to_bits().into(),
+            _ if f64::from(single) != double || single.abs() > 1e15 => return None,
+            DType::BF16 if single.to_bits() as u16 == 0 => (single.to_bits() >> 16).into(),
+            DType::F16 => {
+                let half = f16::from_f32_const(single);
+                (half.to_f32_const() == single).then_some(half)?.to_bits().into()
+            }
+            _ => return None,
+        };
+        Some(Constant::word(bits, dtype))
+    }
+
+    /// The low bits of `bits`, for a dtype of at most eight bytes.
+    #[inline(always)]
+    fn word(bits: u64, dtype: DType) -> Constant {
+        let unused = if cfg!(target_endian = "big") { 64 - 8 * dtype.size() } else { 0 };
+        Constant::of(&(bits << unused).to_ne_bytes())
     }
 
     fn converted(value: Scalar, dtype: DType) -> Constant {

@@ -102,11 +102,13 @@ pub fn if_within_width<S: Simd, V: SimdInt<S>>(count: V, shifted: V) -> V {
 }
 
 /// The low bits of the power, which are the same for either sign and any width.
-pub fn wrapping_pow(mut base: u64, mut exponent: u64) -> u64 {
-    let mut power = 1u64;
-    while exponent != 0 {
-        power = power.wrapping_mul(if exponent & 1 == 1 { base } else { 1 });
-        (base, exponent) = (base.wrapping_mul(base), exponent >> 1);
+#[inline(always)]
+pub fn wrapping_pow<S: Simd, V: SimdInt<S>>(mut base: V, mut exponent: V) -> V {
+    let [zero, one] = [V::splat(base.token(), false.into()), V::splat(base.token(), true.into())];
+    let mut power = one;
+    while !exponent.simd_eq(zero).all_true() {
+        power *= (exponent & one).simd_eq(zero).select(one, base);
+        (base, exponent) = (base * base, exponent >> 1);
     }
     power
 }

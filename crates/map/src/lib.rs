@@ -21,6 +21,7 @@ mod constant;
 mod integer;
 mod lanes;
 mod mirror;
+mod plain;
 mod real;
 mod row;
 mod rules;

@@ -206,7 +206,7 @@ impl Op {
     }
 
     #[inline]
-    fn row(self) -> &'static Row {
+    pub(crate) fn row(self) -> &'static Row {
         match self {
             Op::Unary(op) => op.row(),
             Op::Binary(op) => op.row(),

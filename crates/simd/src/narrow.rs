@@ -25,11 +25,11 @@ pub trait F32Lanes: Pod {
 /// Narrows to `f32` so that a second rounding, to a narrow float, is as good as the only one.
 #[inline(always)]
 pub fn round_to_odd<S: Simd>(values: f64x8<S>) -> f32x8<S> {
-    let nearest = f32x8::shorten(values);
-    let back = nearest.extend();
-    let inexact = i32x8::shorten((back.simd_lt(values) | back.simd_gt(values)).to_vector());
-    let overshot = i32x8::shorten(back.abs().simd_gt(values.abs()).to_vector());
-    ((nearest.bitcast::<i32x8<S>>() + overshot) | (inexact & 1)).bitcast()
+    // Thirteen significant bits are two more than any narrow float has, and so few that `f32`
+    // holds them exactly wherever the narrow result is not zero.
+    const DROPPED: u64 = (1 << 40) - 1;
+    let bits = values.to_bits();
+    f32x8::shorten(f64x8::from_bits((bits | ((bits & DROPPED) + DROPPED)) & !DROPPED))
 }
 
 /// The bit layout of a float with fewer exponent bits than `f32`.

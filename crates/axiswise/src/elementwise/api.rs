@@ -1,7 +1,11 @@
 //! The elementwise operations of a [`Context`].
 #![allow(unsafe_code)]
 
-use super::{Binary, IntoOperand, Op, Operand, Unary, call::Call, shapes::broadcast_shape};
+use super::{
+    Binary, IntoOperand, Op, Operand, Unary,
+    call::{Call, Notes},
+    shapes::broadcast_shape,
+};
 use crate::{Context, DType, Order, Output, Result, Tensor, TensorRef};
 use smallvec::SmallVec;
 
@@ -32,12 +36,12 @@ impl Context {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn map(&self, op: Op, operands: &[Operand<'_>]) -> Result<Tensor> {
-        Call::new(self, op, operands)?.allocating(None)
+        Call::new(self, op, operands, &mut Notes::default())?.allocating(None)
     }
 
     /// As [`map`](Self::map), with a row- or column-major result.
     pub fn map_ordered(&self, op: Op, operands: &[Operand<'_>], order: Order) -> Result<Tensor> {
-        Call::new(self, op, operands)?.allocating(Some(order))
+        Call::new(self, op, operands, &mut Notes::default())?.allocating(Some(order))
     }
 
     /// As [`map`](Self::map), into an output of any layout. The operands broadcast to its shape,
@@ -59,8 +63,9 @@ impl Context {
 
     /// The dtype and shape that [`map`](Self::map) would give. It reads no element.
     pub fn map_output(&self, op: Op, operands: &[Operand<'_>]) -> Result<(DType, Vec<usize>)> {
-        let call = Call::new(self, op, operands)?;
-        Ok((call.recipe.step.result, broadcast_shape(op.name(), &call.inputs())?.into_vec()))
+        let mut notes = Notes::default();
+        let call = Call::new(self, op, operands, &mut notes)?;
+        Ok((call.step.result, broadcast_shape(op.name(), &call.inputs())?.into_vec()))
     }
 
     /// Applies a function to each element.
@@ -183,7 +188,7 @@ impl Context {
     /// `out` is writable, and does not overlap itself.
     unsafe fn map_to(&self, op: Op, operands: &[Operand<'_>], out: &TensorRef) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { Call::new(self, op, operands)?.writing(out) }
+        unsafe { Call::new(self, op, operands, &mut Notes::default())?.writing(out) }
     }
 
     /// Writes the result over an owned operand that has its dtype and shape and no gaps, and gives
@@ -197,7 +202,8 @@ impl Context {
         operands: &[Operand<'_>],
         owned: &[bool],
     ) -> Result<Option<usize>> {
-        let call = Call::new(self, op, operands)?;
+        let mut notes = Notes::default();
+        let call = Call::new(self, op, operands, &mut notes)?;
         let Some((place, out)) = call.tensors().find(|&(place, x)| owned[place] && call.fits(x))
         else {
             return Ok(None);

@@ -1,39 +1,46 @@
 //! One elementwise call: its types, its shape and its output.
 #![allow(unsafe_code)]
 
-use super::shapes::{
-    Overlap, broadcast_shape, broadcasts_to, check_output, common_run, result_layout,
-};
+use super::shapes::{Overlap, broadcast_shape, broadcasts_to, check_output, result_layout};
+use super::short::{Short, with_rank};
 use super::{Op, Operand};
-use crate::{Context, DType, Error, Order, Result, Tensor, TensorRef, tensor::Layout};
-use axiswise_map::{Argument, Recipe, Refusal};
+use crate::{Context, DType, Error, Order, Result, Tensor, TensorRef};
+use axiswise_map::{Argument, Constant, Recipe, Refusal, Step};
 use smallvec::SmallVec;
 
+#[derive(Clone, Copy)]
 pub(super) struct Call<'a> {
     pub context: &'a Context,
     pub op: Op,
     pub operands: &'a [Operand<'a>],
-    pub recipe: Recipe,
+    pub step: &'a Step,
+    pub constants: &'a [Constant; 3],
+}
+
+/// Where a call keeps what it does not find in a table. Moving it would cost a short call dearly.
+#[derive(Default)]
+pub(super) struct Notes {
+    constants: [Constant; 3],
+    recipe: Option<Recipe>,
 }
 
 impl<'a> Call<'a> {
     #[inline(always)]
-    pub fn new(context: &'a Context, op: Op, operands: &'a [Operand<'a>]) -> Result<Self> {
-        let alike = match (op, operands) {
-            (Op::Unary(_), [Operand::Tensor(x)]) => op.step(x.dtype),
-            (Op::Binary(_), [Operand::Tensor(a), Operand::Tensor(b)])
-            | (Op::Select, [Operand::Tensor(_), Operand::Tensor(a), Operand::Tensor(b)])
-                if a.dtype == b.dtype =>
-            {
-                op.step(a.dtype)
+    pub fn new(
+        context: &'a Context,
+        op: Op,
+        operands: &'a [Operand<'a>],
+        notes: &'a mut Notes,
+    ) -> Result<Self> {
+        let arguments = operands.iter().map(Operand::argument);
+        let (step, constants) = match op.prepare_plain(arguments, &mut notes.constants) {
+            Some(step) => (step, &notes.constants),
+            None => {
+                let recipe = notes.recipe.insert(prepare(op, operands)?);
+                (&recipe.step, &recipe.constants)
             }
-            _ => None,
         };
-        let recipe = match alike {
-            Some(&step) => Recipe { step, constants: Default::default() },
-            None => prepare(op, operands)?,
-        };
-        Ok(Call { context, op, operands, recipe })
+        Ok(Call { context, op, operands, step, constants })
     }
 
     /// The operands that are tensors, with their places.
@@ -53,33 +60,42 @@ impl<'a> Call<'a> {
     /// Whether `tensor` could be the result: it has its dtype and shape, and no gaps.
     pub fn fits(&self, tensor: &TensorRef) -> bool {
         let bytes = tensor.len() * tensor.dtype.size();
-        tensor.dtype == self.recipe.step.result
+        tensor.dtype == self.step.result
             && self.tensors().all(|(_, other)| broadcasts_to(other.shape(), tensor.shape()))
             && tensor.layout.reach(tensor.dtype.size()) == Some(0..bytes as isize)
     }
 
     #[inline(always)]
     pub fn allocating(&self, order: Option<Order>) -> Result<Tensor> {
-        let (inputs, dtype) = (self.inputs(), self.recipe.step.result);
-        if let Some(lead) = inputs.first()
-            && let Some(common) = common_run(lead, &inputs)
-            && order.is_none_or(|order| order == common)
-            && self.is_one_span(lead.len(), dtype)
-        {
-            let layout = Layout::ordered(lead.shape(), dtype.size(), common)?;
-            // SAFETY: the layout is dense, and the span fills it or the tensor is dropped.
-            unsafe {
-                let out = self.context.uninit(dtype, layout)?;
-                self.run_span(lead.len(), out.data)?;
-                return Ok(out);
-            }
+        let rank = self.tensors().fold(0, |rank, (_, tensor)| rank.max(tensor.rank()));
+        match rank {
+            0 => self.allocating_short::<0>(order),
+            1 => self.allocating_short::<1>(order),
+            2 => self.allocating_short::<2>(order),
+            3 => self.allocating_short::<3>(order),
+            4 => self.allocating_short::<4>(order),
+            _ => self.allocating_tiled(order),
         }
-        self.allocating_tiled(&inputs, order)
     }
 
     #[inline(never)]
-    fn allocating_tiled(&self, inputs: &[&TensorRef], order: Option<Order>) -> Result<Tensor> {
-        let dtype = self.recipe.step.result;
+    fn allocating_short<const R: usize>(&self, order: Option<Order>) -> Result<Tensor> {
+        let tensors = self.tensors().map(|(_, tensor)| tensor);
+        let Some(short) = Short::<R>::of(tensors, order) else {
+            return self.allocating_tiled(order);
+        };
+        let Some(packed) = self.to_pack(&short) else { return self.allocating_tiled(order) };
+        // SAFETY: the result is apart from the operands, and is filled or dropped.
+        unsafe {
+            let out = short.uninit(self.context, self.step.result)?;
+            self.run_short(&short, packed, out.data)?;
+            Ok(out)
+        }
+    }
+
+    #[inline(never)]
+    fn allocating_tiled(&self, order: Option<Order>) -> Result<Tensor> {
+        let (inputs, dtype) = (&self.inputs(), self.step.result);
         let shape = broadcast_shape(self.op.name(), inputs)?;
         let layout = result_layout(&shape, dtype, inputs, order)?;
         // SAFETY: the layout is dense, and the tiles fill it or the tensor is dropped.
@@ -94,7 +110,7 @@ impl<'a> Call<'a> {
     /// `out` is writable, and does not overlap itself.
     pub unsafe fn writing(&self, out: &TensorRef) -> Result<()> {
         let (op, inputs) = (self.op.name(), self.inputs());
-        check_same_kind(op, self.recipe.step.result, out.dtype)?;
+        check_same_kind(op, self.step.result, out.dtype)?;
         check_output(op, &inputs, out)?;
         let clashes = |input: &TensorRef| Overlap::of(input, out) == Overlap::Partial;
         // SAFETY: the shapes fit, and each input is apart from the output or exactly in place.
@@ -103,12 +119,14 @@ impl<'a> Call<'a> {
                 let copy = self.context.snapshot(input)?;
                 let mut operands = SmallVec::<[_; 3]>::from_slice(self.operands);
                 operands[place] = Operand::Tensor(&copy);
-                Call { operands: &operands, ..*self }.writing(out)
-            } else if common_run(out, &inputs).is_some() && self.is_one_span(out.len(), out.dtype) {
-                self.run_span(out.len(), out.data)
-            } else {
-                self.run_tiled(&inputs, out, false)
+                return Call { operands: &operands, ..*self }.writing(out);
             }
+            let short = with_rank!(out.rank(), R => {
+                Short::<R>::of_output(out).filter(|_| out.dtype == self.step.result).and_then(
+                    |short| Some(self.run_short(&short, self.to_pack(&short)?, out.data)),
+                )
+            });
+            short.unwrap_or_else(|| self.run_tiled(&inputs, out, false))
         }
     }
 }

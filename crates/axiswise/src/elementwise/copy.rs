@@ -3,7 +3,8 @@
 
 use super::call::check_same_kind;
 use super::driver::{Job, Port, Tile, is_short};
-use super::shapes::{Overlap, check_output, common_run, result_layout};
+use super::shapes::{Overlap, check_output, result_layout};
+use super::short::{Short, with_rank};
 use super::{IntoOperand, Op, Operand};
 use crate::{Context, DType, Error, Order, Output, Result, Tensor, TensorRef, tensor::Layout};
 use axiswise_cast::{Cast, cast, saturating_cast};
@@ -117,20 +118,54 @@ impl Context {
         self.copy(&distinct, None)
     }
 
+    /// # Safety
+    /// `out` is writable, and has the dtype of `x`, which broadcasts to it and is apart from it.
+    pub(super) unsafe fn duplicate(&self, x: &TensorRef, out: &TensorRef) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_cast(find_cast("copy", x.dtype, x.dtype, false)?, x, out, true) }
+    }
+
     fn converted(&self, x: &TensorRef, to: Conversion) -> Result<Tensor> {
         let Conversion { dtype, saturate, order } = to;
         let cast = find_cast("astype", x.dtype, dtype, saturate)?;
-        let run = common_run(x, &[]).filter(|&run| order.is_none_or(|order| order == run));
-        let layout = result_layout(x.shape(), dtype, &[x], run.or(order))?;
-        // SAFETY: the layout is dense and apart from `x`, and is filled or dropped.
+        // SAFETY: the result is apart from `x`, and is filled or dropped.
         unsafe {
-            let out = self.uninit(dtype, layout)?;
-            if run.is_some() && is_short(x.len(), x.dtype.size() + dtype.size(), 0) {
-                cast.run(self.isa(), x.data, out.data, x.len());
-            } else {
-                self.run_cast(cast, x, &out, !saturate)?;
-            }
+            with_rank!(x.rank(), R => {
+                let short = Short::<R>::of([x].into_iter(), order);
+                if let Some(short) = short.filter(|short| is_short_cast(short, x, dtype, !saturate)) {
+                    let out = short.uninit(self, dtype)?;
+                    self.run_short_cast(&short, cast, x, dtype, out.data);
+                    return Ok(out);
+                }
+                None::<()>
+            });
+            let out = self.uninit(dtype, result_layout(x.shape(), dtype, &[x], order)?)?;
+            self.run_cast(cast, x, &out, !saturate)?;
             Ok(out)
+        }
+    }
+
+    /// # Safety
+    /// [`is_short_cast`] holds, and `target` is writable for the result. It is apart from `x`, or
+    /// else `x` is a run exactly in place.
+    #[inline(always)]
+    unsafe fn run_short_cast<const R: usize>(
+        &self,
+        short: &Short<R>,
+        cast: Cast,
+        x: &TensorRef,
+        dtype: DType,
+        target: *mut u8,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if short.is_run(x, x.dtype) {
+                return cast.run(self.isa(), x.data, target, short.len);
+            }
+            short.pack(self.isa(), x, dtype, target);
+            if is_between_bools(x.dtype, dtype) {
+                cast.run(self.isa(), target, target, short.len);
+            }
         }
     }
 
@@ -163,17 +198,19 @@ impl Context {
     ) -> Result<()> {
         let cast = find_cast(op, x.dtype, out.dtype, saturate)?;
         check_output(op, &[x], out)?;
-        let short = is_short(out.len(), x.dtype.size() + out.dtype.size(), 0);
+        let overlap = Overlap::of(x, out);
+        let plain = !saturate && overlap == Overlap::None;
         // SAFETY: the shapes fit, and the source is apart from the output or exactly in place.
         unsafe {
-            match Overlap::of(x, out) {
-                Overlap::Partial => self.run_cast(cast, &*self.snapshot(x)?, out, !saturate),
-                _ if short && common_run(out, &[x]).is_some() => {
-                    cast.run(self.isa(), x.data, out.data, out.len());
-                    Ok(())
-                }
-                overlap => self.run_cast(cast, x, out, !saturate && overlap == Overlap::None),
+            if overlap == Overlap::Partial {
+                return self.convert_into(op, &*self.snapshot(x)?, saturate, out);
             }
+            let short = with_rank!(out.rank(), R => {
+                Short::<R>::of_output(out)
+                    .filter(|short| is_short_cast(short, x, out.dtype, plain))
+                    .map(|short| self.run_short_cast(&short, cast, x, out.dtype, out.data))
+            });
+            short.map_or_else(|| self.run_cast(cast, x, out, plain), Ok)
         }
     }
 
@@ -188,8 +225,7 @@ impl Context {
         plain: bool,
     ) -> Result<()> {
         let ports = [out, x].map(|tensor| Port { tensor, dtype: tensor.dtype });
-        // A copy of `bool`s also turns every non-zero byte into 1.
-        let copies = plain && x.dtype == out.dtype && x.dtype != DType::Bool;
+        let copies = plain && x.dtype == out.dtype && !is_between_bools(x.dtype, out.dtype);
         let (job, isa) = (Job { copies, ..Job::new(out.shape(), &ports, 1) }, self.isa());
         // SAFETY: the caller's promise, and the driver gives tiles in the cast's dtypes.
         unsafe { self.run_tiles(&job, &|tile: &Tile<'_>| cast.run_span(isa, &tile.span())) }
@@ -203,4 +239,17 @@ fn find_cast(op: &'static str, from: DType, to: DType, saturate: bool) -> Result
         Some(cast) => Ok(cast),
         None => Err(Error::ResultDType { op, from, to, remedy }),
     }
+}
+
+/// Staging makes only `plain` casts: those that do not saturate, between tensors that are apart.
+#[inline(always)]
+fn is_short_cast<const R: usize>(short: &Short<R>, x: &TensorRef, to: DType, plain: bool) -> bool {
+    is_short(short.len, x.dtype.size() + to.size(), 0)
+        && (short.is_run(x, x.dtype) || (plain && short.packs_quickly(x)))
+}
+
+/// Such a copy turns every non-zero byte into 1, which staging does not.
+#[inline(always)]
+fn is_between_bools(from: DType, to: DType) -> bool {
+    from == DType::Bool && to == DType::Bool
 }

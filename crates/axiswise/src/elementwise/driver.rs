@@ -4,12 +4,13 @@
 //! in the dtype that it asked for.
 #![allow(unsafe_code)]
 
-use super::tiling::{Route, Tiling};
+use super::route::Route;
+use super::tiling::{Routes, Tiling};
 use crate::runtime::Shared;
 use crate::{Context, DType, Isa, Result, TensorRef};
 use axiswise_span::{Input, Span};
 use smallvec::SmallVec;
-use std::ops::Range;
+use std::{ops::Range, ptr::null, ptr::null_mut};
 
 /// What a core moves to and from its own caches.
 const PICOS_PER_BYTE: usize = 12;
@@ -95,13 +96,15 @@ impl Context {
         if job.shape.contains(&0) {
             return Ok(());
         }
+        let mut routes = Routes::new();
+        let tiling = Tiling::new(job, &mut routes);
         // SAFETY: tiles are disjoint, and each belongs to one task.
-        let tiling = unsafe { Shared::new(Tiling::new(job)) };
+        let routes = unsafe { Shared::new(&routes[..]) };
         let (tiles, per_task, isa) = (tiling.count(), tiling.per_task, self.isa());
         self.run_tasks(tiles.div_ceil(per_task), tiling.nanos, |tasks| {
             let buffer = (tiling.scratch > 0).then(|| self.buffer(tiling.scratch)).transpose()?;
-            let scratch = buffer.as_ref().map_or(std::ptr::null_mut(), |buffer| buffer.as_ptr());
-            let mut worker = Worker::new(&tiling, isa, scratch);
+            let scratch = buffer.as_ref().map_or(null_mut(), |buffer| buffer.as_ptr());
+            let mut worker = Worker::new(&tiling, &routes, isa, scratch);
             for task in tasks {
                 let tiles = task * per_task..tiles.min((task + 1) * per_task);
                 // SAFETY: the caller's promise, and the scratch is as large as the tiling asks.
@@ -118,67 +121,108 @@ impl Context {
 /// One thread's state.
 struct Worker<'a> {
     tiling: &'a Tiling,
+    routes: &'a [Route],
     isa: Isa,
     scratch: *mut u8,
     ports: SmallVec<[Input; 4]>,
-    /// What each port's scratch was last filled from, so that a broadcast is staged once.
-    staged: SmallVec<[(*const u8, [usize; 2]); 4]>,
+    cursors: SmallVec<[Cursor; 4]>,
+}
+
+/// Where a port stands in its tensor.
+#[derive(Clone, Copy)]
+struct Cursor {
+    /// Row 0 and column 0 of this visit of the outer loops.
+    origin: *mut u8,
+    /// The tile's first element.
+    start: *mut u8,
+    /// The rows and columns from `start` that the scratch holds, so that a broadcast is staged once.
+    held: [usize; 2],
 }
 
 impl<'a> Worker<'a> {
-    #[inline]
-    fn new(tiling: &'a Tiling, isa: Isa, scratch: *mut u8) -> Self {
-        let ports = SmallVec::from_elem(Input::UNUSED, tiling.routes.len());
-        let staged = SmallVec::from_elem((std::ptr::null(), [0; 2]), tiling.routes.len());
-        Worker { tiling, isa, scratch, ports, staged }
+    #[inline(always)]
+    fn new(tiling: &'a Tiling, routes: &'a [Route], isa: Isa, scratch: *mut u8) -> Self {
+        let cursor = Cursor { origin: null_mut(), start: null_mut(), held: [0; 2] };
+        let (ports, cursors) = (SmallVec::new(), SmallVec::new());
+        let mut worker = Worker { tiling, routes, isa, scratch, ports, cursors };
+        for route in routes {
+            worker.ports.push(Input { data: null(), row_stride: route.pitch, splat: route.splat });
+            worker.cursors.push(cursor);
+        }
+        worker
     }
 
     /// # Safety
     /// As for [`Context::run_tiles`].
-    #[inline]
+    #[inline(always)]
     unsafe fn run(&mut self, tiles: Range<usize>, program: &Program<'_>) {
-        let Worker { tiling, isa, scratch, .. } = *self;
-        let (routes, ports, staged) = (&*tiling.routes, &mut *self.ports, &mut *self.staged);
-        for index in tiles {
-            let (offsets, [rows, columns]) = tiling.locate(index);
-            let start = |port: usize| routes[port].data.wrapping_offset(offsets[port]);
-            // SAFETY: the tile lies within each tensor, and fits each port's part of the scratch.
-            unsafe {
-                if tiling.gathers_to_output {
-                    let (Route { stage, strides, .. }, pitch) = (&routes[1], routes[0].strides[0]);
-                    stage.gather(isa, start(1), *strides, rows, columns, start(0), pitch);
-                    continue;
+        let (routes, outer) = (self.routes, &self.tiling.outer);
+        let (mut at, mut visit) = (self.tiling.position(tiles.start), None);
+        for _ in tiles {
+            if visit.replace(at.visit) != Some(at.visit) {
+                let offsets = outer.offsets(at.visit);
+                for ((cursor, route), &offset) in self.cursors.iter_mut().zip(routes).zip(&offsets)
+                {
+                    cursor.origin = route.data.wrapping_offset(offset);
                 }
-                for (port, route) in routes.iter().enumerate() {
-                    let data = route.slot.map_or(start(port), |slot| scratch.add(slot));
-                    ports[port] = Input { data, row_stride: route.pitch, splat: route.splat };
-                    let [height, width] = route.distinct([rows, columns]);
-                    let (source, [held_height, held_width]) = staged[port];
-                    if route.slot.is_some()
-                        && port >= tiling.outputs
-                        && (source != start(port) || held_height < height || held_width < width)
-                    {
-                        staged[port] = (start(port), [height, width]);
-                        let Route { stage, strides, pitch, .. } = route;
-                        stage.gather(isa, start(port), *strides, height, width, data, *pitch);
-                    }
+            }
+            for (cursor, Route { steps, .. }) in self.cursors.iter_mut().zip(routes) {
+                let offset = at.corner[0] as isize * steps[0] + at.corner[1] as isize * steps[1];
+                let start = cursor.origin.wrapping_offset(offset);
+                if start != cursor.start {
+                    (cursor.start, cursor.held) = (start, [0; 2]);
                 }
-                let extents = if tiling.flat { [1, rows * columns] } else { [rows, columns] };
-                let stream = tiling.stream && routes[..tiling.outputs].iter().all(Route::is_direct);
-                program(&Tile { rows: extents[0], columns: extents[1], ports, stream, scratch });
-                for (port, route) in routes[..tiling.outputs].iter().enumerate() {
-                    let Route { stage, strides, pitch, slot: Some(slot), .. } = route else {
-                        continue;
-                    };
-                    stage.scatter(
-                        isa,
-                        scratch.add(*slot),
-                        *pitch,
-                        rows,
-                        columns,
-                        start(port),
-                        *strides,
-                    );
+            }
+            // SAFETY: the caller's promise, and the cursors are at this tile.
+            unsafe { self.run_tile(self.tiling.extents_at(at.corner), program) };
+            self.tiling.advance(&mut at);
+        }
+    }
+
+    /// # Safety
+    /// The tile lies within each tensor, and fits each port's part of the scratch.
+    #[inline(always)]
+    unsafe fn run_tile(&mut self, extents: [usize; 2], program: &Program<'_>) {
+        let Worker { tiling, routes, isa, scratch, .. } = *self;
+        let (ports, cursors) = (&mut *self.ports, &mut *self.cursors);
+        // SAFETY: the caller's promise.
+        unsafe {
+            if tiling.gathers_to_output {
+                let (source, target) = (cursors[1].start, cursors[0].start);
+                return routes[1].gather(isa, source, extents, target, routes[0].pitch);
+            }
+            for (port, (route, cursor)) in routes.iter().zip(&mut *cursors).enumerate() {
+                let data = route.slot.map_or(cursor.start, |slot| scratch.add(slot));
+                ports[port].data = data;
+                let needed = route.distinct(extents);
+                let is_held = cursor.held[0] >= needed[0] && cursor.held[1] >= needed[1];
+                if !route.is_direct() && port >= tiling.outputs && !is_held {
+                    cursor.held = needed;
+                    route.gather(isa, cursor.start, needed, data, route.pitch);
+                }
+            }
+            let outputs = &routes[..tiling.outputs];
+            let stream = tiling.stream && outputs.iter().all(Route::is_direct);
+            // Folded rows are evenly spaced only within a sheet.
+            let height = if tiling.sheet[0] > 1 { tiling.sheet[0] } else { extents[0] };
+            let [rows, columns] =
+                if tiling.flat { [1, height * extents[1]] } else { [height, extents[1]] };
+            let mut left = extents[0];
+            loop {
+                program(&Tile { rows, columns, ports, stream, scratch });
+                left -= height;
+                if left == 0 {
+                    break;
+                }
+                for (port, route) in ports.iter_mut().zip(routes) {
+                    let staged = route.pitch * height as isize;
+                    port.data =
+                        port.data.offset(if route.is_direct() { route.steps[0] } else { staged });
+                }
+            }
+            for (route, cursor) in outputs.iter().zip(cursors) {
+                if let Some(slot) = route.slot {
+                    route.scatter(isa, scratch.add(slot), extents, cursor.start);
                 }
             }
         }

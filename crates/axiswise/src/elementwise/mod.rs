@@ -1,7 +1,8 @@
 //! Elementwise operations, casts and copies.
 //!
-//! A [`Call`](call::Call) settles types and shapes, [`tiling`] cuts the loops into tiles, and
-//! [`driver`] stages each tile and spreads them over threads.
+//! A [`Call`](call::Call) settles types and shapes. A [`short`] one goes straight to its kernel.
+//! For the others, [`tiling`] cuts the loops into tiles, and [`driver`] stages each tile and spreads
+//! them over threads.
 
 mod api;
 mod axis_map;
@@ -12,7 +13,10 @@ mod execute;
 mod methods;
 mod operand;
 mod operators;
+mod plane;
+mod route;
 mod shapes;
+mod short;
 mod tiling;
 
 pub use axiswise_map::{Binary, Op, ParseOpError, Unary};

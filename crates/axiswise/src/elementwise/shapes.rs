@@ -67,20 +67,6 @@ pub(crate) fn result_layout(
     Layout::dense(shape, dtype.size(), memory_order(shape.len(), inputs.len(), stride))
 }
 
-/// The order in which all of `tensors` are one run of native elements, if they have one shape too.
-#[inline(always)]
-pub(super) fn common_run(lead: &TensorRef, tensors: &[&TensorRef]) -> Option<Order> {
-    let orders = [Order::RowMajor, Order::ColumnMajor];
-    let order = orders.into_iter().find(|&order| lead.is_contiguous(order))?;
-    let follows = |tensor: &&TensorRef| {
-        std::ptr::eq(*tensor, lead)
-            || (tensor.shape().iter().eq(lead.shape())
-                && tensor.is_contiguous(order)
-                && !tensor.swapped)
-    };
-    (!lead.swapped && tensors.iter().all(follows)).then_some(order)
-}
-
 /// How an input lies beside an output that it broadcasts to.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Overlap {

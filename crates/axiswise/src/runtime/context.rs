@@ -141,7 +141,7 @@ impl Context {
     }
 
     /// As [`buffer`](Self::buffer), for a tensor's `len` elements.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn buffer_of(&self, dtype: DType, len: usize) -> Result<Buffer> {
         Buffer::new(len * dtype.size(), dtype.real().size(), &self.buffers)
     }

@@ -3,7 +3,9 @@
 
 use crate::support::{CONTEXTS, Dice, Stored, assert_same};
 use crate::{oracle::check, values::divides};
-use axiswise::{Binary, DType, Op, Operand, Order, Result, Scalar, Tensor, View, ViewMut};
+use axiswise::{
+    Binary, Conversion, DType, Op, Operand, Order, Result, Scalar, Tensor, View, ViewMut,
+};
 
 enum Input {
     Stored(Stored),
@@ -134,6 +136,39 @@ fn results_beyond_the_caches() -> Result<()> {
                 let copy = context.copy(&*y.view().broadcast(x.shape())?, Order::RowMajor)?;
                 assert!(copy.as_slice::<i32>()? == values, "{case}");
             }
+        }
+    }
+    Ok(())
+}
+
+/// Short axes make a tile fold several loops into its rows and columns.
+#[test]
+fn every_order_of_four_axes() -> Result<()> {
+    let orders = (0..256).map(|n: isize| [n & 3, n >> 2 & 3, n >> 4 & 3, n >> 6]);
+    for (order, shape) in
+        orders.flat_map(|order| [[7, 45, 19, 13], [3, 5, 6, 8]].map(|s| (order, s)))
+    {
+        let x = Tensor::from_vec((0..shape.iter().product::<usize>() as i32).collect(), &shape)?;
+        let Ok(permuted) = x.view().permute(&order) else { continue };
+        let packed = Tensor::from_vec(permuted.to_vec::<i32>()?, permuted.shape())?;
+        let row = packed.view().slice(0, ..1, 1)?.slice(2, ..1, 1)?;
+        let wanted = packed.clip(&row, 20_000)?;
+        for context in CONTEXTS.iter() {
+            let case = format!("{shape:?} by {order:?} on {context:?}");
+            assert_same(&*context.copy(&permuted, Order::RowMajor)?, &packed, &case);
+            let operands = [(&permuted).into(), (&row).into(), 20_000.into()];
+            assert_same(
+                &*context.map_ordered(Op::Clip, &operands, Order::RowMajor)?,
+                &wanted,
+                &case,
+            );
+            let mut out = Tensor::zeros(DType::I64, &shape)?.permute(&order)?;
+            context.clip_into(&packed, &row, 20_000, &mut out)?;
+            assert_same(
+                &*context.astype(&out, Conversion::to(DType::I32).order(Order::RowMajor))?,
+                &wanted,
+                &case,
+            );
         }
     }
     Ok(())

@@ -1,0 +1,74 @@
+//! Transposes within the 16-byte lanes of a vector, which every instruction set does quickly.
+
+use crate::{
+    Block,
+    transpose::{for_each_square, unrolled},
+};
+use axiswise_simd::*;
+
+use std::{arch::x86_64::*, mem::transmute_copy};
+
+pub const LANE: usize = 16;
+
+/// Reads whole vectors down a few columns, and writes one lane to each row.
+///
+/// # Safety
+/// The block is valid, has a vector of rows and a lane of columns, and `V` is a register of `S`.
+#[inline(always)]
+pub unsafe fn transpose<S: Simd, V: SimdBase<S, Element = u8>, T>(simd: S, block: Block) {
+    let (across, down) = (block.source_strides[1], block.target_strides[0]);
+    let side = LANE / size_of::<T>();
+    for_each_square(
+        &block,
+        [V::LEN / size_of::<T>(), side],
+        #[inline(always)]
+        |source, target, ahead| {
+            let mut lines = [V::splat(simd, 0); 16];
+            // SAFETY: reads and writes one square of the block.
+            unsafe {
+                unrolled!(i < side => {
+                    prefetch(source.wrapping_offset((i as isize * across).wrapping_add(ahead)));
+                    lines[i] = load(simd, source.offset(i as isize * across))
+                });
+                unrolled!(_round < side.ilog2() as usize => lines = shuffle::<S, V, T>(lines); 0 1 2 3);
+                unrolled!(lane < V::LEN / LANE => unrolled!(i < side => {
+                    let part = (&raw const lines[i]).cast::<u8x16<S>>().add(lane).read();
+                    store(target.offset((lane * side + i) as isize * down), part)
+                }); 0 1 2 3);
+            }
+        },
+    );
+}
+
+/// A perfect shuffle of each lane's square; log₂(side) of them transpose it.
+#[inline(always)]
+unsafe fn shuffle<S: Simd, V: SimdBase<S, Element = u8>, T>(lines: [V; 16]) -> [V; 16] {
+    let (mut shuffled, half) = (lines, LANE / size_of::<T>() / 2);
+    // SAFETY: the caller's promise.
+    unsafe {
+        unrolled!(i < half => [shuffled[2 * i], shuffled[2 * i + 1]] = zip::<V, T>(lines[i], lines[i + half]); 0 1 2 3 4 5 6 7);
+    }
+    shuffled
+}
+
+/// Interleaves the low halves of each lane, and the high halves.
+#[inline(always)]
+unsafe fn zip<V, T>(a: V, b: V) -> [V; 2] {
+    macro_rules! both {
+        ($low:ident, $high:ident) => {{
+            let (a, b) = (transmute_copy(&a), transmute_copy(&b));
+            transmute_copy(&[$low(a, b), $high(a, b)])
+        }};
+    }
+    // SAFETY: the caller's level has registers of this size, and with them these instructions.
+    unsafe {
+        match (size_of::<V>(), size_of::<T>()) {
+            (64, 1) => both!(_mm512_unpacklo_epi8, _mm512_unpackhi_epi8),
+            (64, _) => both!(_mm512_unpacklo_epi16, _mm512_unpackhi_epi16),
+            (_, 1) => both!(_mm256_unpacklo_epi8, _mm256_unpackhi_epi8),
+            (_, 2) => both!(_mm256_unpacklo_epi16, _mm256_unpackhi_epi16),
+            (_, 4) => both!(_mm256_unpacklo_epi32, _mm256_unpackhi_epi32),
+            _ => both!(_mm256_unpacklo_epi64, _mm256_unpackhi_epi64),
+        }
+    }
+}
