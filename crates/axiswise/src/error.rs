@@ -58,6 +58,11 @@ pub enum Error {
     )]
     DLPackDType { code: u8, bits: u8, lanes: u16 },
 
+    #[error(
+        "{op}: id {id}, at position {position}, is out of range; ids start at 0 and stay below the number of segments, {segments}"
+    )]
+    IdOutOfRange { op: &'static str, id: i128, position: usize, segments: usize },
+
     #[error("rank {rank} is above the limit of {MAX_RANK}; merge some axes")]
     RankTooHigh { rank: usize },
 

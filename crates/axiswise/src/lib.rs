@@ -8,6 +8,7 @@ mod ndarray;
 mod plan;
 mod reduce;
 mod runtime;
+mod select;
 mod tensor;
 
 pub use axiswise_dtype::{
@@ -20,4 +21,5 @@ pub use error::{Error, Result};
 pub use ndarray::AsTensor;
 pub use reduce::{Accumulator, Over, Reduction, Summaries, Summary};
 pub use runtime::{Context, ContextBuilder, Executor, MAX_THREADS};
+pub use select::{Bins, Histogram, QuantileMethod, Quantiles, SegmentOp, Segments, TopK};
 pub use tensor::{MAX_RANK, Order, Output, Tensor, TensorBase, TensorRef, View, ViewMut};

@@ -1,0 +1,136 @@
+//! Reading groups of lanes into tiles.
+
+use super::{Group, Lanes, divide};
+use std::ops::Range;
+
+impl Lanes {
+    /// Whether [`rows`](Self::rows) needs no tile.
+    #[inline]
+    pub fn rows_are_direct(&self) -> bool {
+        self.along.0.0 == self.len && self.stage.is_direct(self.along.0.1)
+    }
+
+    /// Whether [`columns`](Self::columns) needs no tile.
+    #[inline]
+    pub fn columns_are_direct(&self) -> bool {
+        let step = if self.across.0 == 1 { self.dtype.size() as isize } else { self.across.1 };
+        self.along.0.0 == self.len && self.stage.is_direct(step)
+    }
+
+    /// A range of each lane as a row: the first element, and the bytes from row to row.
+    ///
+    /// # Safety
+    /// The range is within a lane. Unless the rows are direct, `tile` holds them at `pitch`.
+    #[inline]
+    pub unsafe fn rows(
+        &self,
+        group: Group,
+        range: Range<usize>,
+        (tile, pitch): (*mut u8, usize),
+    ) -> (*const u8, isize) {
+        if self.rows_are_direct() {
+            return (group.data.wrapping_offset(self.offset(range.start)), self.across.1);
+        }
+        let ((run, step), (runs, run_step), _) = self.along;
+        let (size, mut at) = (self.working.size(), range.start);
+        while at < range.end {
+            let (run_number, within) = divide(at, run);
+            let source = group.data.wrapping_offset(self.offset(at));
+            let target = tile.wrapping_add((at - range.start) * size);
+            let whole = divide(range.end - at, run).0.min(runs - divide(run_number, runs).1);
+            // SAFETY: each block lies within the group's range, and within the tile.
+            unsafe {
+                if within == 0 && whole > group.lanes {
+                    for lane in 0..group.lanes {
+                        let from = source.offset(lane as isize * self.across.1);
+                        let (to, gap) = (target.add(lane * pitch), (run * size) as isize);
+                        self.stage.gather(self.isa, from, [run_step, step], whole, run, to, gap);
+                    }
+                    at += whole * run;
+                } else {
+                    let (count, gap) = ((run - within).min(range.end - at), pitch as isize);
+                    let strides = [self.across.1, step];
+                    self.stage.gather(self.isa, source, strides, group.lanes, count, target, gap);
+                    at += count;
+                }
+            }
+        }
+        (tile, pitch as isize)
+    }
+
+    /// A range of each lane as a column, as [`rows`](Self::rows) gives rows.
+    #[inline]
+    pub unsafe fn columns(
+        &self,
+        group: Group,
+        range: Range<usize>,
+        tile: (*mut u8, usize),
+    ) -> (*const u8, isize) {
+        if self.columns_are_direct() {
+            return (group.data.wrapping_offset(self.offset(range.start)), self.along.0.1);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.copy_columns(group, range, tile) };
+        (tile.0, tile.1 as isize)
+    }
+
+    /// Like [`columns`](Self::columns), but always into the tile.
+    #[inline]
+    pub unsafe fn copy_columns(
+        &self,
+        group: Group,
+        range: Range<usize>,
+        (tile, pitch): (*mut u8, usize),
+    ) {
+        let ((run, step), mut at) = (self.along.0, range.start);
+        while at < range.end {
+            let count = (run - divide(at, run).1).min(range.end - at);
+            let source = group.data.wrapping_offset(self.offset(at));
+            let (target, gap) = (tile.wrapping_add((at - range.start) * pitch), pitch as isize);
+            let strides = [step, self.across.1];
+            // SAFETY: the block lies within the group's range, and within the tile.
+            unsafe {
+                self.stage.gather(self.isa, source, strides, count, group.lanes, target, gap)
+            };
+            at += count;
+        }
+    }
+
+    /// Reads the first lane's elements at `places` into `target`, by way of `raw`.
+    ///
+    /// # Safety
+    /// The places are within a lane, and both arrays have room for them.
+    pub unsafe fn sample(
+        &self,
+        group: Group,
+        places: impl ExactSizeIterator<Item = usize>,
+        raw: *mut u8,
+        target: *mut u8,
+    ) {
+        let (size, count) = (self.dtype.size(), places.len());
+        // SAFETY: the caller's promise.
+        unsafe {
+            for (i, place) in places.enumerate() {
+                let (from, to) = (group.data.offset(self.offset(place)), raw.add(i * size));
+                // Constant sizes, so that no copy is a call.
+                match size {
+                    1 => to.copy_from_nonoverlapping(from, 1),
+                    2 => to.copy_from_nonoverlapping(from, 2),
+                    4 => to.copy_from_nonoverlapping(from, 4),
+                    _ => to.copy_from_nonoverlapping(from, 8),
+                }
+            }
+            self.stage.gather(self.isa, raw, [0, size as isize], 1, count, target, 0);
+        }
+    }
+
+    /// Where an element lies, in bytes from its group's start.
+    #[inline]
+    fn offset(&self, place: usize) -> isize {
+        let ((run, step), (runs, run_step), others) = &self.along;
+        let (run_number, within) = divide(place, *run);
+        let (visit, run_number) = divide(run_number, *runs);
+        let outer = others.as_ref().map_or(0, |nest| nest.offsets(visit)[0]);
+        outer + run_number as isize * run_step + within as isize * step
+    }
+}

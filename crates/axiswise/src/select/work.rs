@@ -1,0 +1,79 @@
+//! Scratch memory, and the choice between threads across groups and threads within one.
+
+use crate::runtime::Buffer;
+use crate::{Context, Error, Result};
+use axiswise_simd::VECTOR_BYTES;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+/// The bytes of a tile that is to stay in the first-level cache.
+pub(super) const SMALL_TILE: usize = 32 << 10;
+/// The bytes of a tile that is to stay in the second.
+pub(super) const LARGE_TILE: usize = 256 << 10;
+
+impl Context {
+    /// Arrays of these sizes, each aligned to a vector and followed by a spare one. They live as
+    /// long as the buffer.
+    #[inline]
+    pub(super) fn scratch<const N: usize>(
+        &self,
+        bytes: [usize; N],
+    ) -> Result<(Buffer, [*mut u8; N])> {
+        let mut total = 0usize;
+        let offsets = bytes.map(|bytes| {
+            let padded = bytes.saturating_add(2 * VECTOR_BYTES - 1) & !(VECTOR_BYTES - 1);
+            let after = total.saturating_add(padded);
+            std::mem::replace(&mut total, after)
+        });
+        let buffer = self.buffer(total)?;
+        let arrays = offsets.map(|offset| buffer.as_ptr().wrapping_add(offset));
+        Ok((buffer, arrays))
+    }
+
+    /// Whether `groups` are too few to keep the threads busy.
+    #[inline]
+    pub(super) fn too_few(&self, groups: usize) -> bool {
+        groups < 4 * self.threads() && !groups.is_multiple_of(self.threads())
+    }
+
+    /// Runs `work(group, scratch, nanos)` on each group. If groups are `divisible` and too few,
+    /// they take turns, and `nanos` is the time to share out within one; otherwise it is 0.
+    #[inline]
+    pub(super) fn each_group<const N: usize>(
+        &self,
+        groups: usize,
+        nanos: usize,
+        divisible: bool,
+        scratch: [usize; N],
+        work: impl Fn(usize, [*mut u8; N], usize) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let (outer, inner) =
+            if divisible && self.too_few(groups) { (0, nanos / groups) } else { (nanos, 0) };
+        // `run_tasks` only reports a worker that fails before its first task.
+        let failure = OnceLock::<Error>::new();
+        self.run_tasks(groups, outer, |mut tasks| {
+            let (_buffer, arrays) = self.scratch(scratch)?;
+            tasks.try_for_each(|group| work(group, arrays, inner)).inspect_err(|error| {
+                failure.get_or_init(|| error.clone());
+            })
+        })?;
+        failure.into_inner().map_or(Ok(()), Err)
+    }
+}
+
+/// One of `parts` nearly equal pieces of `0..len`.
+#[inline]
+pub(super) fn piece(len: usize, parts: usize, part: usize) -> Range<usize> {
+    let size = if parts == 1 { len } else { len.div_ceil(parts).next_multiple_of(16) };
+    len.min(part * size)..len.min((part + 1) * size)
+}
+
+/// `range` in steps of at most `step`.
+#[inline]
+pub(super) fn steps(mut range: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let next = range.start..range.end.min(range.start.saturating_add(step));
+        range.start = next.end;
+        (!next.is_empty()).then_some(next)
+    })
+}

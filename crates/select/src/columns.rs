@@ -1,0 +1,145 @@
+//! Short lanes, ranked side by side: each is a column, and a vector holds one row of many.
+
+use crate::Keying;
+use crate::key::{Job, Key};
+use crate::scan::tag;
+use axiswise_simd::{VECTOR_BYTES, prelude::*};
+
+/// A tile of elements, aligned to a vector, whose rows are padded to whole vectors.
+#[derive(Clone, Copy)]
+pub struct Columns {
+    /// The first element.
+    pub data: *mut u8,
+    /// The length of each lane, at least 1.
+    pub rows: usize,
+    /// The number of lanes.
+    pub lanes: usize,
+}
+
+impl Keying {
+    /// The bytes from row to row of a tile of [`Columns`].
+    #[inline]
+    pub fn pitch(&self, lanes: usize) -> usize {
+        (lanes * self.size()).next_multiple_of(VECTOR_BYTES)
+    }
+
+    /// Replaces each column by its sorted keys, and tells whether there was a NaN. With
+    /// `spread_nan`, one NaN fills its column.
+    ///
+    /// # Safety
+    /// The tile is valid.
+    pub unsafe fn sort_columns(&self, tile: Columns, spread_nan: bool) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { self.run(Sort { tile, spread_nan, any_nan: false }).any_nan }
+    }
+
+    /// Writes the `k` highest keys of each column, and their tags, as tiles of `k` rows.
+    ///
+    /// # Safety
+    /// The three tiles are valid, and `k` is from 1 to the number of rows.
+    pub unsafe fn lead_columns(&self, tile: Columns, k: usize, keys: *mut u8, tags: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe { self.run(Lead { tile, k, keys, tags }) };
+    }
+}
+
+struct Sort {
+    tile: Columns,
+    spread_nan: bool,
+    any_nan: bool,
+}
+
+impl Job for Sort {
+    #[inline(always)]
+    unsafe fn run<S: Simd, K: Key>(&mut self, simd: S, keying: &Keying) {
+        let (coder, Columns { data, rows, lanes }) = (keying.coder::<S, K>(simd), self.tile);
+        let (data, width) = (data.cast::<K::Vector<S>>(), lanes.div_ceil(K::LANES));
+        // SAFETY: every vector lies in the tile, and padding is written before it is read.
+        unsafe {
+            for column in 0..width {
+                let mut nans = SimdMask::splat(simd, false);
+                for row in 0..rows {
+                    let place = data.add(row * width + column);
+                    let elements = K::load_some(simd, place.cast(), lanes - column * K::LANES);
+                    nans = coder.is_nan(elements) | nans;
+                    place.write(coder.keys(elements));
+                }
+                if nans.any_true() {
+                    self.any_nan = true;
+                    for row in 0..if self.spread_nan { rows } else { 0 } {
+                        let place = data.add(row * width + column);
+                        *place = nans.select(coder.nan, *place);
+                    }
+                }
+            }
+            // Batcher's merge exchange. Each step compares runs of `run` rows, `gap` rows apart.
+            let half = rows.next_power_of_two() / 2;
+            let mut run = half;
+            while run > 0 {
+                let (mut start, mut gap, mut next) = (0, run, half);
+                loop {
+                    let mut row = start;
+                    while row + gap < rows {
+                        let (low, high) = (data.add(row * width), data.add((row + gap) * width));
+                        for i in 0..run.min(rows - gap - row) * width {
+                            let (a, b) = (*low.add(i), *high.add(i));
+                            *low.add(i) = SimdBase::min(a, b);
+                            *high.add(i) = SimdBase::max(a, b);
+                        }
+                        row += 2 * run;
+                    }
+                    if next == run {
+                        break;
+                    }
+                    (start, gap, next) = (run, next - run, next / 2);
+                }
+                run /= 2;
+            }
+        }
+    }
+}
+
+struct Lead {
+    tile: Columns,
+    k: usize,
+    keys: *mut u8,
+    tags: *mut u8,
+}
+
+impl Job for Lead {
+    #[inline(always)]
+    unsafe fn run<S: Simd, K: Key>(&mut self, simd: S, keying: &Keying) {
+        let (coder, Columns { data, rows, lanes }) = (keying.coder::<S, K>(simd), self.tile);
+        let (k, width) = (self.k, lanes.div_ceil(K::LANES));
+        let [data, keys, tags] = [data, self.keys, self.tags].map(<*mut u8>::cast::<K::Vector<S>>);
+        for row in 0..rows {
+            let place = K::splat(simd, 2 * row as i64);
+            for column in 0..width {
+                // SAFETY: every vector lies in its tile, and rows from `row` on are not yet read.
+                unsafe {
+                    let source = data.add(row * width + column).cast();
+                    let elements = K::load_some(simd, source, lanes - column * K::LANES);
+                    let new = (coder.keys(elements), tag::<S, K>(place, elements));
+                    // Going up, `settled` is what a slot holds unless the one above moves down.
+                    let mut slot = row.min(k - 1) * width + column;
+                    let mut settled = new;
+                    if row >= k {
+                        let (key, tag) = (*keys.add(slot), *tags.add(slot));
+                        let beats = new.0.simd_gt(key);
+                        settled = (beats.select(new.0, key), beats.select(new.1, tag));
+                    }
+                    while slot >= width {
+                        let (key, tag) = (*keys.add(slot - width), *tags.add(slot - width));
+                        let beats = new.0.simd_gt(key);
+                        keys.add(slot).write(beats.select(key, settled.0));
+                        tags.add(slot).write(beats.select(tag, settled.1));
+                        settled = (beats.select(new.0, key), beats.select(new.1, tag));
+                        slot -= width;
+                    }
+                    keys.add(slot).write(settled.0);
+                    tags.add(slot).write(settled.1);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Kernels that rank, count and group elements.
+//!
+//! Ranking works on keys: signed integers of 32 or 64 bits that order as the elements do. A
+//! [`Keying`] makes them in registers, so that two compiled widths serve every dtype.
+#![allow(unsafe_code)]
+
+mod bins;
+mod blend;
+mod columns;
+mod fold;
+mod key;
+mod keying;
+mod leaders;
+mod quickselect;
+mod rules;
+mod scan;
+mod window;
+
+pub use bins::Binning;
+pub use blend::blend;
+pub use columns::Columns;
+pub use fold::{Fold, Rows, Table};
+pub use keying::Keying;
+pub use leaders::Leaders;
+pub use window::Census;
