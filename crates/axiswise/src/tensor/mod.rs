@@ -2,6 +2,7 @@
 
 mod construct;
 mod layout;
+mod placed;
 mod read;
 mod rearrange;
 

@@ -1,0 +1,256 @@
+//! One call of a function: its arguments, read as the library's types, and its running.
+
+use crate::dtypes;
+use crate::errors::{Failure, Outcome};
+use crate::exchange::Exchange;
+use crate::function::Answer;
+use crate::input;
+use crate::ndarray::Array;
+use crate::signature::{Signature, Slot, Slots};
+use axiswise::{
+    Context, DType, DefaultFloatMode, Operand, Order, Over, Scalar, Tensor, TensorRef, ViewMut,
+};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyInt, PyList, PyString, PyTuple};
+use smallvec::SmallVec;
+
+/// Calls on fewer elements keep the GIL: winning it back from a busy thread takes milliseconds.
+const LONG_CALL: usize = 1 << 15;
+
+/// Runs library code on about so many elements, in the default floating-point mode.
+#[inline(always)]
+pub fn compute<T: Send>(py: Python<'_>, elements: usize, work: impl FnOnce() -> T + Send) -> T {
+    let _mode = DefaultFloatMode::enter();
+    if elements < LONG_CALL { work() } else { py.detach(work) }
+}
+
+pub struct Call<'a, 'py> {
+    pub exchange: Exchange<'py>,
+    pub slots: Slots<'a, 'py>,
+    pub context: &'static Context,
+    signature: &'a Signature,
+}
+
+impl<'a, 'py> Call<'a, 'py> {
+    #[inline(always)]
+    pub fn new(py: Python<'py>, context: &'static Context, signature: &'a Signature) -> Self {
+        Call { exchange: Exchange::new(py), slots: [None; _], context, signature }
+    }
+
+    /// Runs `work` on about so many elements.
+    #[inline(always)]
+    pub fn run<T: Send>(
+        &self,
+        elements: usize,
+        work: impl FnOnce(&Context) -> axiswise::Result<T> + Send,
+    ) -> Outcome<T> {
+        let context = self.context;
+        Ok(compute(self.exchange.py, elements, || work(context))?)
+    }
+
+    /// Gives the result of `work` on about so many elements.
+    #[inline(always)]
+    pub fn give(
+        &self,
+        elements: usize,
+        work: impl FnOnce(&Context) -> axiswise::Result<Tensor> + Send,
+    ) -> Answer<'py> {
+        let context = self.context;
+        self.exchange.give(compute(self.exchange.py, elements, || work(context)))
+    }
+
+    /// Gives the result of `allocating`, or if there is an `out`, gives that after `writing`.
+    #[inline(always)]
+    pub fn produce(
+        &self,
+        elements: usize,
+        allocating: impl FnOnce(&Context) -> axiswise::Result<Tensor> + Send,
+        writing: impl FnOnce(&Context, &mut ViewMut<'_>) -> axiswise::Result<()> + Send,
+    ) -> Answer<'py> {
+        match self.out()? {
+            None => self.give(elements, allocating),
+            Some(out) => {
+                let mut view = self.exchange.view_mut(out)?;
+                self.run(elements.max(view.len()), |context| writing(context, &mut view))?;
+                Ok(out.to_owned())
+            }
+        }
+    }
+
+    /// Gives a finished result, or if there is an `out`, copies it there.
+    pub fn deliver(&self, result: Tensor) -> Answer<'py> {
+        let Some(out) = self.out()? else { return self.exchange.give(Ok(result)) };
+        let mut view = self.exchange.view_mut(out)?;
+        if view.shape() != result.shape() {
+            let (got, expected) = (view.shape().to_vec(), result.shape().to_vec());
+            let op = self.signature.function;
+            return Err(axiswise::Error::OutputShape { op, got, expected }.into());
+        }
+        self.run(result.len(), |context| context.copy_into(&result, &mut view))?;
+        Ok(out.to_owned())
+    }
+
+    /// An argument, unless it is left out or `None`.
+    #[inline(always)]
+    pub fn get(&self, slot: Slot) -> Option<Borrowed<'a, 'py, PyAny>> {
+        self.slots[slot as usize].filter(|value| !value.is_none())
+    }
+
+    #[inline(always)]
+    pub fn required(&self, slot: Slot) -> Outcome<Borrowed<'a, 'py, PyAny>> {
+        self.get(slot).ok_or_else(|| self.wrong_type(slot, "a value"))
+    }
+
+    /// NumPy's ufuncs also take the output in a tuple.
+    #[inline(always)]
+    pub fn out(&self) -> Outcome<Option<Borrowed<'_, 'py, PyAny>>> {
+        let Some(out) = self.get(Slot::Out) else { return Ok(None) };
+        match out.cast_exact::<PyTuple>() {
+            // SAFETY: the tuple keeps its item, and outlives the call.
+            Ok(tuple) if tuple.len() == 1 => Ok(Some(unsafe {
+                Borrowed::from_ptr(out.py(), tuple.get_borrowed_item(0)?.as_ptr())
+            })),
+            _ => Ok(Some(out)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn array(&self, slot: Slot) -> Outcome<&TensorRef> {
+        self.exchange.view(self.required(slot)?)
+    }
+
+    #[inline(always)]
+    pub fn optional_array(&self, slot: Slot) -> Outcome<Option<&TensorRef>> {
+        self.get(slot).map(|value| self.exchange.view(value)).transpose()
+    }
+
+    /// An operand, which keeps a Python number weakly typed.
+    #[inline(always)]
+    pub fn operand(&self, slot: Slot) -> Outcome<Operand<'_>> {
+        let Some(value) = self.get(slot) else { return Ok(Operand::Absent) };
+        if Array::exact(value).is_none()
+            && let Some(number) = input::number(value)?
+        {
+            return Ok(Operand::Scalar(number));
+        }
+        self.exchange.view(value).map(Operand::Tensor)
+    }
+
+    /// The `where` mask, unless it is left out or `True`.
+    #[inline(always)]
+    pub fn mask(&self) -> Outcome<Option<&TensorRef>> {
+        let everything = PyBool::new(self.exchange.py, true);
+        let mask = self.get(Slot::Where).filter(|mask| !mask.is(everything));
+        mask.map(|mask| self.exchange.view(mask)).transpose()
+    }
+
+    /// One number, from Python or from a 0-d array.
+    pub fn scalar(&self, slot: Slot) -> Outcome<Option<Scalar>> {
+        match self.operand(slot)? {
+            Operand::Absent => Ok(None),
+            Operand::Scalar(value) => Ok(Some(value)),
+            Operand::Tensor(view) if view.rank() == 0 => Ok(view.scalars().next()),
+            Operand::Tensor(_) => Err(self.wrong_type(slot, "one number")),
+        }
+    }
+
+    /// An argument as a Rust number or the like; `expected` says what that takes.
+    #[inline(always)]
+    pub fn value<T>(&self, slot: Slot, expected: &str) -> Outcome<Option<T>>
+    where
+        T: FromPyObject<'a, 'py, Error = PyErr>,
+    {
+        let read = |value: Borrowed<'a, 'py, PyAny>| {
+            value.extract().map_err(|error| self.reword(error, slot, expected))
+        };
+        self.get(slot).map(read).transpose()
+    }
+
+    #[inline(always)]
+    pub fn flag(&self, slot: Slot, default: bool) -> Outcome<bool> {
+        Ok(self.get(slot).map_or(Ok(default), |value| value.is_truthy())?)
+    }
+
+    #[inline(always)]
+    pub fn dtype(&self) -> Outcome<Option<DType>> {
+        self.get(Slot::DType).map(dtypes::requested).transpose()
+    }
+
+    /// One axis, several, or for `None` all.
+    #[inline(always)]
+    pub fn axes(&self) -> Outcome<Over<'static>> {
+        match self.get(Slot::Axis) {
+            None => Ok(Over::all()),
+            Some(axis) if axis.is_exact_instance_of::<PyInt>() => self.index(axis).map(Over::axis),
+            Some(axes) => self.axis_list(axes).map(Over::axes),
+        }
+    }
+
+    #[inline(never)]
+    fn axis_list(&self, axes: Borrowed<'_, 'py, PyAny>) -> Outcome<SmallVec<[isize; 8]>> {
+        if let Ok(tuple) = axes.cast::<PyTuple>() {
+            tuple.iter_borrowed().map(|axis| self.index(axis)).collect()
+        } else if let Ok(list) = axes.cast::<PyList>() {
+            list.iter().map(|axis| self.index(axis.as_borrowed())).collect()
+        } else {
+            std::iter::once(self.index(axes)).collect()
+        }
+    }
+
+    #[inline(always)]
+    fn index(&self, axis: Borrowed<'_, 'py, PyAny>) -> Outcome<isize> {
+        let expected = "an integer, a tuple of integers or None";
+        axis.extract().map_err(|error| self.reword(error, Slot::Axis, expected))
+    }
+
+    /// An argument that is one of some words.
+    pub fn word(&self, slot: Slot) -> Outcome<Option<&'a str>> {
+        match self.get(slot) {
+            Some(word) if word.is_instance_of::<PyString>() => Ok(Some(word.extract()?)),
+            Some(_) => Err(self.wrong_type(slot, "a string")),
+            None => Ok(None),
+        }
+    }
+
+    /// The memory order that `order` asks for; nothing stands for that of the inputs.
+    pub fn order(&self, like: Option<&TensorRef>) -> Outcome<Option<Order>> {
+        let by_column = |x: &TensorRef| {
+            x.is_contiguous(Order::ColumnMajor) && !x.is_contiguous(Order::RowMajor)
+        };
+        match self.word(Slot::Order)? {
+            None | Some("K") => Ok(None),
+            Some("F") => Ok(Some(Order::ColumnMajor)),
+            Some("A") if like.is_some_and(by_column) => Ok(Some(Order::ColumnMajor)),
+            Some("C" | "A") => Ok(Some(Order::RowMajor)),
+            Some(_) => Err(self.wrong_value(Slot::Order, "'K', 'C', 'F' or 'A'")),
+        }
+    }
+
+    #[cold]
+    pub fn wrong_type(&self, slot: Slot, expected: &str) -> Failure {
+        let class = self.get(slot).and_then(|value| value.get_type().name().ok());
+        let got = class.map_or("None".to_owned(), |class| class.to_string());
+        Failure::of_type(self.complaint(slot, expected, &got))
+    }
+
+    #[cold]
+    pub fn wrong_value(&self, slot: Slot, expected: &str) -> Failure {
+        let got = self.get(slot).map_or("None".to_owned(), |value| format!("{:?}", &*value));
+        Failure::of_value(self.complaint(slot, expected, &got))
+    }
+
+    fn complaint(&self, slot: Slot, expected: &str, got: &str) -> String {
+        let (function, names) = (self.signature.function, self.signature.names_of(slot));
+        format!("{function}: {names} must be {expected}, not {got}")
+    }
+
+    /// Python's own message for a failed conversion does not name the parameter.
+    #[cold]
+    fn reword(&self, error: PyErr, slot: Slot, expected: &str) -> Failure {
+        match Python::attach(move |py| error.is_instance_of::<PyTypeError>(py)) {
+            true => self.wrong_type(slot, expected),
+            false => self.wrong_value(slot, expected),
+        }
+    }
+}

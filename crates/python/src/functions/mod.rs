@@ -1,0 +1,16 @@
+//! Each family's signatures, and the library calls that they stand for.
+
+mod convert;
+mod decimals;
+mod elementwise;
+mod reduce;
+mod ufunc_options;
+
+use crate::function::Functions;
+use pyo3::PyResult;
+
+pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
+    elementwise::define(functions)?;
+    convert::define(functions)?;
+    reduce::define(functions)
+}

@@ -1,0 +1,139 @@
+//! A function for each row of the table of reductions, and those with several results.
+
+use crate::call::Call;
+use crate::errors::Outcome;
+use crate::function::{Answer, Functions};
+use crate::signature::Slot;
+use axiswise::{DType, Over, Reduction, Reduction::*};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+const PAIRS: [(&str, [Reduction; 2], &str); 4] = [
+    ("minmax", [Min, Max], "a, axis=None, *, keepdims=False, where=True"),
+    ("max_with_index", [Max, ArgMax], "a, axis=None, *, keepdims=False, where=True"),
+    ("min_with_index", [Min, ArgMin], "a, axis=None, *, keepdims=False, where=True"),
+    (
+        "mean_var",
+        [Mean, Var],
+        "a, axis=None, *, dtype=None, ddof=0, keepdims=False, where=True, correction=None",
+    ),
+];
+
+pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
+    for &op in Reduction::ALL {
+        functions
+            .define(op.name(), parameters(op), op.description(), move |call| reduce(call, op))?;
+    }
+    for (name, ops, parameters) in PAIRS {
+        functions.define(name, parameters, "", move |call| pair(call, ops))?;
+    }
+    functions.define("summary", "a, axis=None, *, ddof=0, keepdims=False", "", summary)?;
+    let accumulating = "reduction, chunk_dtype, axis, dtype, ddof, keepdims, states, a, finish";
+    functions.define("_accumulate", accumulating, "", accumulate)?;
+    functions
+        .module
+        .setattr("_REDUCTIONS", Vec::from_iter(Reduction::ALL.iter().map(|op| op.name())))?;
+    functions.alias("amax", "max")?;
+    functions.alias("amin", "min")
+}
+
+/// NumPy's parameters, in its order.
+fn parameters(op: Reduction) -> &'static str {
+    let ordering = !op.supports(DType::Complex64);
+    match op.result_dtype(DType::F32) {
+        _ if op == Norm => "x, *, axis=None, keepdims=False, dtype=None, out=None, where=True",
+        _ if op.takes_correction() => {
+            "a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, \
+             correction=None"
+        }
+        _ if op.takes_initial() && ordering => {
+            "a, axis=None, out=None, keepdims=False, initial=None, where=True"
+        }
+        _ if op.takes_initial() => {
+            "a, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True"
+        }
+        DType::Bool => "a, axis=None, out=None, keepdims=False, *, where=True",
+        DType::I64 => "a, axis=None, out=None, *, keepdims=False, where=True",
+        _ => "a, axis=None, dtype=None, out=None, keepdims=False, *, where=True",
+    }
+}
+
+/// The axes and options of a call.
+#[inline(always)]
+pub fn over<'a>(call: &'a Call<'_, '_>) -> Outcome<Over<'a>> {
+    let mut over = call.axes()?.keepdims(call.flag(Slot::KeepDims, false)?).dtype(call.dtype()?);
+    if let Some(correction) = call.value(Slot::Correction, "a number")? {
+        over = over.correction(correction);
+    }
+    if call.get(Slot::Initial).is_some()
+        && let Some(initial) = call.scalar(Slot::Initial)?
+    {
+        over = over.initial(initial);
+    }
+    Ok(match call.mask()? {
+        Some(mask) => over.mask(mask),
+        None => over,
+    })
+}
+
+fn reduce<'py>(call: &Call<'_, 'py>, op: Reduction) -> Answer<'py> {
+    let x = call.array(Slot::First)?;
+    let over = over(call)?;
+    call.produce(
+        x.len(),
+        |context| context.reduce(op, x, over),
+        |context, out| context.reduce_into(op, x, over, out),
+    )
+}
+
+fn pair<'py>(call: &Call<'_, 'py>, ops: [Reduction; 2]) -> Answer<'py> {
+    let x = call.array(Slot::First)?;
+    let over = over(call)?;
+    call.exchange.give_pair(call.run(x.len(), |context| context.reduce_many(ops, x, over))?.into())
+}
+
+fn summary<'py>(call: &Call<'_, 'py>) -> Answer<'py> {
+    let x = call.array(Slot::First)?;
+    let over = over(call)?;
+    let all = call.run(x.len(), |context| context.summaries(x, over))?;
+    let fields = PyDict::new(call.exchange.py);
+    fields.set_item("count", all.count)?;
+    for (name, tensor) in [
+        ("nan", Some(all.nan)),
+        ("inf", Some(all.inf)),
+        ("zeros", Some(all.zeros)),
+        ("min", all.min),
+        ("max", all.max),
+        ("mean", Some(all.mean)),
+        ("std", Some(all.std)),
+        ("norm", Some(all.norm)),
+    ] {
+        fields.set_item(name, tensor.map(|tensor| call.exchange.give(Ok(tensor))).transpose()?)?;
+    }
+    Ok(fields.into_any())
+}
+
+/// Merges `states` and the chunk `a`, if any. Gives the results if `finish`, and else the state.
+fn accumulate<'py>(call: &Call<'_, 'py>) -> Answer<'py> {
+    let op: Reduction = call.word(Slot::Order)?.unwrap_or_default().parse()?;
+    let dtype = crate::dtypes::requested(call.required(Slot::Amount)?)?;
+    let mut accumulator = call.context.accumulator(op, dtype, over(call)?)?;
+    for state in call.required(Slot::Second)?.try_iter()? {
+        let state = state?;
+        let state = call.exchange.view(state.as_borrowed())?;
+        call.run(state.len(), |_| accumulator.merge_state(state))?;
+    }
+    if let Some(chunk) = call.optional_array(Slot::First)? {
+        call.run(chunk.len(), |_| accumulator.update(chunk))?;
+    }
+    let (py, size) = (call.exchange.py, accumulator.state().map_or(0, |state| state.len()));
+    match accumulator.state() {
+        _ if call.flag(Slot::Flag, false)? => {
+            crate::ndarray::to_result(py, call.run(size, |_| accumulator.finish())?)
+        }
+        Some(state) => {
+            crate::ndarray::to_array(py, call.run(size, |context| context.copy(state, None))?)
+        }
+        None => Ok(py.None().into_bound(py)),
+    }
+}

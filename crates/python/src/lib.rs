@@ -1,0 +1,32 @@
+//! `axiswise._native`, the extension module of the Python package.
+//!
+//! `functions` holds what each Python function does. The rest carries a call there and back:
+//! `function` receives it, `signature` sorts its arguments, `call` reads them, and `exchange` turns
+//! arrays of any library into views, and results into arrays of that library.
+#![allow(unsafe_code)]
+
+mod call;
+mod dlpack;
+mod dtypes;
+mod errors;
+mod exchange;
+mod function;
+mod functions;
+mod input;
+mod libraries;
+mod manual;
+mod ndarray;
+mod settings;
+mod signature;
+mod torch;
+mod views;
+
+use pyo3::prelude::*;
+
+#[pymodule(name = "_native", gil_used = true)]
+fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    ndarray::load(module.py())?;
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    functions::define(&function::Functions::of(module))?;
+    settings::define(module)
+}

@@ -1,0 +1,169 @@
+//! Parameter lists, written once as Python shows them, and matched against a call's arguments.
+
+use crate::errors::{Failure, Outcome};
+use pyo3::{ffi, prelude::*, types::PyString};
+
+macro_rules! parameters {
+    ($($slot:ident: $($name:literal)|+,)*) => {
+        /// Where an argument is kept, whatever its name and position.
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub enum Slot { $($slot),* }
+
+        const SLOTS: usize = [$(Slot::$slot),*].len();
+
+        impl Slot {
+            fn named(name: &str) -> Slot {
+                match name {
+                    $($($name)|+ => Slot::$slot,)*
+                    _ => unreachable!("a signature has the unknown parameter {name}"),
+                }
+            }
+        }
+    };
+}
+
+// Names share a slot if they mean the same, or if no function has both.
+parameters! {
+    First: "x" | "a" | "x1" | "condition" | "src",
+    Second: "x2" | "b" | "if_true" | "a_min" | "min" | "weight" | "weights" | "segment_ids" | "states",
+    Third: "if_false" | "a_max" | "max" | "bias",
+    Out: "out" | "dst",
+    Axis: "axis",
+    DType: "dtype",
+    KeepDims: "keepdims",
+    Where: "where",
+    Initial: "initial" | "include_initial",
+    Correction: "ddof" | "correction",
+    Order: "order" | "ord" | "method" | "reduction",
+    Amount: "k" | "q" | "eps" | "bins" | "minlength" | "num_segments" | "decimals" | "chunk_dtype",
+    Range: "range",
+    Flag: "saturate" | "exclusive" | "returned" | "largest" | "density" | "finish",
+    Reverse: "reverse",
+    Copy: "copy",
+}
+
+/// A call's arguments as CPython passes them: the keywords' values follow the positional ones.
+#[derive(Clone, Copy)]
+pub struct Arguments<'a, 'py> {
+    pub positional: &'a [Borrowed<'a, 'py, PyAny>],
+    pub keywords: &'a [Borrowed<'a, 'py, PyAny>],
+    /// A tuple of strings, or null if there are no keywords.
+    pub names: *mut ffi::PyObject,
+}
+
+impl<'a, 'py> Arguments<'a, 'py> {
+    #[inline]
+    pub fn named(self) -> impl Iterator<Item = [Borrowed<'a, 'py, PyAny>; 2]> {
+        self.keywords.iter().enumerate().map(move |(index, &value)| {
+            // SAFETY: there is one name for each keyword.
+            let name = unsafe {
+                Borrowed::from_ptr(value.py(), ffi::PyTuple_GetItem(self.names, index as isize))
+            };
+            [name, value]
+        })
+    }
+}
+
+pub type Slots<'a, 'py> = [Option<Borrowed<'a, 'py, PyAny>>; SLOTS];
+
+struct Parameter {
+    name: Py<PyString>,
+    slot: Slot,
+}
+
+pub struct Signature {
+    pub function: &'static str,
+    parameters: Vec<Parameter>,
+    /// The first so many have no default.
+    required: usize,
+    positional_only: usize,
+    positional: usize,
+}
+
+impl Signature {
+    /// Reads a parameter list such as `x, /, axis=None, *, out=None`.
+    pub fn new(py: Python<'_>, function: &'static str, text: &str) -> Self {
+        let (mut parameters, mut required, mut positional_only) = (Vec::new(), 0, 0);
+        let mut positional = None;
+        for item in text.split(", ") {
+            match item {
+                "/" => positional_only = parameters.len(),
+                "*" => positional = Some(parameters.len()),
+                _ => {
+                    let name = item.split_once('=').map_or(item, |(name, _)| name);
+                    required += usize::from(name == item);
+                    let slot = Slot::named(name);
+                    parameters.push(Parameter { name: PyString::intern(py, name).unbind(), slot });
+                }
+            }
+        }
+        let positional = positional.unwrap_or(parameters.len());
+        Signature { function, parameters, required, positional_only, positional }
+    }
+
+    /// Puts each argument in its slot.
+    #[inline]
+    pub fn bind<'a, 'py>(
+        &self,
+        arguments: Arguments<'a, 'py>,
+        slots: &mut Slots<'a, 'py>,
+    ) -> Outcome<()> {
+        let given = arguments.positional.len();
+        if given > self.positional {
+            let most = self.positional;
+            return Err(self.refuse(format_args!(
+                "takes at most {most} positional arguments, but {given} were given"
+            )));
+        }
+        for (parameter, &value) in self.parameters.iter().zip(arguments.positional) {
+            slots[parameter.slot as usize] = Some(value);
+        }
+        for [name, value] in arguments.named() {
+            let slot = self.keyword(name)?;
+            if slots[slot as usize].replace(value).is_some() {
+                let names = self.names_of(slot);
+                return Err(self.refuse(format_args!("got multiple values for {names}")));
+            }
+        }
+        for parameter in self.parameters.get(given..self.required).unwrap_or_default() {
+            if slots[parameter.slot as usize].is_none() {
+                let name = &parameter.name;
+                return Err(self.refuse(format_args!("is missing the argument `{name}`")));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn keyword(&self, name: Borrowed<'_, '_, PyAny>) -> Outcome<Slot> {
+        let mut candidates = self.parameters[self.positional_only..].iter();
+        // The names in source code are interned; those from a dictionary may not be.
+        let interned = candidates.clone().find(|parameter| parameter.name.is(name));
+        let found = interned
+            .or_else(|| candidates.find(|parameter| name.eq(&parameter.name).unwrap_or(false)));
+        match found {
+            Some(parameter) => Ok(parameter.slot),
+            None => Err(self.unexpected(name)),
+        }
+    }
+
+    /// How a message refers to the parameter in `slot`.
+    #[cold]
+    pub fn names_of(&self, slot: Slot) -> String {
+        let sharing = self.parameters.iter().filter(|parameter| parameter.slot == slot);
+        sharing.map(|parameter| format!("`{}`", parameter.name)).collect::<Vec<_>>().join(" or ")
+    }
+
+    #[cold]
+    fn unexpected(&self, name: Borrowed<'_, '_, PyAny>) -> Failure {
+        let known = &self.parameters[self.positional_only..];
+        let known: Vec<_> = known.iter().map(|parameter| parameter.name.to_string()).collect();
+        let (name, known) = (&*name, known.join(", "));
+        self.refuse(format_args!("got an unexpected keyword argument {name:?}; it takes {known}"))
+    }
+
+    #[cold]
+    fn refuse(&self, problem: std::fmt::Arguments<'_>) -> Failure {
+        Failure::of_type(format!("{}() {problem}", self.function))
+    }
+}
