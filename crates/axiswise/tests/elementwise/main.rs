@@ -5,6 +5,7 @@ mod errors;
 mod forms;
 mod layouts;
 mod oracle;
+#[path = "../support/mod.rs"]
 mod support;
 mod table;
 mod values;

@@ -6,6 +6,6 @@ mod inputs;
 mod quantile;
 mod segment;
 #[allow(dead_code)]
-#[path = "../elementwise/support.rs"]
+#[path = "../support/mod.rs"]
 mod support;
 mod top_k;

@@ -1,4 +1,5 @@
 //! Contexts, and seeded tensors of any dtype and layout.
+#![allow(dead_code, reason = "each test binary uses a part")]
 
 use axiswise::{
     Context, DType, F8E4M3, F8E5M2, Isa, Kind, Scalar, TensorRef, View, ViewMut, bf16, f16,
