@@ -34,6 +34,9 @@ class Builder:
     def command(self, interface: str, library: str) -> list[str]:
         if interface == "python" and library != BANDWIDTH:
             return [sys.executable, "-m", f"scoreboard.workers.with_{library}"]
+        if library == "zyx":
+            path = f"PATH={RUST / 'native'}{os.pathsep}{os.environ['PATH']}"
+            return ["env", path, str(self._executable(library))]
         if library != OURS:
             return [str(self._executable(library))]
         if interface == "rust":

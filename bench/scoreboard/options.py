@@ -25,9 +25,11 @@ def parse() -> Namespace:
     option("--threads", type=int, choices=range(1, cores + 1), default=cores, metavar="N")
     option("--isa", choices=("baseline", "avx2", "avx512", "neon"), help="cap axiswise's level")
     option("--reruns", type=int, default=2, metavar="N", help="further runs of a miss (2)")
-    option = parser.add_argument_group("libraries").add_mutually_exclusive_group().add_argument
+    libraries = parser.add_argument_group("libraries")
     peers = [peer for names in PEERS.values() for peer in names]
+    option = libraries.add_argument
     option("--peers", nargs="+", choices=peers, metavar="NAME", help=f"only: {', '.join(peers)}")
+    option = libraries.add_mutually_exclusive_group().add_argument
     option("--peers-only", action="store_true", help="leave axiswise out")
     option("--against", type=Path, metavar="DIR", help="take the peers' times from earlier results")
 

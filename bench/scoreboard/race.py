@@ -66,7 +66,8 @@ def race(
 
 
 def _start(run: Run, commands: dict[str, list[str]], tmp: Path, stack: ExitStack) -> list[Worker]:
-    env = machine.confine(run.threads) | {"TMPDIR": str(tmp)}
+    # zyx leaves its compiled kernels in these two folders.
+    env = machine.confine(run.threads) | {"TMPDIR": str(tmp), "XDG_CONFIG_HOME": str(tmp)}
     env["PYTHONPATH"] = os.pathsep.join([str(OUR_PACKAGE), os.environ["PYTHONPATH"]])
     if run.isa:
         env["AXISWISE_ISA"] = run.isa

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from . import data, oracles
-from .cases import Case, Operand
+from .cases import FIXED, Case, Operand
 from .data import Array
 from .oracles import Expected
 from .references import References
-from .results import BANDWIDTH, OURS, Timing
+from .results import BANDWIDTH, BY_HAND, OURS, Timing
 from .worker import Worker
 from .workers.serve import same_dtype
 
@@ -22,7 +22,9 @@ ROUND_SECONDS = 0.003
 STALL_SECONDS = 0.025
 # A call this long is timed once a round; a shorter one again, once it has warmed the caches.
 LONG_SECONDS = 0.008
-LARGE_SIZES = ("1M", "16M")
+# Long calls vary little, and get no further round once theirs have taken this long.
+ENOUGH_SECONDS = 0.1
+ONLY_SIZES = {BANDWIDTH: ["1M", "16M"], BY_HAND: [FIXED]}
 PATIENCE_SECONDS = 30
 # A peer's first call is cut off here, once another peer has answered in a quarter of the time.
 CUT_OFF_SECONDS = 2
@@ -66,7 +68,7 @@ class Referee:
     def measure(self, case: Case, workers: list[Worker]) -> dict[str, Timing]:
         periods = data.draw(case, self.references.seed)
         expected = self.references.expected(case, periods)
-        request = {"load": self._hand_over(case, periods)}
+        fields = self._hand_over(case, periods)
         notes: dict[str, str] = {}
         entrants: list[_Entrant] = []
 
@@ -81,9 +83,10 @@ class Referee:
             return reply
 
         for worker in workers:
-            if worker.name == BANDWIDTH and case.size not in LARGE_SIZES:
+            if case.size not in ONLY_SIZES.get(worker.name, [case.size]):
                 continue
-            for index, call in enumerate(ask(worker, request).get("calls", [])):
+            load = fields | {"operands": []} if worker.name == BANDWIDTH else fields
+            for index, call in enumerate(ask(worker, {"load": load}).get("calls", [])):
                 entrant = _Entrant(worker, index, **call)
                 if worker.name != BANDWIDTH and entrant.role != "yardstick":
                     files = {name: str(self.scratch / name) for name in ("positions", "samples")}
@@ -99,7 +102,8 @@ class Referee:
             for entrant in entrants:
                 fastest = min((e.seconds for e in entrants if e.is_peer), default=inf)
                 warm = max(entrant.known - COLD_SECONDS, entrant.known / 8)
-                if entrant.is_peer and out_of_reach(entrant.known if turn else warm, fastest):
+                behind = entrant.is_peer and out_of_reach(entrant.known if turn else warm, fastest)
+                if behind or turn and turn * entrant.seconds > ENOUGH_SECONDS:
                     entrant.seconds = entrant.known
                     continue
                 batches = 1 if inf > entrant.known > LONG_SECONDS else 2

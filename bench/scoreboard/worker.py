@@ -34,9 +34,8 @@ class Worker:
 
     def _start(self) -> None:
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(
-            self.command, stdin=pipe, stdout=pipe, env=self.env, text=True
-        )
+        # Unbuffered, so that `select` sees every line that is waiting.
+        self.process = subprocess.Popen(self.command, 0, stdin=pipe, stdout=pipe, env=self.env)
 
     def greet(self) -> dict[str, str]:
         """Waits until the library has loaded, and gives its version and other facts."""
@@ -53,18 +52,21 @@ class Worker:
             self._start()
             self.greet()
         self.process.send_signal(signal.SIGCONT)
-        print(json.dumps(request), file=self.process.stdin, flush=True)
+        assert self.process.stdin
+        self.process.stdin.write(json.dumps(request).encode() + b"\n")
         return self._reply(patience)
 
     def _reply(self, patience: float) -> dict[str, Any]:
         assert self.process.stdout
-        answered = select.select([self.process.stdout], [], [], patience)[0]
-        if not answered or not (line := self.process.stdout.readline()):
-            self.close()
-            return {"failed": "crashed" if answered else f"over {patience:.2g} s"}
+        line = b""
+        while not line.startswith(b'{"'):  # Other lines are the library's own.
+            answered = select.select([self.process.stdout], [], [], patience)[0]
+            if not answered or not (line := self.process.stdout.readline()):
+                self.close()
+                return {"failed": "crashed" if answered else f"over {patience:.2g} s"}
         self.process.send_signal(signal.SIGSTOP)
         return dict(json.loads(line))
 
     def close(self) -> None:
-        self.process.kill()
-        self.process.communicate()
+        with self.process:
+            self.process.kill()

@@ -82,7 +82,7 @@ fn compute(case: &Case, xs: &[Tensor], result: DType) -> Result<Tensor> {
         "divide" => x / y,
         "remainder" if !exact => x - (x / y).floor() * y,
         "maximum" => x.maximum(y)?,
-        "less" => x.cmplt(y)?,
+        "less" => x.cmplt(y)?.cast(DType::U8), // Stored as it is, it comes out garbled.
         "where" => xs[0].where_(&xs[1], y)?,
         "clip" => x.clamp(c(case.params["low"]), c(case.params["high"]))?,
         "abs" => x.abs(),

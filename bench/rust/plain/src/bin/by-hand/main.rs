@@ -7,7 +7,7 @@ mod vector;
 use plain::Team;
 use protocol::{Calls, Case, Result, Sampled, absent};
 use std::{array::from_fn, rc::Rc, sync::Mutex};
-use vector::{ROUNDER, Vector, ZERO, larger, splat};
+use vector::*;
 
 const WIDTH: usize = 768;
 const VECTORS: usize = WIDTH / 16;
@@ -31,7 +31,9 @@ fn fold(
 ) -> Vector {
     let mut totals = [splat(start); 4];
     for at in (0..VECTORS).step_by(4) {
-        totals = from_fn(|n| f(totals[n], term(at + n)));
+        for (n, total) in totals.iter_mut().enumerate() {
+            *total = f(*total, term(at + n));
+        }
     }
     f(f(totals[0], totals[1]), f(totals[2], totals[3]))
 }
@@ -46,35 +48,36 @@ fn each_row(op: &str, Share { x, y, out, bytes, numbers }: &mut Share) {
     match op {
         "squared_distance" => {
             let row = |(x, y): (&Row, &Row)| sum(|n| (x[n] - y[n]) * (x[n] - y[n]));
-            numbers[0] = pairs.map(row).fold(ZERO, |a, b| a + b).sum();
+            numbers[0] = lanes_sum(pairs.map(row).fold(ZERO, |a, b| a + b));
         }
         "max_abs_diff" => {
-            let row =
-                |(x, y): (&Row, &Row)| fold(0.0, |n| (x[n] - y[n]).map(f32::abs), Vector::max);
-            numbers[0] = pairs.map(row).fold(ZERO, Vector::max).fold(larger);
+            let row = |(x, y): (&Row, &Row)| fold(0.0, |n| abs(x[n] - y[n]), max);
+            numbers[0] = lanes_max(pairs.map(row).fold(ZERO, max));
         }
         "cosine" => pairs.zip(numbers).for_each(|((x, y), cosine)| {
-            let [xy, xx, yy] = [(x, y), (x, x), (y, y)].map(|(a, b)| sum(|n| a[n] * b[n]).sum());
-            *cosine = xy / (xx * yy).sqrt();
+            let dot = |a: &Row, b: &Row| lanes_sum(sum(|n| a[n] * b[n]));
+            *cosine = dot(x, y) / (dot(x, x) * dot(y, y)).sqrt();
         }),
         "axpby" => pairs.zip(out).for_each(|((x, y), out)| {
-            (0..VECTORS)
-                .for_each(|n| out[n] = splat(1.5) * x[n] + splat(-0.75) * y[n] + splat(0.25));
+            for n in 0..VECTORS {
+                out[n] = splat(1.5) * x[n] + splat(-0.75) * y[n] + splat(0.25);
+            }
         }),
         "gelu" => x.as_flattened().iter().zip(out.as_flattened_mut()).for_each(|(&x, out)| {
             let inner = splat(0.797_884_6) * (x + splat(0.044715) * x * x * x);
-            *out = splat(0.5) * x * (splat(1.0) + inner.tanh());
+            *out = splat(0.5) * x * (splat(1.0) + tanh(inner));
         }),
         "softmax_steps" => x.iter().zip(out).for_each(|(x, out)| {
-            let top = splat(fold(f32::NEG_INFINITY, |n| x[n], Vector::max).fold(larger));
-            (0..VECTORS).for_each(|n| out[n] = (x[n] - top).exp());
-            let total = splat(sum(|n| out[n]).sum());
+            let top = splat(lanes_max(fold(f32::NEG_INFINITY, |n| x[n], max)));
+            (0..VECTORS).for_each(|n| out[n] = exp(x[n] - top));
+            let total = splat(lanes_sum(sum(|n| out[n])));
             out.iter_mut().for_each(|e| *e = *e / total);
         }),
         _ => x.iter().zip(bytes).for_each(|(x, bytes)| {
-            let scale = 127.0 / fold(0.0, |n| x[n].map(f32::abs), Vector::max).fold(larger);
-            (0..VECTORS)
-                .for_each(|n| bytes[n] = x[n].0.map(|v| (v * scale + ROUNDER).to_bits() as i8));
+            let scale = splat(127.0 / lanes_max(fold(0.0, |n| abs(x[n]), max)));
+            for n in 0..VECTORS {
+                bytes[n] = (x[n] * scale + ROUNDER).0.map(|v| v.to_bits() as i8);
+            }
         }),
     }
 }
@@ -86,7 +89,7 @@ fn zscore(team: Team, shares: &[Mutex<Share>], rows: usize) {
         let [mut sums, mut squares] = [[ZERO; VECTORS]; 2];
         for x in &shares[thread].lock().unwrap().x {
             for n in 0..VECTORS {
-                (sums[n], squares[n]) = (sums[n] + x[n], x[n].mul_add(x[n], squares[n]));
+                (sums[n], squares[n]) = (sums[n] + x[n], mul_add(x[n], x[n], squares[n]));
             }
         }
         let totals = &mut totals.lock().unwrap();
@@ -94,7 +97,7 @@ fn zscore(team: Team, shares: &[Mutex<Share>], rows: usize) {
     });
     let ([sums, squares], count) = (totals.into_inner().unwrap(), splat(rows as f32));
     let mean = sums.map(|sum| sum / count);
-    let std: Row = from_fn(|n| (squares[n] / count - mean[n] * mean[n]).map(f32::sqrt));
+    let std: Row = from_fn(|n| sqrt(squares[n] / count - mean[n] * mean[n]));
     team.run(&|thread| {
         let Share { x, out, .. } = &mut *shares[thread].lock().unwrap();
         for (x, out) in x.iter().zip(out) {
@@ -118,7 +121,7 @@ fn result(op: &str, shares: &[Mutex<Share>]) -> Vec<f32> {
     let shares = shares.iter().map(|share| share.lock().unwrap());
     match op {
         "squared_distance" => vec![shares.map(|share| share.numbers[0]).sum()],
-        "max_abs_diff" => vec![shares.map(|share| share.numbers[0]).fold(0.0, larger)],
+        "max_abs_diff" => vec![shares.map(|share| share.numbers[0]).fold(0.0, f32::max)],
         "cosine" => shares.flat_map(|share| share.numbers.clone()).collect(),
         "quantise" => {
             shares.flat_map(|share| share.bytes.concat().concat()).map(f32::from).collect()
