@@ -3,12 +3,13 @@
 
 use super::call::{Frame, Wanted};
 use super::driver::write_results;
+use super::initial::{Initial, with_initial};
 use super::over::Axes;
+use super::table::{export_states, import_states, word};
 use super::{Over, Reduction, Target};
 use crate::tensor::{Dims, Layout};
 use crate::{Binary, Context, DType, Error, Order, Result, Tensor, TensorRef};
-use axiswise_reduce::{Class, Finish, Reducer, Request, Statistic};
-use axiswise_simd::VECTOR_BYTES;
+use axiswise_reduce::{Class, Finish, Request, Skip, Statistic};
 
 /// The results whose states are worked on at a time.
 const BLOCK: usize = 256;
@@ -31,6 +32,7 @@ const BLOCK: usize = 256;
 pub struct Accumulator<'a> {
     context: &'a Context,
     op: Reduction,
+    dtype: DType,
     request: Request,
     over: Over<'static>,
     table: Option<Tensor>,
@@ -45,7 +47,8 @@ impl Accumulator<'static> {
 
 impl Context {
     /// An [`Accumulator`] for chunks of `dtype`. It takes every reduction but those of indices, and
-    /// no mask or initial value.
+    /// a mask only with each chunk. An initial value joins in at the finish; accumulators that merge
+    /// must all have the same.
     pub fn accumulator<'o>(
         &self,
         op: Reduction,
@@ -59,12 +62,15 @@ impl Context {
                 op,
                 "one that gives no index",
             ));
-        } else if mask.is_some() || initial.is_some() {
-            return Err(Error::argument("an accumulator's option", "mask or initial", "neither"));
+        } else if mask.is_some() {
+            return Err(Error::argument("an accumulator's option", "mask", "`update_where`"));
         }
-        let over = Over { axes, keepdims, correction, ..Over::all() };
-        let request = op.request(dtype, asked, isize::MAX as usize)?;
-        Ok(Accumulator { context: self, op, request, over, table: None })
+        let over = Over { axes, keepdims, correction, initial, ..Over::all() };
+        let mut request = op.request(dtype, asked, isize::MAX as usize)?;
+        if let Some(initial) = initial {
+            request = with_initial(op, request, initial)?;
+        }
+        Ok(Accumulator { context: self, op, dtype, request, over, table: None })
     }
 }
 
@@ -83,10 +89,20 @@ impl Accumulator<'_> {
 
     /// Takes in a chunk.
     pub fn update(&mut self, chunk: &TensorRef) -> Result<()> {
-        if chunk.dtype != self.request.dtype {
-            return Err(Error::ElementType { asked: self.request.dtype, got: chunk.dtype });
+        self.take_in(chunk, self.over)
+    }
+
+    /// Takes in the elements of a chunk that `mask` selects, as [`Over::mask`] does.
+    pub fn update_where(&mut self, chunk: &TensorRef, mask: &TensorRef) -> Result<()> {
+        self.take_in(chunk, self.over.mask(mask))
+    }
+
+    fn take_in(&mut self, chunk: &TensorRef, over: Over<'_>) -> Result<()> {
+        if chunk.dtype != self.dtype {
+            return Err(Error::ElementType { asked: self.dtype, got: chunk.dtype });
         }
-        let (context, request, over) = (self.context, self.request, self.over.keepdims(true));
+        let (context, request) = (self.context, self.request);
+        let over = Over { keepdims: true, initial: None, ..over };
         let frame = Frame::new(self.op.name(), chunk, &over)?;
         let (mut shape, words) = (frame.result_shape(), self.state_words());
         shape.push(words);
@@ -94,7 +110,10 @@ impl Accumulator<'_> {
         let (states, lengths) = (word(&table, 0), word(&table, words - 1));
         let mut wanted =
             vec![Wanted { request, reducer: request.reducer(), target: Target::States(&states) }];
-        let counted = wanted[0].reducer.divides() && self.op.definition().1 != Default::default();
+        let counted = match request.skip {
+            Skip::Nothing => over.mask.is_some(),
+            _ => wanted[0].reducer.divides(),
+        };
         if counted {
             let request = Request {
                 statistic: Statistic::Count(Class::Present),
@@ -211,7 +230,10 @@ impl Accumulator<'_> {
         let table = self.table.as_ref().ok_or_else(|| empty(&[]))?;
         let (rank, words, elements) =
             (table.rank() - 1, self.state_words(), table.as_slice::<u64>()?);
-        if self.op.is_extreme() && elements.chunks(words).any(|row| row[words - 1] == 0) {
+        if self.op.is_extreme()
+            && self.over.initial.is_none()
+            && elements.chunks(words).any(|row| row[words - 1] == 0)
+        {
             return Err(empty(&table.shape()[..rank]));
         }
         let dropped =
@@ -229,6 +251,15 @@ impl Accumulator<'_> {
                 context.uninit(dtype, Layout::ordered(&shape, dtype.size(), Order::RowMajor)?)?;
             for (block, rows) in elements.chunks(BLOCK * words).enumerate() {
                 import_states(&reducer, rows, memory.as_ptr());
+                if let Some(value) = self.over.initial {
+                    let (states, count) = (memory.as_ptr(), rows.len() / words);
+                    Initial::new(self.request, value).add_to(
+                        context.isa(),
+                        states,
+                        count,
+                        states.add(bytes),
+                    );
+                }
                 let lengths: Vec<f64> =
                     rows.chunks(words).map(|row| row[words - 1] as f64).collect();
                 let finish = Finish {
@@ -250,62 +281,5 @@ impl Accumulator<'_> {
             }
             Ok(out)
         }
-    }
-}
-
-/// Each result's word number `index`.
-fn word(table: &TensorRef, index: usize) -> TensorRef {
-    let mut layout = table.layout.clone();
-    layout.shape.pop();
-    layout.strides.pop();
-    TensorRef { data: table.data.wrapping_add(8 * index), layout, ..*table }
-}
-
-/// Calls `visit` with each result, word, the word's offset among the states, and its size.
-fn each_word(reducer: &Reducer, count: usize, mut visit: impl FnMut(usize, usize, usize, usize)) {
-    let (words, size) = reducer.words();
-    for result in 0..count {
-        let (state, lane) = (result * size / VECTOR_BYTES, result * size % VECTOR_BYTES);
-        (0..words).for_each(|word| {
-            visit(result, word, (state * words + word) * VECTOR_BYTES + lane, size)
-        });
-    }
-}
-
-/// Writes the states of `count` results into rows of `u64`s that are `stride` bytes apart.
-///
-/// # Safety
-/// The states are readable and the rows writable.
-pub(super) unsafe fn export_states(
-    reducer: &Reducer,
-    states: *const u8,
-    count: usize,
-    rows: *mut u8,
-    stride: isize,
-) {
-    each_word(reducer, count, |result, word, offset, size| {
-        // SAFETY: the caller's promise.
-        unsafe {
-            rows.offset(result as isize * stride)
-                .add(8 * word)
-                .copy_from_nonoverlapping(states.add(offset), size)
-        }
-    });
-}
-
-/// The inverse of [`export_states`], for rows that end in a length.
-///
-/// # Safety
-/// `states` is writable for the rows' states.
-unsafe fn import_states(reducer: &Reducer, rows: &[u64], states: *mut u8) {
-    let words = reducer.words().0 + 1;
-    // SAFETY: the caller's promise.
-    unsafe {
-        states.write_bytes(0, reducer.column_bytes(rows.len() / words));
-        each_word(reducer, rows.len() / words, |result, word, offset, size| {
-            states
-                .add(offset)
-                .copy_from_nonoverlapping((&raw const rows[result * words + word]).cast(), size)
-        });
     }
 }

@@ -1,13 +1,13 @@
 //! Checks an eager reduction, and turns it into a job.
 #![allow(unsafe_code)]
 
+use super::initial::{Initial, with_initial};
 use super::small::reduce_small;
 use super::source::Views;
 use super::{Job, Over, Reduction, Sink, Target};
 use crate::plan::memory_order;
 use crate::tensor::{Dims, Layout};
-use crate::{Context, DType, Error, Result, Scalar, Tensor, TensorRef, View};
-use axiswise_map::Constant;
+use crate::{Context, DType, Error, Result, Tensor, TensorRef, View};
 use axiswise_reduce::{Class, Reducer, Request, Skip, Statistic};
 use smallvec::SmallVec;
 
@@ -184,7 +184,7 @@ impl<'a> Frame<'a> {
                     None,
                 );
             }
-            add(reducer, target, initial.map(|initial| seed(request, initial)));
+            add(reducer, target, initial.map(|initial| Initial::new(request, initial)));
         }
         let statistics = || wanted.iter().map(|wanted| wanted.request.statistic);
         let job = Job {
@@ -250,53 +250,4 @@ fn check_mask(op: &'static str, x: &TensorRef, mask: &TensorRef) -> Result<()> {
         });
     }
     Ok(())
-}
-
-/// Checks that the result can hold `initial`, and picks kernels whose states can.
-fn with_initial(op: Reduction, mut request: Request, initial: Scalar) -> Result<Request> {
-    if !op.takes_initial() {
-        return Err(Error::argument(
-            "`initial`",
-            initial,
-            format!("none with {op}, which takes none"),
-        ));
-    }
-    if op.is_extreme() {
-        let common = request.dtype.promote(request.result).real();
-        if request.result.is_inexact() || !common.is_inexact() {
-            request.dtype = common;
-        }
-    } else if !request.dtype.is_inexact() && request.result.is_inexact() {
-        request.dtype = DType::F64;
-    }
-    let dtype = seed_dtype(request);
-    let fits = match (initial, dtype.integer_range()) {
-        (Scalar::Complex(_), _) => dtype.is_complex(),
-        _ if !dtype.is_integer() => true,
-        (Scalar::Bool(_), _) => true,
-        (Scalar::Int(int), range) => range.is_some_and(|(low, high)| (low..=high).contains(&int)),
-        (Scalar::Float(float), range) => {
-            float.fract() == 0.0
-                && range.is_some_and(|(low, high)| (low..=high).contains(&(float as i128)))
-        }
-    };
-    match fits {
-        true => Ok(request),
-        false => Err(Error::ScalarOutOfRange { op: op.name(), value: initial.to_string(), dtype }),
-    }
-}
-
-/// The widest dtype whose reducer has the states of the request's.
-fn seed_dtype(request: Request) -> DType {
-    match request.statistic {
-        Statistic::Max | Statistic::Min => request.dtype,
-        _ if !request.dtype.is_inexact() => Reduction::Sum.result_dtype(request.dtype),
-        _ if request.result.real() == DType::F64 => request.dtype.promote(DType::F64),
-        _ => request.dtype.promote(DType::F32),
-    }
-}
-
-fn seed(request: Request, initial: Scalar) -> (Reducer, Constant) {
-    let reducer = Request { dtype: seed_dtype(request), ..request }.reducer();
-    (reducer, Constant::new(initial, reducer.input))
 }

@@ -1,8 +1,8 @@
 //! Runs a reduction job on as many threads as pay.
 #![allow(unsafe_code)]
 
-use super::accumulator::export_states;
 use super::schedule::Schedule;
+use super::table::export_states;
 use super::{Job, Sink, Target, Window};
 use crate::plan::{Offsets, Stage};
 use crate::runtime::{Buffer, Shared};
@@ -306,17 +306,8 @@ impl<'a> Worker<'a> {
                     }
                 }
             }
-            if let Some((seeder, value)) = initial {
-                let fill = Stage::new(seeder.input, false, seeder.input);
-                fill.gather(isa, value.as_ptr(), [0, 0], 1, count, self.spare, 0);
-                let values = Rows { data: self.spare, ..Rows::NONE };
-                seeder.update(
-                    isa,
-                    &Tile {
-                        fresh: false,
-                        ..Tile::new([1, count], values, Direction::Down, states)
-                    },
-                );
+            if let Some(initial) = initial {
+                initial.add_to(isa, states, count, self.spare);
             }
         }
     }

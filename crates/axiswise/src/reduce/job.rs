@@ -1,8 +1,8 @@
 //! What the reduction driver is asked to do: pull tiles from a source into some sinks.
 #![allow(unsafe_code)]
 
+use super::initial::Initial;
 use crate::{Isa, TensorRef};
-use axiswise_map::Constant;
 use axiswise_reduce::{Reducer, Rows};
 
 /// One pass over a shape.
@@ -71,8 +71,7 @@ pub(crate) struct Sink<'a> {
     pub mask: Option<usize>,
     pub target: Target<'a>,
     pub correction: f64,
-    /// One more element for each result, and a reducer with the same states that reads it.
-    pub initial: Option<(Reducer, Constant)>,
+    pub initial: Option<Initial>,
 }
 
 impl<'a> Sink<'a> {

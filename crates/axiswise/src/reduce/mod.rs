@@ -4,6 +4,7 @@ mod accumulator;
 mod api;
 mod call;
 mod driver;
+mod initial;
 mod job;
 mod over;
 mod reduction;
@@ -11,6 +12,7 @@ mod schedule;
 mod small;
 mod source;
 mod summary;
+mod table;
 
 pub use accumulator::Accumulator;
 pub(crate) use job::{Demand, Job, Sink, Source, Target, Window};

@@ -1,0 +1,98 @@
+//! Arithmetic without rounding.
+
+use num_bigint::{BigInt, Sign};
+use std::{cmp::Ordering, iter::Sum, ops};
+
+/// `mantissa` · 2^`exponent`.
+#[derive(Clone, Debug)]
+pub struct Exact {
+    mantissa: BigInt,
+    exponent: i64,
+}
+
+impl Exact {
+    pub fn int(value: i128) -> Exact {
+        Exact { mantissa: value.into(), exponent: 0 }
+    }
+
+    pub fn power_of_two(exponent: i64) -> Exact {
+        Exact { mantissa: 1.into(), exponent }
+    }
+
+    pub fn float(value: f64) -> Exact {
+        assert!(value.is_finite());
+        if value == 0.0 {
+            return Exact::int(0);
+        }
+        let (biased, fraction) = (value.to_bits() >> 52 & 0x7FF, value.to_bits() & ((1 << 52) - 1));
+        let whole = (fraction | u64::from(biased > 0) << 52) as i64 * value.signum() as i64;
+        let zeros = whole.trailing_zeros();
+        Exact {
+            mantissa: (whole >> zeros).into(),
+            exponent: biased.max(1) as i64 - 1075 + zeros as i64,
+        }
+    }
+
+    pub fn abs(&self) -> Exact {
+        Exact { mantissa: self.mantissa.magnitude().clone().into(), ..*self }
+    }
+
+    /// The leading 200 bits, which keeps a long product short.
+    pub fn truncated(self) -> Exact {
+        let excess = self.mantissa.bits().saturating_sub(200);
+        Exact { mantissa: self.mantissa >> excess, exponent: self.exponent + excess as i64 }
+    }
+}
+
+impl ops::Add for &Exact {
+    type Output = Exact;
+
+    fn add(self, other: &Exact) -> Exact {
+        let (low, high) =
+            if self.exponent < other.exponent { (self, other) } else { (other, self) };
+        if low.mantissa.sign() == Sign::NoSign {
+            return high.clone();
+        }
+        Exact {
+            mantissa: (&high.mantissa << (high.exponent - low.exponent)) + &low.mantissa,
+            ..*low
+        }
+    }
+}
+
+impl ops::Sub for &Exact {
+    type Output = Exact;
+
+    fn sub(self, other: &Exact) -> Exact {
+        self + &Exact { mantissa: -&other.mantissa, ..*other }
+    }
+}
+
+impl ops::Mul for &Exact {
+    type Output = Exact;
+
+    fn mul(self, other: &Exact) -> Exact {
+        Exact {
+            mantissa: &self.mantissa * &other.mantissa,
+            exponent: self.exponent + other.exponent,
+        }
+    }
+}
+
+impl Sum for Exact {
+    fn sum<I: Iterator<Item = Exact>>(terms: I) -> Exact {
+        terms.fold(Exact::int(0), |total, term| &total + &term)
+    }
+}
+
+impl PartialEq for Exact {
+    fn eq(&self, other: &Exact) -> bool {
+        self.partial_cmp(other) == Some(Ordering::Equal)
+    }
+}
+
+impl PartialOrd for Exact {
+    fn partial_cmp(&self, other: &Exact) -> Option<Ordering> {
+        Some((self - other).mantissa.sign().cmp(&Sign::NoSign))
+    }
+}

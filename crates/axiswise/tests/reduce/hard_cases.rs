@@ -1,0 +1,137 @@
+//! Inputs on which popular libraries go wrong, along every kind of axis.
+
+use crate::support::{CONTEXTS, same};
+use axiswise::{
+    Complex, DType, DType::*, Element, Order, Over, Reduction, Reduction::*, Result, Scalar,
+    Tensor, View,
+};
+
+/// Reduces `lane` alone, and as every row and every column of narrow and wide matrices.
+#[track_caller]
+fn everywhere<T: Element>(
+    op: Reduction,
+    dtype: DType,
+    lane: &[T],
+    accept: impl Fn(Scalar) -> bool,
+) {
+    let lane = View::new(lane, &[lane.len()]).unwrap().astype(dtype).unwrap();
+    for copies in [1, 3, 70] {
+        let repeated = lane.view().broadcast(&[copies, lane.len()]).unwrap();
+        for order in [Order::RowMajor, Order::ColumnMajor] {
+            let x = repeated.copy(order).unwrap();
+            for context in CONTEXTS.iter() {
+                for got in context.reduce(op, &x, 1).unwrap().scalars() {
+                    assert!(
+                        accept(got),
+                        "{op} of {dtype} gave {got} for {copies} lanes, {order:?}, {context:?}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+fn exactly(want: f64) -> impl Fn(Scalar) -> bool {
+    move |got| same(got, Scalar::Float(want))
+}
+
+fn near(want: f64, relative: f64) -> impl Fn(Scalar) -> bool {
+    move |got| (got.to_f64() - want).abs() <= relative * want.abs()
+}
+
+#[test]
+fn sums_do_not_stall() {
+    let ones_after_large = [&[2f64.powi(24)][..], &[1.0; 1024]].concat();
+    everywhere(Sum, F32, &ones_after_large, near(16_778_240.0, 2f64.powi(-21)));
+    everywhere(Sum, BF16, &[1.0; 640], exactly(640.0));
+    everywhere(Sum, F8E4M3, &[1.0; 640], exactly(640.0));
+    everywhere(Sum, I64, &[1i64 << 53, 1], |got| got == Scalar::Int((1 << 53) + 1));
+    everywhere(Mean, U64, &[u64::MAX; 100], exactly(u64::MAX as f64));
+    everywhere(Mean, I64, &[i64::MAX, i64::MAX, i64::MIN, i64::MIN, 7], exactly(1.0));
+}
+
+#[test]
+fn nothing_overflows_or_underflows_on_the_way() {
+    everywhere(Std, F16, &[-300.0, 300.0], exactly(300.0));
+    everywhere(Mean, F32, &[3e38f32; 200], exactly(3e38f32.into()));
+    everywhere(Mean, F64, &[1.5e308; 2], exactly(1.5e308));
+    everywhere(Prod, F32, &[2.0, 0.5].repeat(4096), exactly(1.0));
+    everywhere(Prod, F64, &[2f64.powi(1000), 2f64.powi(-1000)].repeat(500), exactly(1.0));
+    let turns =
+        [Complex::new(0.0, 2f64.powi(700)), Complex::new(0.0, -(2f64.powi(-700)))].repeat(99);
+    everywhere(Prod, Complex128, &turns, |got| got == Scalar::Complex(Complex::new(1.0, 0.0)));
+    for (dtype, exponent) in
+        [(F32, 70), (F32, -90), (F32, -140), (F64, 1000), (F64, -1000), (BF16, 100)]
+    {
+        let unit = 2f64.powi(exponent);
+        everywhere(Norm, dtype, &[3.0 * unit, 4.0 * unit], exactly(5.0 * unit));
+        everywhere(Std, dtype, &[-unit, 3.0 * unit], exactly(2.0 * unit));
+    }
+}
+
+#[test]
+fn variance_ignores_the_offset() {
+    everywhere(Var, F32, &[1e6, 1e6 + 1.0, 1e6 + 2.0], exactly((2f32 / 3.0).into()));
+    everywhere(
+        Var,
+        F64,
+        &[1e9 - 0.75, 1e9 + 0.25, 1e9 + 0.5].repeat(3000),
+        near(0.875 / 3.0, 2f64.powi(-40)),
+    );
+    everywhere(Var, I64, &[i64::MAX, i64::MAX - 2], exactly(1.0));
+    everywhere(Var, U64, &[u64::MAX, u64::MAX - 2].repeat(300), exactly(1.0));
+    for dtype in [BF16, F32, F64, Complex64] {
+        everywhere(Var, dtype, &[0.1; 1001], exactly(0.0));
+    }
+}
+
+#[test]
+fn nans_and_zeros_have_their_order() {
+    for dtype in DType::ALL.into_iter().filter(|dtype| dtype.is_float()) {
+        for nan in [f64::NAN, -f64::NAN] {
+            for op in [Max, Min] {
+                everywhere(op, dtype, &[2.0, nan, 7.0, nan], exactly(nan));
+            }
+            for op in [ArgMax, ArgMin] {
+                everywhere(op, dtype, &[2.0, nan, 7.0, -nan], |got| got == Scalar::Int(1));
+            }
+            everywhere(NanMax, dtype, &[nan, -2.0, nan], exactly(-2.0));
+            everywhere(NanMin, dtype, &[nan, nan], exactly(nan));
+        }
+        everywhere(Max, dtype, &[-0.0, 0.0, -0.0], exactly(0.0));
+        everywhere(Min, dtype, &[0.0, -0.0, 0.0], exactly(-0.0));
+        everywhere(ArgMax, dtype, &[-1.0, -0.0, 0.0], |got| got == Scalar::Int(1));
+    }
+    everywhere(NanArgMax, F32, &[f32::NAN, f32::NEG_INFINITY], |got| got == Scalar::Int(1));
+}
+
+#[test]
+fn a_broadcast_of_any_length_takes_no_time() -> Result<()> {
+    let x = View::new(&[1i32, 5, 3], &[3])?.broadcast(&[1 << 20, 1 << 30, 3])?;
+    assert_eq!(x.sum(..)?.item::<i64>()?, 9 << 50);
+    assert_eq!(x.mean(..)?.item::<f64>()?, 3.0);
+    assert_eq!(x.var([0, 1])?.to_vec::<f64>()?, [0.0; 3]);
+    assert_eq!(x.argmax(..)?.item::<i64>()?, 1);
+    assert_eq!(x.max([1, 2])?.to_vec::<i32>()?, vec![5; 1 << 20]);
+    Ok(())
+}
+
+#[test]
+fn any_and_all_see_the_last_element() -> Result<()> {
+    for at in [0, 500_000, 999_999] {
+        let mut flags = vec![0u8; 1_000_000];
+        flags[at] = 2;
+        let x = Tensor::from_vec(flags, &[1_000_000])?;
+        assert!(x.any(..)?.item::<bool>()?);
+        assert!(!x.logical_not()?.all(Over::all())?.item::<bool>()?);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_result_follows_its_inputs_memory_order() -> Result<()> {
+    let x = Tensor::zeros(F32, &[2, 3, 4])?;
+    assert!(x.sum(1)?.is_contiguous(Order::RowMajor));
+    assert_eq!(x.view().transpose().sum(1)?.byte_strides(), [4, 16]);
+    Ok(())
+}
