@@ -1,7 +1,7 @@
 //! Each family's cases as calls.
 
 use crate::entry::Entry;
-use axiswise::{Binary, DType, Order, Over, Reduction, Unary};
+use axiswise::{Binary, Bins, DType, Order, Over, Reduction, SegmentOp, Unary};
 use protocol::{Result, absent};
 
 pub fn reduce(mut entry: Entry) -> Result {
@@ -24,6 +24,30 @@ pub fn scan(mut entry: Entry) -> Result {
         }
         name if name.parse::<Reduction>().is_ok() => reduce(entry),
         _ => absent(),
+    }
+}
+
+pub fn select(mut entry: Entry) -> Result {
+    let (x, axes, params) = (entry.view(0)?, entry.axes(), &entry.case.params);
+    match entry.case.op.as_str() {
+        "top_k" => {
+            let k = params["k"] as usize;
+            entry.allocating(move |ctx| Ok(ctx.top_k(x, k, axes[0])?.values))
+        }
+        "median" => entry.allocating(move |ctx| ctx.median(x, axes)),
+        "quantile" => {
+            let q = params["q"];
+            entry.allocating(move |ctx| ctx.quantile(x, q, axes))
+        }
+        "histogram" => {
+            let [count, low, high] = ["bins", "low", "high"].map(|name| params[name]);
+            let bins = move || Bins::within(count as usize, low, high);
+            entry.allocating(move |ctx| Ok(ctx.histogram(x, bins())?.counts))
+        }
+        _ => {
+            let (ids, segments) = (entry.view(1)?, params["segments"] as usize);
+            entry.allocating(move |ctx| ctx.segment_reduce(SegmentOp::Sum, x, ids, segments))
+        }
     }
 }
 

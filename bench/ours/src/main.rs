@@ -17,6 +17,7 @@ fn main() -> Result {
         match case.family.as_str() {
             "reduce" => families::reduce(entry),
             "scan" => families::scan(entry),
+            "select" => families::select(entry),
             "elementwise" => families::elementwise(entry),
             _ => absent(),
         }
