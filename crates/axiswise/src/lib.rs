@@ -3,11 +3,15 @@
 pub mod dlpack;
 mod elementwise;
 mod error;
+mod lanes;
+mod named;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod plan;
 mod reduce;
+mod rows;
 mod runtime;
+mod scan;
 mod select;
 mod tensor;
 
@@ -20,6 +24,8 @@ pub use error::{Error, Result};
 #[cfg(feature = "ndarray")]
 pub use ndarray::AsTensor;
 pub use reduce::{Accumulator, Over, Reduction, Summaries, Summary};
+pub use rows::{Normalization, OptionalTensor, Row};
 pub use runtime::{Context, ContextBuilder, Executor, MAX_THREADS};
+pub use scan::{Along, Scan};
 pub use select::{Bins, Histogram, QuantileMethod, Quantiles, SegmentOp, Segments, TopK};
 pub use tensor::{MAX_RANK, Order, Output, Tensor, TensorBase, TensorRef, View, ViewMut};

@@ -6,11 +6,14 @@
 //! result, and [`Reducer::finish`] writes the results.
 #![allow(unsafe_code)]
 
-mod bits;
+#[doc(hidden)]
+pub mod bits;
 mod choose;
-mod loops;
+#[doc(hidden)]
+pub mod loops;
 mod reducer;
-mod states;
+#[doc(hidden)]
+pub mod states;
 
 pub use choose::{Class, Request, Skip, Statistic};
 pub use reducer::{Direction, Finish, Reducer, Rows, Tile};

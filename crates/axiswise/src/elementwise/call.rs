@@ -131,7 +131,7 @@ impl<'a> Call<'a> {
     }
 }
 
-pub(super) fn check_same_kind(op: &'static str, from: DType, to: DType) -> Result<()> {
+pub(crate) fn check_same_kind(op: &'static str, from: DType, to: DType) -> Result<()> {
     if from.casts_same_kind(to) {
         return Ok(());
     }

@@ -20,7 +20,8 @@ mod short;
 mod tiling;
 
 pub use axiswise_map::{Binary, Op, ParseOpError, Unary};
+pub(crate) use call::check_same_kind;
 pub use copy::Conversion;
 pub use methods::Chain;
 pub use operand::{IntoOperand, Operand};
-pub(crate) use shapes::broadcasts_to;
+pub(crate) use shapes::{Overlap, broadcasts_to, result_layout};

@@ -85,14 +85,14 @@ pub struct Product<F>(PhantomData<F>);
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Split<T, S: Simd> {
-    significand: T,
-    exponent: f64x8<S>,
+    pub significand: T,
+    pub exponent: f64x8<S>,
 }
 
 impl<F: Factors> Product<F> {
     /// Brings `x` near 1. Zero, infinity and NaN stay as they are.
     #[inline(always)]
-    fn split<S: Simd>(x: F::Of<S>, exponent: f64x8<S>) -> Split<F::Of<S>, S> {
+    pub fn split<S: Simd>(x: F::Of<S>, exponent: f64x8<S>) -> Split<F::Of<S>, S> {
         const TWO_52: f64 = (1u64 << 52) as f64;
         let biased = (F::size(x).bitcast::<u64x8<S>>() >> 52).bitcast::<i32x16<S>>();
         let limits = |limit: i64| i64x8::splat(exponent.simd, limit).bitcast::<i32x16<S>>();

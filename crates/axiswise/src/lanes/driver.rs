@@ -1,0 +1,309 @@
+//! Runs a job: at once if it is one small tile, or else on as many threads as pay.
+#![allow(unsafe_code)]
+
+use super::Job;
+use super::schedule::{Schedule, plan_loops};
+use super::sheet::{Loop, Patch, Sheet};
+use crate::runtime::{Buffer, Shared};
+use crate::{Context, Result, TensorRef};
+use axiswise_lane::{Merge, Pass};
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::ptr::{null, null_mut};
+
+/// The most that a job may stage to skip the planner. Its four areas fit in a page.
+const SMALL_STAGED_BYTES: usize = 896;
+/// The same where it stages nothing.
+const SMALL_DIRECT_BYTES: usize = 20 << 10;
+
+#[repr(align(64))]
+struct Area(MaybeUninit<[u8; SMALL_STAGED_BYTES]>);
+
+impl Job<'_> {
+    /// Writes `out`. If it fails, it has written nothing.
+    ///
+    /// # Safety
+    /// As for [`run_given`](Self::run_given), and `out` is apart from the coefficients, and apart
+    /// from `x` or exactly in place.
+    #[inline]
+    pub unsafe fn run(&self, context: &Context, out: &TensorRef) -> Result<()> {
+        if out.is_empty() {
+            return Ok(());
+        }
+        let (mut steps, mut origin) = (Loop::of(self.x, out, self.axis), [0; 2]);
+        if self.reverse {
+            origin = steps.advance(origin, steps.extent - 1);
+            steps.strides = steps.strides.map(isize::wrapping_neg);
+        }
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.run_small(context, out, steps, origin) {
+                Some(()) => Ok(()),
+                None => self.run_planned(context, out, steps, origin),
+            }
+        }
+    }
+
+    /// The loops before the axis and after it, if each side merges into one in either order.
+    #[inline(always)]
+    fn loops_around(&self, out: &TensorRef) -> Option<[Loop; 2]> {
+        let mut loops = [Loop::ONCE; 2];
+        for axis in (0..out.rank()).filter(|&axis| axis != self.axis) {
+            let (next, merged) =
+                (Loop::of(self.x, out, axis), &mut loops[usize::from(axis > self.axis)]);
+            let span = |of: &Loop| of.strides.map(|it| it.wrapping_mul(of.extent as isize));
+            if merged.extent == 1 || span(&next) == merged.strides {
+                merged.strides = next.strides;
+            } else if next.extent > 1 && span(merged) != next.strides {
+                return None;
+            }
+            merged.extent *= next.extent;
+        }
+        Some(loops)
+    }
+
+    #[inline(always)]
+    unsafe fn run_small(
+        &self,
+        context: &Context,
+        out: &TensorRef,
+        steps: Loop,
+        origin: [isize; 2],
+    ) -> Option<()> {
+        let size = self.routine.input.size().max(self.routine.output.size());
+        if out.len() > SMALL_DIRECT_BYTES >> size.trailing_zeros() {
+            return None;
+        }
+        let [mut lanes, mut outer] = self.loops_around(out)?;
+        let pitch =
+            |of: Loop| if of.extent == 1 { usize::MAX } else { of.strides[1].unsigned_abs() };
+        if pitch(outer) < pitch(lanes) {
+            (lanes, outer) = (outer, lanes);
+        }
+        let sheet = Sheet::new(self, out, context.isa(), steps, lanes);
+        let is_direct = |it: &&TensorRef| {
+            it.dtype == self.routine.input && !it.swapped && it.byte_strides() == [size as isize]
+        };
+        let area = lanes.extent * steps.extent;
+        let fits = area * size <= SMALL_STAGED_BYTES;
+        if !fits && sheet.moved != [false; 2] || area < 64 && outer.extent > 8 {
+            return None;
+        }
+        let run = |[source, target, weight, bias]: [*mut u8; 4]| {
+            // SAFETY: the loops cover both tensors, and whatever is staged fits its area.
+            unsafe {
+                let coefficients = sheet.coefficients(0, steps.extent, [weight, bias]);
+                for visit in 0..outer.extent {
+                    let (offsets, pass) = (outer.advance(origin, visit), Pass::Whole);
+                    let (lanes, steps, states) = (lanes.extent, steps.extent, null_mut());
+                    let patch =
+                        Patch { offsets, lanes, steps, pass, states, fresh: true, coefficients };
+                    sheet.run(&patch, [source, target]);
+                }
+            }
+        };
+        if fits || sheet.staged() == [false; 2] && self.coefficients.iter().flatten().all(is_direct)
+        {
+            let mut areas = [const { Area(MaybeUninit::uninit()) }; 4];
+            run(areas.each_mut().map(|area| area.0.as_mut_ptr().cast()));
+        } else {
+            // Byte order may not change the tiles, so this is still one.
+            let buffer = context.buffer(4 * area * size).ok()?;
+            run([0, 1, 2, 3].map(|place| buffer.as_ptr().wrapping_add(place * area * size)));
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    unsafe fn run_planned(
+        &self,
+        context: &Context,
+        out: &TensorRef,
+        steps: Loop,
+        origin: [isize; 2],
+    ) -> Result<()> {
+        let (lanes, outer) = plan_loops(self.x, out, self.axis);
+        let mut sheet = Sheet::new(self, out, context.isa(), steps, lanes);
+        let schedule = Schedule::new(&mut sheet, outer, self.x.data == out.data, context.threads());
+        // SAFETY: each task writes its own elements.
+        let plan = unsafe { Shared::new(Plan { context, sheet, schedule, origin }) };
+        let Schedule { parts, blocks_per_task: per_task, nanos, .. } = plan.schedule;
+        if parts > 1 {
+            // SAFETY: the caller's promise.
+            return unsafe { run_in_parts(&plan) };
+        }
+        let (blocks, chunks) = (plan.blocks(), 0..plan.chunks());
+        context.run_tasks(blocks.div_ceil(per_task), nanos, |tasks| {
+            let mut worker = Worker::new(&plan)?;
+            for block in tasks.flat_map(|task| task * per_task..blocks.min((task + 1) * per_task)) {
+                let (states, is_scan) = (worker.states, self.routine.kernels.is_scan);
+                // SAFETY: the caller's promise, and the worker has states for a block.
+                unsafe {
+                    if chunks.len() == 1 && (!is_scan || steps.extent <= 8 || plan.runs_along()) {
+                        worker.walk(block, 0..1, Pass::Whole, states, true);
+                        continue;
+                    }
+                    if !is_scan {
+                        worker.walk(block, chunks.clone(), Pass::Measure, states, true);
+                    }
+                    worker.walk(block, chunks.clone(), Pass::Write, states, is_scan);
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+struct Plan<'a> {
+    context: &'a Context,
+    sheet: Sheet<'a>,
+    schedule: Schedule,
+    /// From the input's and the output's element 0 to the first step.
+    origin: [isize; 2],
+}
+
+impl Plan<'_> {
+    fn runs_along(&self) -> bool {
+        self.sheet.direction == axiswise_lane::Direction::Along
+    }
+
+    fn blocks_across(&self) -> usize {
+        self.sheet.lanes.extent.div_ceil(self.schedule.block)
+    }
+
+    fn blocks(&self) -> usize {
+        self.schedule.outer.len() * self.blocks_across()
+    }
+
+    fn chunks(&self) -> usize {
+        self.sheet.steps.extent.div_ceil(self.schedule.chunk)
+    }
+
+    /// The offsets of a block's first element, and its lanes.
+    fn locate(&self, block: usize) -> ([isize; 2], usize) {
+        let (lanes, across) = (&self.sheet.lanes, self.blocks_across());
+        let (outer, first) =
+            (self.schedule.outer.offsets(block / across), block % across * self.schedule.block);
+        let start = [self.origin[0] + outer[1], self.origin[1] + outer[0]];
+        (lanes.advance(start, first), self.schedule.block.min(lanes.extent - first))
+    }
+
+    fn state_bytes(&self) -> usize {
+        let kernels = self.sheet.job.routine.kernels;
+        kernels.states(self.sheet.direction, self.schedule.block) * kernels.state_bytes
+    }
+}
+
+/// Measures the parts of each block side by side, merges their states in order, and writes them
+/// side by side.
+unsafe fn run_in_parts(plan: &Shared<Plan<'_>>) -> Result<()> {
+    let (context, kernels) = (plan.context, plan.sheet.job.routine.kernels);
+    let (blocks, Schedule { parts, nanos, .. }) = (plan.blocks(), &plan.schedule);
+    let (parts, bytes) = (*parts, plan.state_bytes());
+    let buffer = context.buffer(blocks * parts * bytes)?;
+    // SAFETY: each task has its own states, or only reads them.
+    let start = unsafe { Shared::new(buffer.as_ptr()) };
+    let states = |block: usize, part: usize| start.wrapping_add((block * parts + part) * bytes);
+    let chunks = |part: usize| plan.chunks() * part / parts..plan.chunks() * (part + 1) / parts;
+    let measured = parts - usize::from(kernels.is_scan);
+    // Both rounds number their tasks alike, so that a thread meets its parts again.
+    let round = |pass: Pass| {
+        context.run_tasks(blocks * parts, *nanos, |tasks| {
+            let mut worker = Worker::new(plan)?;
+            for (block, part) in tasks.map(|task| (task / parts, task % parts)) {
+                let (states, fresh) = match pass {
+                    Pass::Measure if part == measured => continue,
+                    Pass::Measure => (states(block, part), true),
+                    _ if kernels.is_scan => (states(block, part.saturating_sub(1)), part == 0),
+                    _ => (states(block, parts - 1), false),
+                };
+                let states = if fresh && pass == Pass::Write { worker.states } else { states };
+                // SAFETY: the caller's promise.
+                unsafe { worker.walk(block, chunks(part), pass, states, fresh) };
+            }
+            Ok(())
+        })
+    };
+    round(Pass::Measure)?;
+    for block in 0..blocks {
+        let count = kernels.states(plan.sheet.direction, plan.locate(block).1);
+        for part in 1..measured {
+            let merge =
+                Merge { earlier: states(block, part - 1), later: states(block, part), count };
+            // SAFETY: both parts were measured.
+            unsafe { kernels.merge.call(plan.sheet.isa, &merge) };
+        }
+    }
+    round(Pass::Write)
+}
+
+/// One thread's states and scratch.
+struct Worker<'a> {
+    plan: &'a Plan<'a>,
+    _memory: Buffer,
+    states: *mut u8,
+    tiles: [*mut u8; 2],
+    coefficient_areas: [*mut u8; 2],
+    /// The coefficients of the last tile, and its first step.
+    coefficients: ([*const u8; 2], Option<usize>),
+}
+
+impl<'a> Worker<'a> {
+    fn new(plan: &'a Plan<'a>) -> Result<Self> {
+        let Schedule { block, chunk, size, .. } = plan.schedule;
+        let mut used = plan.state_bytes();
+        let mut reserve = |needed: bool, elements: usize| {
+            let start = used;
+            used += if needed { (elements * size).next_multiple_of(64) } else { 0 };
+            start
+        };
+        let tiles = plan.sheet.staged().map(|staged| reserve(staged, block * chunk));
+        let areas = plan.sheet.job.coefficients.map(|tensor| reserve(tensor.is_some(), chunk));
+        let memory = plan.context.buffer(used)?;
+        let at = |offset: usize| memory.as_ptr().wrapping_add(offset);
+        Ok(Worker {
+            plan,
+            states: at(0),
+            tiles: tiles.map(at),
+            coefficient_areas: areas.map(at),
+            coefficients: ([null(); 2], None),
+            _memory: memory,
+        })
+    }
+
+    /// Runs one pass over some chunks of a block.
+    unsafe fn walk(
+        &mut self,
+        block: usize,
+        chunks: Range<usize>,
+        pass: Pass,
+        states: *mut u8,
+        mut fresh: bool,
+    ) {
+        let Plan { sheet, schedule, .. } = self.plan;
+        let (start, lanes) = self.plan.locate(block);
+        for first in chunks.map(|chunk| chunk * schedule.chunk) {
+            let steps = schedule.chunk.min(sheet.steps.extent - first);
+            // SAFETY: the chunk lies within the block, and the areas hold a tile.
+            unsafe {
+                if pass != Pass::Measure && self.coefficients.1 != Some(first) {
+                    let staged = sheet.coefficients(first, steps, self.coefficient_areas);
+                    self.coefficients = (staged, Some(first));
+                }
+                let (offsets, coefficients) =
+                    (sheet.steps.advance(start, first), self.coefficients.0);
+                let patch = Patch { offsets, lanes, steps, pass, states, fresh, coefficients };
+                sheet.run(&patch, self.tiles);
+            }
+            fresh = false;
+        }
+    }
+}
+
+impl Drop for Worker<'_> {
+    fn drop(&mut self) {
+        if self.plan.sheet.streams {
+            axiswise_simd::stream_fence();
+        }
+    }
+}

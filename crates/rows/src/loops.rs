@@ -1,0 +1,161 @@
+//! The loops that all row operations share, and the trait that an operation fills in.
+
+use crate::strip::Strip;
+use axiswise_lane::{Kernels, Merge, Pass, Settings, Tile};
+use axiswise_math::Real;
+use axiswise_simd::*;
+use std::marker::PhantomData;
+
+/// The statistics of eight lanes between tiles, in `f64` so that merges lose nothing.
+pub type Record<S, const N: usize> = [f64x8<S>; N];
+
+/// An operation that rewrites a lane, given `N` statistics of it.
+pub trait Operation<const N: usize>: Sized + 'static {
+    /// The time of one vector, in picoseconds.
+    const PICOS: usize;
+
+    fn measure<S: Simd, V: Real<S>, const DOWN: bool>(
+        strip: Strip<S, V, DOWN>,
+        settings: &Settings,
+    ) -> [V; N];
+
+    fn merge<S: Simd>(a: Record<S, N>, b: Record<S, N>) -> Record<S, N>;
+
+    /// Prepares merged statistics for being rounded to `f32`, if they are `single`, and used.
+    #[inline(always)]
+    fn settle<S: Simd>(record: Record<S, N>, _single: bool) -> Record<S, N> {
+        record
+    }
+
+    fn write<S: Simd, V: Real<S>, const DOWN: bool>(
+        strip: Strip<S, V, DOWN>,
+        statistics: [V; N],
+        settings: &Settings,
+    );
+
+    /// Measures and writes.
+    #[inline(always)]
+    fn rewrite<S: Simd, V: Real<S>, const DOWN: bool>(
+        strip: Strip<S, V, DOWN>,
+        settings: &Settings,
+    ) {
+        Self::write(strip, Self::measure(strip, settings), settings)
+    }
+}
+
+/// `f32` or `f64`.
+pub trait Width: 'static {
+    type Vector<S: Simd>: Real<S>;
+    /// The records behind a vector.
+    const RECORDS: usize;
+
+    fn widen<S: Simd>(x: Self::Vector<S>) -> [f64x8<S>; 2];
+    fn narrow<S: Simd>(halves: [f64x8<S>; 2]) -> Self::Vector<S>;
+}
+
+impl Width for f32 {
+    type Vector<S: Simd> = f32x16<S>;
+    const RECORDS: usize = 2;
+
+    #[inline(always)]
+    fn widen<S: Simd>(x: f32x16<S>) -> [f64x8<S>; 2] {
+        [x.split().0.extend(), x.split().1.extend()]
+    }
+
+    #[inline(always)]
+    fn narrow<S: Simd>([low, high]: [f64x8<S>; 2]) -> f32x16<S> {
+        f32x8::shorten(low).combine(f32x8::shorten(high))
+    }
+}
+
+impl Width for f64 {
+    type Vector<S: Simd> = f64x8<S>;
+    const RECORDS: usize = 1;
+
+    #[inline(always)]
+    fn widen<S: Simd>(x: f64x8<S>) -> [f64x8<S>; 2] {
+        [x; 2]
+    }
+
+    #[inline(always)]
+    fn narrow<S: Simd>([x, _]: [f64x8<S>; 2]) -> f64x8<S> {
+        x
+    }
+}
+
+pub const fn kernels<W: Width, O: Operation<N>, const N: usize>() -> &'static Kernels {
+    &const {
+        Kernels {
+            along: Dispatch::of::<Strips<W, O, N, false>>(),
+            down: Dispatch::of::<Strips<W, O, N, true>>(),
+            merge: Dispatch::of::<Merger<W, O, N>>(),
+            width: 8 * W::RECORDS,
+            state_bytes: W::RECORDS * N * VECTOR_BYTES,
+            is_scan: false,
+            picos: O::PICOS / (8 * W::RECORDS),
+        }
+    }
+}
+
+struct Strips<W, O, const N: usize, const DOWN: bool>(PhantomData<(W, O)>);
+
+impl<W: Width, O: Operation<N>, const N: usize, const DOWN: bool> Kernel for Strips<W, O, N, DOWN> {
+    type Args = Tile;
+
+    #[inline(always)]
+    unsafe fn run<S: Simd>(simd: S, &tile: &Tile) {
+        let strips = if DOWN { tile.lanes.div_ceil(8 * W::RECORDS) } else { tile.lanes };
+        let zeros = [f64x8::splat(simd, 0.0); N];
+        if tile.pass == Pass::Whole {
+            for index in 0..strips {
+                // SAFETY: the tile has the strip.
+                let strip = unsafe { Strip::<S, W::Vector<S>, DOWN>::of(simd, &tile, index) };
+                O::rewrite(strip, &tile.settings);
+            }
+            return;
+        }
+        for index in 0..strips {
+            // SAFETY: the tile has the strip and its records, which a measurement has written
+            // unless they are fresh.
+            unsafe {
+                let strip = Strip::<S, W::Vector<S>, DOWN>::of(simd, &tile, index);
+                let saved = tile.states.cast::<Record<S, N>>().add(index * W::RECORDS);
+                let mut records = [zeros; 2];
+                if tile.pass == Pass::Measure {
+                    let statistics = O::measure(strip, &tile.settings);
+                    for (field, statistic) in statistics.into_iter().enumerate() {
+                        [records[0][field], records[1][field]] = W::widen(statistic);
+                    }
+                    for (half, &record) in records[..W::RECORDS].iter().enumerate() {
+                        let saved = saved.add(half);
+                        saved.write(if tile.fresh { record } else { O::merge(*saved, record) });
+                    }
+                } else {
+                    for (half, record) in records[..W::RECORDS].iter_mut().enumerate() {
+                        *record = O::settle(saved.add(half).read(), W::RECORDS == 2);
+                    }
+                    let mut statistics = [strip.constant(0.0); N];
+                    for (field, statistic) in statistics.iter_mut().enumerate() {
+                        *statistic = W::narrow([records[0][field], records[1][field]]);
+                    }
+                    O::write(strip, statistics, &tile.settings);
+                }
+            }
+        }
+    }
+}
+
+struct Merger<W, O, const N: usize>(PhantomData<(W, O)>);
+
+impl<W: Width, O: Operation<N>, const N: usize> Kernel for Merger<W, O, N> {
+    type Args = Merge;
+
+    #[inline(always)]
+    unsafe fn run<S: Simd>(_: S, &Merge { earlier, later, count }: &Merge) {
+        let (earlier, later) = (earlier.cast::<Record<S, N>>(), later.cast::<Record<S, N>>());
+        for at in 0..count * W::RECORDS {
+            // SAFETY: both hold `count` states.
+            unsafe { later.add(at).write(O::merge(earlier.add(at).read(), later.add(at).read())) }
+        }
+    }
+}
