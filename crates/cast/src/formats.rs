@@ -8,16 +8,21 @@ use std::marker::PhantomData;
 
 /// A dtype that casts read.
 pub trait Source {
+    /// Sixteen elements as they lie in memory.
     type Packed<S: Simd>: Block<S>;
+    /// The lanes that hold them exactly.
     type Wide<S: Simd>: Wide<S>;
 
+    /// Converts exactly.
     fn widen<S: Simd>(packed: Self::Packed<S>) -> Self::Wide<S>;
 }
 
 /// A dtype that casts write.
 pub trait Target {
+    /// Sixteen elements as they lie in memory.
     type Packed<S: Simd>: Block<S>;
 
+    /// Converts as a cast does.
     fn narrow<S: Simd>(simd: S, wide: impl Wide<S>) -> Self::Packed<S>;
 }
 

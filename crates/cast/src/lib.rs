@@ -12,6 +12,7 @@ mod wide;
 use axiswise_dtype::DType;
 use axiswise_simd::{Dispatch, Isa};
 use axiswise_span::{Input, Span};
+pub use formats::{Source, Target};
 use route::Route;
 use std::mem::MaybeUninit;
 
