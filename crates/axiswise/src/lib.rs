@@ -15,6 +15,10 @@ mod scan;
 mod select;
 mod tensor;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/porting.md")]
+struct PortingPage;
+
 pub use axiswise_dtype::{
     Complex, DType, Element, F8E4M3, F8E5M2, Kind, ParseDTypeError, Scalar, bf16, f16,
 };

@@ -93,8 +93,11 @@ impl Console {
         self.end_progress();
         match (outcome, self.stdout_error.get()) {
             // A reader that has seen enough, such as `head`, is no failure.
-            (Ok(()), _) | (_, Some(ErrorKind::BrokenPipe)) => {}
-            (Err(error), Some(_)) => self.report(&error.context("cannot write to standard output")),
+            (Ok(()), None) | (_, Some(ErrorKind::BrokenPipe)) => {}
+            (outcome, Some(kind)) => {
+                let error = outcome.err().unwrap_or_else(|| io::Error::from(kind).into());
+                self.report(&error.context("cannot write to standard output"));
+            }
             (Err(error), None) => self.report(&error),
         }
         self.failed.get().into()

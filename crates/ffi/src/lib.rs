@@ -80,5 +80,5 @@ fn fail(slot: &'static LocalKey<LastError>, name: &str, failure: Failure) -> (Fa
 #[inline]
 fn record(slot: &'static LocalKey<LastError>, message: Option<CString>) {
     // A thread that is ending has nowhere to keep it.
-    let _ = slot.try_with(|last| last.0.replace(message));
+    let _ = slot.try_with(|last| *last.0.borrow_mut() = message);
 }

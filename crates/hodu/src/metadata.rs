@@ -1,12 +1,12 @@
 //! Reads and checks the run of `size_t` that describes a call.
 
+use arrayvec::ArrayVec;
 use axiswise::{MAX_RANK, Result};
 use axiswise_ffi::invalid;
-use smallvec::SmallVec;
 use std::slice;
 
 /// One value per axis.
-pub type Dims<T> = SmallVec<[T; 8]>;
+pub type Dims<T> = ArrayVec<T, MAX_RANK>;
 
 /// Metadata whose parts agree with each other.
 pub struct Metadata<'a> {
@@ -38,7 +38,7 @@ impl Words {
     }
 
     /// A length, and then that many words. A wild length is refused before any is read.
-    #[inline]
+    #[inline(always)]
     unsafe fn list<'a, T>(&mut self, name: &'static str, limit: usize) -> Result<&'a [T]> {
         // SAFETY: the caller promises the length, and what it counts.
         unsafe {
@@ -53,7 +53,7 @@ impl Words {
 impl<'a> Metadata<'a> {
     /// # Safety
     /// `start` is null, or as many words are there as the lengths among them say.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn read(start: *const usize) -> Result<Self> {
         if start.is_null() || !start.is_aligned() {
             return Err(invalid("metadata", format_args!("{start:p}"), "an array of size_t"));
@@ -102,7 +102,7 @@ impl<'a> Metadata<'a> {
         self.reduced >> axis & 1 == 1
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_output_shape(&self, given: &[usize], keep_dim: bool) -> Result<()> {
         let expected = || {
             let extent = |(axis, &extent)| match self.is_reduced(axis) {

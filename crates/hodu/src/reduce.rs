@@ -1,12 +1,24 @@
 //! One call, translated: hodu's arguments to views, and its conventions to ours.
 
 use crate::metadata::{Dims, Metadata};
-use axiswise::{Context, DType, Over, Reduction, Result, Scalar, View, ViewMut};
+use axiswise::{Context, DType, Error, Over, Reduction, Result, Scalar, View, ViewMut};
 use axiswise_ffi::invalid;
+use smallvec::SmallVec;
+use std::{mem::MaybeUninit, ptr};
+
+/// Drops a view where it was built. Moving it would slow a small call.
+struct Placed<'a, T>(&'a mut T);
+
+impl<T> Drop for Placed<'_, T> {
+    fn drop(&mut self) {
+        // SAFETY: the value is in a `MaybeUninit`, which nothing else drops or reads again.
+        unsafe { ptr::drop_in_place(self.0) }
+    }
+}
 
 /// # Safety
 /// Each pointer is null, or leads to all that `metadata` describes.
-#[inline]
+#[inline(always)]
 pub unsafe fn reduce(
     op: Reduction,
     dtype: DType,
@@ -14,66 +26,46 @@ pub unsafe fn reduce(
     output: *mut u8,
     metadata: *const usize,
 ) -> Result<()> {
+    // SAFETY: the caller's promise.
+    let metadata = unsafe { Metadata::read(metadata) }?;
+    let size = dtype.size() as isize;
+    let (mut strides, mut kept) = (Dims::new(), Dims::new());
+    metadata.strides.iter().for_each(|stride| strides.push(stride.saturating_mul(size)));
+    // Reduced axes take no memory in the output, whether it keeps them or not.
+    metadata.kept_axes().for_each(|axis| kept.push(metadata.dims[axis]));
+    if input.is_null() && !metadata.dims.contains(&0) {
+        return Err(invalid("input", "NULL", "a pointer to the elements"));
+    }
+    if output.is_null() && !kept.contains(&0) {
+        return Err(invalid("output", "NULL", "a pointer to room for the result"));
+    }
+    let Some(offset) = (metadata.offset as isize).checked_mul(size) else {
+        return Err(invalid("offset", metadata.offset, "one within the input"));
+    };
     let result_dtype = match op {
         Reduction::ArgMax | Reduction::ArgMin => DType::I32,
         Reduction::Any | Reduction::All => DType::Bool,
         _ => dtype,
     };
+    let (first, dims) = (input.wrapping_offset(offset), metadata.dims);
+    let (mut x, mut out) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: the caller's promise.
-    let (metadata, x, mut out) = unsafe {
-        let metadata = Metadata::read(metadata)?;
-        let x = input_view(input, dtype, &metadata)?;
-        let out = output_view(output, result_dtype, &metadata)?;
-        (metadata, x, out)
-    };
-    let (context, over) = (Context::global()?, Over::axes(metadata.reduce_dims));
+    let x = Placed(unsafe { View::from_raw_parts_in(&mut x, first, dtype, dims, &strides) }?);
+    // SAFETY: the caller's promise.
+    let out = Placed(unsafe { ViewMut::row_major_in(&mut out, output, result_dtype, &kept) }?);
+
+    let context = Context::global()?;
     match (op, metadata.reduce_size) {
-        (Reduction::Max | Reduction::Min, 0) => {
-            let (lowest, highest) = limits(dtype);
-            context.copy_into(if op == Reduction::Max { lowest } else { highest }, &mut out)
-        }
-        (Reduction::ArgMax | Reduction::ArgMin, 0) => context.copy_into(0, &mut out),
+        (Reduction::Max, 0) => context.copy_into(limits(dtype).0, out.0),
+        (Reduction::Min, 0) => context.copy_into(limits(dtype).1, out.0),
+        (Reduction::ArgMax | Reduction::ArgMin, 0) => context.copy_into(0, out.0),
         (Reduction::ArgMax | Reduction::ArgMin, size)
             if metadata.reduce_dims.len() > 1 || size > i32::MAX as usize =>
         {
-            first_coordinates(context, op, x, &metadata, &mut out)
+            first_coordinates(context, op, x.0, &metadata, out.0)
         }
-        _ => context.reduce_into(op, &x, over, &mut out),
+        _ => context.reduce_into(op, x.0, Over::axes(metadata.reduce_dims), out.0),
     }
-}
-
-#[inline]
-unsafe fn input_view<'a>(input: *const u8, dtype: DType, metadata: &Metadata) -> Result<View<'a>> {
-    if input.is_null() && !metadata.dims.contains(&0) {
-        return Err(invalid("input", "NULL", "a pointer to the elements"));
-    }
-    let size = dtype.size() as isize;
-    let Some(offset) = (metadata.offset as isize).checked_mul(size) else {
-        return Err(invalid("offset", metadata.offset, "one within the input"));
-    };
-    let mut strides = Dims::from_slice(metadata.strides);
-    strides.iter_mut().for_each(|stride| *stride = stride.saturating_mul(size));
-    // SAFETY: the caller's promise.
-    unsafe { View::from_raw_parts(input.wrapping_offset(offset), dtype, metadata.dims, &strides) }
-}
-
-/// The output without its reduced axes, which take no memory whether they are kept or not.
-#[inline]
-unsafe fn output_view<'a>(
-    output: *mut u8,
-    dtype: DType,
-    metadata: &Metadata,
-) -> Result<ViewMut<'a>> {
-    let shape: Dims<_> = metadata.kept_axes().map(|axis| metadata.dims[axis]).collect();
-    if output.is_null() && !shape.contains(&0) {
-        return Err(invalid("output", "NULL", "a pointer to room for the result"));
-    }
-    let mut strides = Dims::from_elem(dtype.size() as isize, shape.len());
-    for axis in (1..shape.len()).rev() {
-        strides[axis - 1] = strides[axis].saturating_mul(shape[axis] as isize);
-    }
-    // SAFETY: the caller's promise.
-    unsafe { ViewMut::from_raw_parts(output, dtype, &shape, &strides) }
 }
 
 /// What `max` and `min` give over no elements.
@@ -86,30 +78,38 @@ fn limits(dtype: DType) -> (Scalar, Scalar) {
 }
 
 /// Scans the axes in the order of `reduce_dims`, and writes each extreme's place along the first.
+#[inline(never)]
 fn first_coordinates(
     context: &Context,
     op: Reduction,
-    x: View<'_>,
+    x: &View<'_>,
     metadata: &Metadata,
     out: &mut ViewMut<'_>,
 ) -> Result<()> {
-    let mut order: Dims<_> = metadata.kept_axes().map(|axis| axis as isize).collect();
-    let reduced: Dims<_> = (order.len() as isize..x.rank() as isize).collect();
-    order.extend_from_slice(metadata.reduce_dims);
-    let mut places = Dims::from_elem(0i64, 0);
-    places.try_reserve_exact(out.len()).map_err(|_| axiswise::Error::OutOfMemory {
-        bytes: out.len().saturating_mul(size_of::<i64>()),
-    })?;
-    places.resize(out.len(), 0);
-    let mut flat = ViewMut::new(&mut places, out.shape())?;
-    context.reduce_into(op, &*x.permute(&order)?, Over::axes(&reduced), &mut flat)?;
-
-    let per_step = metadata.reduce_size / metadata.dims[metadata.reduce_dims[0] as usize];
-    for place in &mut places {
-        *place /= per_step as i64;
-        if i32::try_from(*place).is_err() {
-            return Err(invalid("an int32 index", place, "axiswise_reduce, which gives int64"));
+    let (mut places, count) = (SmallVec::<[i64; 32]>::new(), out.len());
+    let bytes = count.saturating_mul(size_of::<i64>());
+    places.try_reserve_exact(count).map_err(|_| Error::OutOfMemory { bytes })?;
+    places.resize(count, 0);
+    {
+        let mut flat = ViewMut::new(&mut places, out.shape())?;
+        if metadata.reduce_dims.is_sorted() {
+            context.reduce_into(op, x, Over::axes(metadata.reduce_dims), &mut flat)?;
+        } else {
+            let mut order: Dims<_> = metadata.kept_axes().map(|axis| axis as isize).collect();
+            let last: Dims<_> = (order.len() as isize..x.rank() as isize).collect();
+            order.extend(metadata.reduce_dims.iter().copied());
+            context.reduce_into(op, &*x.view().permute(&order)?, Over::axes(last), &mut flat)?;
         }
     }
-    context.astype_into(&*View::new(&places, out.shape())?, false, out)
+    let per_step = metadata.reduce_size / metadata.dims[metadata.reduce_dims[0] as usize];
+    places.iter_mut().for_each(|place| *place /= per_step as i64);
+    if let Some(place) = places.iter().find(|&&place| i32::try_from(place).is_err()) {
+        return Err(invalid("an int32 index", place, "axiswise_reduce, which gives int64"));
+    }
+    let output = out.as_mut_ptr().cast::<i32>();
+    for (at, &place) in places.iter().enumerate() {
+        // SAFETY: the output is a run of `count` values of this type.
+        unsafe { output.add(at).write_unaligned(place as i32) };
+    }
+    Ok(())
 }

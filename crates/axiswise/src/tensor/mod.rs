@@ -3,6 +3,7 @@
 mod construct;
 mod layout;
 mod placed;
+mod placed_output;
 mod read;
 mod rearrange;
 
@@ -39,6 +40,7 @@ unsafe impl Send for TensorRef {}
 unsafe impl Sync for TensorRef {}
 
 /// A [`TensorRef`] with whatever keeps its elements alive: see [`Tensor`], [`View`] and [`ViewMut`].
+#[repr(C)]
 pub struct TensorBase<Storage> {
     pub(crate) raw: TensorRef,
     pub(crate) storage: Storage,

@@ -24,9 +24,27 @@ fn prints_each_reduction_on_any_axes() {
         ("any", "true"),
         ("all --axis 1", "[true, false]"),
         ("count_nonzero", "5"),
+        ("median", "2.5"),
+        ("quantile -q 0.25 --axis 1", "[2.0, 1.0]"),
+        ("quantile -q 0.25,1 --method lower --axis 1", "[[1.0, 0.0],\n [5.0, 7.0]]"),
     ] {
         let printed = folder.run(&format!("reduce {args} x.npy")).ok().stdout;
         assert_eq!(printed, format!("{expected}\n"), "{args}");
+    }
+}
+
+#[test]
+fn only_the_nan_forms_leave_nan_out() {
+    let folder = Folder::with("x.npy", npy_vector(&[4.0, f32::NAN, 1.0, 7.0]));
+    for (args, expected) in [
+        ("sum", "12.0"),
+        ("std --correction 1", "3.0"),
+        ("max", "7.0"),
+        ("median", "4.0"),
+        ("quantile -q 0.75", "5.5"),
+    ] {
+        assert_eq!(folder.run(&format!("reduce {args} x.npy")).ok().stdout, "NaN\n");
+        assert_eq!(folder.run(&format!("reduce nan{args} x.npy")).ok().stdout.trim(), expected);
     }
 }
 
@@ -47,6 +65,10 @@ fn bad_choices_name_the_remedy() {
     folder.run("reduce sum two/1.safetensors --tensor c").fails("there are a, b");
     folder.run("reduce max two/1.safetensors --tensor b").fails("no elements");
     folder.run("reduce sum two --tensor a").fails("2 tensors are named a");
+    folder.run("reduce sum x.npy --correction 1").fails("sum takes no --correction");
+    folder.run("reduce median x.npy -q 0.1").fails("median takes no --quantiles");
+    folder.run("reduce quantile x.npy -q 95").fails("0 to 1");
+    assert!(folder.run("reduce quantile x.npy").stderr.contains("--quantiles <Q,R>"));
     let usage = folder.run("reduce average x.npy");
     assert!(usage.status == Some(2) && usage.stderr.contains("count_nonzero"), "{usage:?}");
 }

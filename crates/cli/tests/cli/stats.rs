@@ -37,6 +37,31 @@ fn the_table_is_aligned_and_rounded() {
 }
 
 #[test]
+fn histograms_count_the_finite_values() {
+    let values = [&[0.0; 16][..], &[1.0; 8], &[4.0, f32::NAN, f32::INFINITY]].concat();
+    let file = safetensors(&[
+        ("x", "F32", &[27], &f32s(&values)),
+        ("mask", "BOOL", &[3], &[0, 1, 1]),
+        ("z", "C64", &[], &f32s(&[1.0, 2.0])),
+        ("empty", "I8", &[0], &[]),
+    ]);
+    let folder = Folder::with("m", file);
+    let rows = folder.stats("--histogram=4 m");
+    let expected = json!({"edges": [0.0, 1.0, 2.0, 3.0, 4.0], "counts": [16, 8, 0, 1]});
+    assert_eq!(rows[0]["histogram"], expected);
+    assert_eq!(rows[1]["histogram"]["counts"], json!([1, 0, 0, 2]));
+    assert!(rows[2..].iter().all(|row| row.get("histogram") == Some(&json!(null))));
+    assert_eq!(folder.stats("--histogram m")[0]["histogram"]["edges"][24], 4.0);
+
+    let table = folder.run("stats --histogram=4 m").ok().stdout;
+    assert!(
+        table.contains("min  histogram  max") && table.contains("0    █▄ ▁       4 "),
+        "{table}"
+    );
+    assert_eq!(folder.run("stats --histogram=0 m").status, Some(2));
+}
+
+#[test]
 fn the_sample_shows_its_diverged_tensor() {
     let mut command = Folder::new().command("stats --json samples");
     let rows =

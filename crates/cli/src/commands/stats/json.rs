@@ -1,6 +1,6 @@
 //! Statistics as a JSON array, an object to a line.
 
-use super::{Report, Row};
+use super::{Distribution, Report, Row};
 use crate::console::is_unsafe_to_print;
 use axiswise::Scalar;
 use serde::Serialize;
@@ -37,6 +37,7 @@ impl<W: Write> Report for Json<W> {
             mean: summary.mean.map(Exact),
             std: summary.std,
             norm: summary.norm,
+            histogram: &row.histogram,
         };
         Ok(object.serialize(&mut Serializer::with_formatter(&mut self.out, Printable))?)
     }
@@ -62,6 +63,8 @@ struct Object<'a> {
     mean: Option<Exact>,
     std: Option<f64>,
     norm: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    histogram: &'a Option<Option<Distribution>>,
 }
 
 /// Integers keep every digit, booleans are 0 and 1, and a complex value is `[real, imaginary]`.

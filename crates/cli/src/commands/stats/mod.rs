@@ -8,7 +8,7 @@ use crate::{
     inputs::{ReadOptions, for_each_tensor},
 };
 use anyhow::Result;
-use axiswise::{Context, DType, Summary};
+use axiswise::{Bins, Context, DType, Summary, TensorRef};
 use std::{
     io,
     path::{Path, PathBuf},
@@ -22,6 +22,10 @@ pub struct Stats {
     /// Print a JSON array with an object for each tensor
     #[arg(long)]
     json: bool,
+    /// Draw the distribution of each tensor's finite values, from min to max [default: 24 bins]
+    #[arg(long, value_name = "BINS", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "24", value_parser = clap::value_parser!(u16).range(1..))]
+    histogram: Option<u16>,
     #[command(flatten)]
     read: ReadOptions,
 }
@@ -32,6 +36,22 @@ struct Row<'a> {
     dtype: DType,
     shape: &'a [usize],
     summary: Summary,
+    /// Present if asked for. Inside, a tensor that has no extremes has none.
+    histogram: Option<Option<Distribution>>,
+}
+
+#[derive(serde::Serialize)]
+struct Distribution {
+    edges: Vec<f64>,
+    counts: Vec<i64>,
+}
+
+impl Distribution {
+    fn of(x: &TensorRef, summary: &Summary, bins: u16) -> Result<Option<Self>> {
+        let Some((min, max)) = summary.min.zip(summary.max) else { return Ok(None) };
+        let found = x.histogram(Bins::within(bins.into(), min.to_f64(), max.to_f64()))?;
+        Ok(Some(Distribution { edges: found.edges.to_vec()?, counts: found.counts.to_vec()? }))
+    }
 }
 
 /// An output format. Rows are written as they come, so memory does not grow with their number.
@@ -52,13 +72,9 @@ impl Stats {
             let array = tensor.load()?;
             let view = array.view()?;
             let (file, name, summary) = (tensor.file, tensor.name(), view.summary()?);
-            Ok(report.row(&Row {
-                file,
-                name,
-                dtype: view.dtype(),
-                shape: view.shape(),
-                summary,
-            })?)
+            let histogram = self.histogram.map(|bins| Distribution::of(&view, &summary, bins));
+            let (dtype, shape, histogram) = (view.dtype(), view.shape(), histogram.transpose()?);
+            Ok(report.row(&Row { file, name, dtype, shape, summary, histogram })?)
         })?;
         Ok(report.finish()?)
     }
