@@ -69,10 +69,12 @@ pub struct Request {
     pub length: usize,
 }
 
+/// A static, because a constant would be compiled again in each crate that inlines its use.
 macro_rules! kernels {
-    ($load:ty, $absorb:ty) => {
-        const { Kernels::of::<$load, $absorb>() }
-    };
+    ($load:ty, $absorb:ty) => {{
+        static KERNELS: Kernels = Kernels::of::<$load, $absorb>();
+        &KERNELS
+    }};
 }
 
 /// The input dtype and the kernels for `f32` and narrower, read into lanes of `$lane`.

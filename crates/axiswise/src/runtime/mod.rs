@@ -11,4 +11,4 @@ mod thread_pool;
 pub use buffer::Buffer;
 pub use context::{Context, ContextBuilder, MAX_THREADS};
 pub use executor::Executor;
-pub(crate) use tasks::{Shared, Tasks};
+pub(crate) use tasks::Shared;

@@ -65,13 +65,11 @@ pub struct StateKernels {
 }
 
 impl Kernels {
-    pub const fn of<L: Load, A: Absorb<Lanes = L::Lanes>>() -> &'static Kernels {
-        &const {
-            Kernels {
-                update: Dispatch::of::<update::Update<L, A>>(),
-                state: StateKernels::of::<A::State>(),
-                parts: update::parts::<A>(),
-            }
+    pub const fn of<L: Load, A: Absorb<Lanes = L::Lanes>>() -> Kernels {
+        Kernels {
+            update: Dispatch::of::<update::Update<L, A>>(),
+            state: StateKernels::of::<A::State>(),
+            parts: update::parts::<A>(),
         }
     }
 }
