@@ -95,12 +95,12 @@ operations! {
 
     /// eˣ.
     Exp exp = function(vector!(floats_and_halves, |x| math::exp(x)))
-        .with(scalar!(complex, |z| math::complex::exp(z)));
+        .with(vector!(complex, |z| math::complex::vector_exp(z))).costing(4 * FUNCTION);
     /// eˣ − 1, accurate near 0.
     Expm1 expm1 = function(vector!(floats, |x| math::expm1(x)));
     /// The natural logarithm.
     Log log = function(vector!(floats_and_halves, |x| math::log(x)))
-        .with(scalar!(complex, |z| math::complex::log(z)));
+        .with(vector!(complex, |z| math::complex::vector_log(z))).costing(4 * FUNCTION);
     /// ln(1 + x), accurate near 0.
     Log1p log1p = function(vector!(floats, |x| math::log1p(x)));
     /// The logarithm to base 2.

@@ -229,6 +229,14 @@ def main() -> None:
         (0, 0.64),
         (4, 7),
     )
+    polynomial(
+        "ATAN",
+        "(atan(t) - t) / t^3 in powers of t^2, for |t| up to 1/2.",
+        lambda z: (mp.atan(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
+        lambda z: 1 / z,
+        (0, 0.25),
+        (5, 12),
+    )
     piecewise("TANH", "tanh(x).", mp.tanh, [Layout(9.1, 6, geometric=True)])
     piecewise("ERF", "erf(x).", mp.erf, [Layout(4.0, 6), Layout(6.0, 13)])
     piecewise(

@@ -1,9 +1,10 @@
 //! Complex functions, with no overflow or underflow on the way.
 //!
-//! Arithmetic takes vectors of real and imaginary parts; the other functions take one number.
+//! Arithmetic and the `vector_` forms take vectors of real and imaginary parts; the other
+//! functions take one number.
 
 mod scalar;
 mod vector;
 
 pub use scalar::{exp, log, pow, sign, sqrt};
-pub use vector::{abs, divide, multiply, reciprocal};
+pub use vector::{abs, divide, multiply, reciprocal, vector_exp, vector_log};

@@ -2,7 +2,10 @@
 
 use super::scalar;
 use crate::Real;
+use crate::double_word::{ordered_sum, product};
 use crate::rare::redo_lanes;
+use crate::real::flip_sign;
+use crate::trigonometric::{angle, too_large, turned_sine};
 use axiswise_simd::{fma, prelude::*};
 use num_complex::Complex64;
 
@@ -46,6 +49,33 @@ pub fn abs<S: Simd, V: Real<S>>((re, im): (V, V)) -> V {
     let norm = fma(re, re, im * im);
     let safe = in_safe_range(norm) | is_zero(re, im);
     redo_lanes(!safe, [re, im], [norm.sqrt()], |[re, im]| [libm::hypot(re, im)])[0]
+}
+
+/// eᶻ.
+#[inline(always)]
+pub fn vector_exp<S: Simd, V: Real<S>>((re, im): (V, V)) -> (V, V) {
+    let (size, turn) = (crate::exp(re), im.abs());
+    let parts = [size * turned_sine(turn, 1.0), size * flip_sign(turned_sine(turn, 0.0), im)];
+    redo_lanes(!(size + turn).is_finite() | too_large(im), [re, im], parts, |[re, im]| {
+        let result = scalar::exp(Complex64::new(re, im));
+        [result.re, result.im]
+    })
+    .into()
+}
+
+/// The natural logarithm, with an imaginary part from −π to π.
+#[inline(always)]
+pub fn vector_log<S: Simd, V: Real<S>>((re, im): (V, V)) -> (V, V) {
+    // Rounding a modulus near 1 would lose most of its logarithm, so the errors are kept.
+    let ((a, a_error), (b, b_error)) = (product(re, re), product(im, im));
+    let (norm, error) = ordered_sum(a.max(b), a.min(b));
+    let log_norm = crate::log(norm) + (error + (a_error + b_error)) / norm;
+    let parts = [log_norm * re.constant(0.5), angle(re, im)];
+    redo_lanes(!in_safe_range(a + b), [re, im], parts, |[re, im]| {
+        let result = scalar::log(Complex64::new(re, im));
+        [result.re, result.im]
+    })
+    .into()
 }
 
 /// Whether a sum of products is finite, and large enough that their underflow does not matter.

@@ -120,6 +120,25 @@ both_widths! {
         check_scalar::<T>("complex exp", complex::exp, &ranges, |z| exp(z.map(exact)));
     }
 
+    fn vector_exp_and_log() {
+        let reals = [ORDINARY, Near(0.0), Uniform(-105.0, 92.0), Uniform(-750.0, 712.0)];
+        let ranges = reals.map(|re| [ORDINARY, Uniform(-2e5, 2e5), Any].map(|im| [re, im]));
+        check::<T, 2>(kernels::complex_exp(), &draw::<T, 2>(ranges.as_flattened()), exp);
+        check::<T, 2>(kernels::complex_log(), &draw::<T, 2>(NUMBERS), |z| log(z.map(|x| x.to_f64())));
+
+        let parts_of = [0.0, -0.0, 1.0, -1.0, INF, -INF, NAN];
+        let cases = parts_of.map(|re| parts_of.map(|im| [re, im])).concat();
+        let scalar_forms = [complex::exp::<T>, complex::log::<T>];
+        for (f, scalar) in [kernels::complex_exp(), kernels::complex_log()].iter().zip(scalar_forms) {
+            for (&z, got) in cases.iter().zip(evaluate::<T, 2>(f, &cases)) {
+                for (got, want) in got.into_iter().zip(parts(scalar(number(z)))) {
+                    let close = (got / want - 1.0).abs() < 1e-6;
+                    assert!(same(got, want) || close, "{}{z:?}: {got}, not {want}", f.name);
+                }
+            }
+        }
+    }
+
     fn powers() {
         let (large, zero) = (Uniform(-30.0, 30.0), Uniform(0.0, 0.0));
         let ranges = [[ORDINARY; 4], [large; 4], [ORDINARY, ORDINARY, Multiples(0.5, 8), zero]];

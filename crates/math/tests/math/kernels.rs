@@ -121,6 +121,8 @@ functions! {
     floor_divide: |[x, y, ..]| [math::floor_divide(x, y)];
     complex_abs: |[a, b, ..]| [complex::abs((a, b))];
     complex_reciprocal: |[a, b, ..]| <[V; 2]>::from(complex::reciprocal((a, b)));
+    complex_exp: |[a, b, ..]| <[V; 2]>::from(complex::vector_exp((a, b)));
+    complex_log: |[a, b, ..]| <[V; 2]>::from(complex::vector_log((a, b)));
     complex_multiply: |[a, b, c, d]| <[V; 2]>::from(complex::multiply((a, b), (c, d)));
     complex_divide: |[a, b, c, d]| <[V; 2]>::from(complex::divide((a, b), (c, d)));
 }
