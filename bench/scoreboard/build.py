@@ -17,7 +17,7 @@ RUST = ROOT / "bench/rust"
 # Those that are seldom slow come first, which lets the referee give up early on the others.
 PEERS = {
     "python": ("numpy", "bottleneck", "onnxruntime", "torch", "numexpr", "jax"),
-    "rust": ("ndarray", "strided-kernel", "candle", "zyx", BY_HAND),
+    "rust": ("ndarray", "ndarray-2d", "strided-kernel", "candle", "zyx", BY_HAND),
     "c": ("hodu",),
 }
 OUR_TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
@@ -66,7 +66,8 @@ class Builder:
     def _executable(self, library: str) -> Path:
         """Named after its sources, so that checkouts share it whatever their files' dates."""
         packages = ["protocol", *PACKAGES.get(library, ["peers"])]
-        patterns = ("Cargo.toml", "src/*.rs", f"src/bin/{library}.rs", f"src/bin/{library}/*.rs")
+        modules = f"src/bin/{library.removesuffix('-2d')}/*.rs"
+        patterns = ("Cargo.toml", "src/*.rs", f"src/bin/{library}.rs", modules)
         sources = [path for name in packages for x in patterns for path in (RUST / name).glob(x)]
         sources += [RUST / "Cargo.toml", RUST / "Cargo.lock"]
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))

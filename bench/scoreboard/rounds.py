@@ -26,6 +26,8 @@ LONG_SECONDS = 0.008
 ENOUGH_SECONDS = 0.1
 ONLY_SIZES = {BANDWIDTH: ["1M", "16M"], BY_HAND: [FIXED]}
 PATIENCE_SECONDS = 30
+# It usually takes a tenth of a second, but searches for half a minute on a few kernels.
+ZYX_COMPILE_SECONDS = 3
 # A peer's first call is cut off here, once another peer has answered in a quarter of the time.
 CUT_OFF_SECONDS = 2
 # Page faults and lazy set-up add less than this to a first call, and less than eightfold.
@@ -77,6 +79,8 @@ class Referee:
             if "check" in request and worker.name != OURS:
                 quickest = min((e.known for e in entrants if e.is_peer), default=inf)
                 patience = min(patience, max(CUT_OFF_SECONDS, 4 * quickest))
+            elif "load" in request and worker.name == "zyx":
+                patience = ZYX_COMPILE_SECONDS
             reply = worker.ask(request, patience)
             for kind in reply.keys() & {"absent", "failed"}:
                 notes.setdefault(worker.name, f"{kind}: {reply.pop(kind)}")

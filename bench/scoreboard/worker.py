@@ -18,6 +18,7 @@ import select
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
+from time import monotonic
 from typing import Any
 
 START_SECONDS = 300
@@ -58,14 +59,16 @@ class Worker:
 
     def _reply(self, patience: float) -> dict[str, Any]:
         assert self.process.stdout
-        line = b""
-        while not line.startswith(b'{"'):  # Other lines are the library's own.
-            answered = select.select([self.process.stdout], [], [], patience)[0]
+        line, deadline = b"", monotonic() + patience
+        while (start := line.find(b'{"')) < 0:  # Any other output is the library's own.
+            answered = select.select([self.process.stdout], [], [], max(0, deadline - monotonic()))[
+                0
+            ]
             if not answered or not (line := self.process.stdout.readline()):
                 self.close()
                 return {"failed": "crashed" if answered else f"over {patience:.2g} s"}
         self.process.send_signal(signal.SIGSTOP)
-        return dict(json.loads(line))
+        return dict(json.loads(line[start:]))
 
     def close(self) -> None:
         with self.process:

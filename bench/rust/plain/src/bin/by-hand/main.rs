@@ -55,8 +55,11 @@ fn each_row(op: &str, Share { x, y, out, bytes, numbers }: &mut Share) {
             numbers[0] = lanes_max(pairs.map(row).fold(ZERO, max));
         }
         "cosine" => pairs.zip(numbers).for_each(|((x, y), cosine)| {
-            let dot = |a: &Row, b: &Row| lanes_sum(sum(|n| a[n] * b[n]));
-            *cosine = dot(x, y) / (dot(x, x) * dot(y, y)).sqrt();
+            let [mut xy, mut xx, mut yy] = [ZERO; 3];
+            for (&x, &y) in x.iter().zip(y) {
+                (xy, xx, yy) = (xy + x * y, xx + x * x, yy + y * y);
+            }
+            *cosine = lanes_sum(xy) / (lanes_sum(xx) * lanes_sum(yy)).sqrt();
         }),
         "axpby" => pairs.zip(out).for_each(|((x, y), out)| {
             for n in 0..VECTORS {
