@@ -12,7 +12,7 @@ from ..formulas import formula
 from .serve import Absent, Call, Run, serve, views
 
 RENAMED = {"copy": "ascontiguousarray", "masked_sum": "sum"}
-WITHOUT_OUT = {"copy", "astype", "where", "top_k", "histogram"}
+WITHOUT_OUT = {"copy", "astype", "where", "segment_sum"}
 
 
 def prepare(case: Case, buffers: list[Array]) -> list[Call]:
@@ -31,7 +31,7 @@ def prepare(case: Case, buffers: list[Array]) -> list[Call]:
         return [Call("", run, lambda pair: pair[0])]
     if case.op in WITHOUT_OUT or case.family == "fused":
         return [Call("", run)]
-    into = _bind(function, args, {**options, "out": np.empty_like(run())})
+    into = _bind(function, args, {**options, "out": np.full_like(run(), case.op != "all")})
     return [Call("", run), Call("out=", into, role="into")]
 
 
@@ -59,25 +59,11 @@ def _arguments(case: Case, xs: list[Array]) -> tuple[list[Any], dict[str, Any]]:
 
 
 def _bind(function: Callable[..., Any], args: list[Any], options: dict[str, Any]) -> Run:
-    """Spells the common calls out: unpacking arguments costs as much as a small call does."""
-    a, b = args[0], args[-1]
-    axis, out = options.get("axis"), options.get("out")
-    match len(args), *options:
-        case (1,):
-            return lambda: function(a)
-        case (2,):
-            return lambda: function(a, b)
-        case 1, "axis":
-            return lambda: function(a, axis=axis)
-        case 1, "out":
-            return lambda: function(a, out=out)
-        case 2, "out":
-            return lambda: function(a, b, out=out)
-        case 1, "axis", "out":
-            return lambda: function(a, axis=axis, out=out)
-        case (_,):
-            return lambda: function(*args)
-    return lambda: function(*args, **options)
+    """Spells the call out, as a user would: unpacking arguments costs as much as a small call."""
+    positional = {f"x{n}": x for n, x in enumerate(args)}
+    spelled = ", ".join([*positional, *(f"{name}={name}" for name in options)])
+    run: Run = eval(f"lambda: function({spelled})", {"function": function, **positional, **options})
+    return run
 
 
 serve(axiswise.__version__, prepare)
