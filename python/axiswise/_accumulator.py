@@ -16,15 +16,16 @@ class Plan(NamedTuple):
     dtype: Any
     ddof: Any
     keepdims: bool
+    initial: Any
 
-    def state_of(self, chunk: Any) -> Any:
-        return _native._accumulate(*self, (), chunk, False)
+    def state_of(self, chunk: Any, where: Any = True) -> Any:
+        return _native._accumulate(*self, chunk, where)
 
     def merged(self, states: Sequence[Any]) -> Any:
-        return _native._accumulate(*self, states, None, False)
+        return _native._accumulate(*self, states=states)
 
     def result(self, states: Sequence[Any]) -> Any:
-        return _native._accumulate(*self, states, None, True)
+        return _native._accumulate(*self, states=states, finish=True)
 
 
 class Accumulator:
@@ -51,15 +52,16 @@ class Accumulator:
         dtype: Any = None,
         ddof: float = 0,
         keepdims: bool = False,
+        initial: Any = None,
     ) -> None:
-        self._plan = Plan(reduction, chunk_dtype, axis, dtype, ddof, keepdims)
+        self._plan = Plan(reduction, chunk_dtype, axis, dtype, ddof, keepdims, initial)
         # With nothing to merge, this only checks the options.
         self._state = self._plan.merged(())
         self._lock = allocate_lock()
 
-    def update(self, chunk: Any) -> None:
-        """Takes in a chunk, which may be any library's array."""
-        self._absorb(self._plan.state_of(chunk))
+    def update(self, chunk: Any, *, where: Any = True) -> None:
+        """Takes in the elements of a chunk that `where` selects. It may be any library's array."""
+        self._absorb(self._plan.state_of(chunk, where))
 
     def merge(self, other: "Accumulator") -> None:
         """Takes in everything that another accumulator with the same options has seen."""

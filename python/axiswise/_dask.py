@@ -22,7 +22,7 @@ _PAIRS = {
     "max_with_index": ("max", "argmax"),
     "min_with_index": ("min", "argmin"),
 }
-_ACCUMULATOR_OPTIONS = {"dtype", "ddof", "correction"}
+_ACCUMULATOR_OPTIONS = {"dtype", "ddof", "correction", "initial"}
 
 
 def apply(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -84,28 +84,31 @@ def _reduce(name: str, x: Any, options: dict[str, Any]) -> Any:
     mask = options.pop("where", None)
     if any(_is_array(value) for key, value in options.items() if key != "axis"):
         raise TypeError(f"{name}: with a Dask array, only `where` may be another array")
-    specimen = function(_specimen(x), **options)
+    masking = {} if mask is None else {"where": _specimen(mask := da.asanyarray(mask))}
+    specimen = function(_specimen(x), **options, **masking)
     if isinstance(specimen, tuple):
         raise TypeError(f"{name}: with a Dask array, ask for one result at a time")
     axis, keepdims = options.pop("axis", None), bool(options.pop("keepdims", False))
     axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
 
-    if not axes or mask is not None or options.keys() - _ACCUMULATOR_OPTIONS:
-        result = _by_whole_lanes(partial(function, **options), x, mask, axes, specimen.dtype)
-    elif "arg" in name:
-        result = _index_of_extreme(name, x, tuple(sorted(axes)))
-    elif name in _native._REDUCTIONS:
+    in_table = name in _native._REDUCTIONS and options.keys() <= _ACCUMULATOR_OPTIONS
+    if axes and in_table and "arg" not in name:
         ddof = options.get("correction", options.get("ddof", 0))
-        plan = Plan(name, x.dtype, axes, options.get("dtype"), ddof, keepdims)
-        return _by_tree(plan, x, specimen.dtype)
+        plan = Plan(
+            name, x.dtype, axes, options.get("dtype"), ddof, keepdims, options.get("initial")
+        )
+        return _by_tree(plan, x, mask, specimen.dtype)
+    if axes and in_table and mask is None:
+        result = _index_of_extreme(name, x, tuple(sorted(axes)))
     else:
-        result = _by_whole_lanes(partial(function, **options), x, None, axes, specimen.dtype)
+        result = _by_whole_lanes(partial(function, **options), x, mask, axes, specimen.dtype)
     return result if keepdims else result.squeeze(axes)
 
 
-def _by_tree(plan: Plan, x: Any, dtype: Any) -> Any:
+def _by_tree(plan: Plan, x: Any, mask: Any, dtype: Any) -> Any:
     return da.reduction(
         x,
+        weights=mask,
         chunk=partial(_step, plan.state_of),
         combine=partial(_step, partial(_on_states, plan.merged)),
         aggregate=partial(_step, partial(_on_states, plan.result)),
@@ -118,9 +121,11 @@ def _by_tree(plan: Plan, x: Any, dtype: Any) -> Any:
     )
 
 
-def _step(work: Function, x: Any, axis: Axes, keepdims: bool, computing_meta: bool = False) -> Any:
+def _step(
+    work: Function, *inputs: Any, axis: Axes, keepdims: bool, computing_meta: bool = False
+) -> Any:
     """A step as Dask calls it. The plan already has the axes."""
-    return x if computing_meta else work(x)
+    return inputs[0] if computing_meta else work(*inputs)
 
 
 def _on_states(work: Function, nested: Any) -> Any:

@@ -118,7 +118,9 @@ def run_python(*args, script=None, **environment):
     path = str(Path(axiswise.__file__).parent.parent)
     command = [sys.executable, *args, *(["-c", textwrap.dedent(script)] if script else [])]
     environment = {**os.environ, "PYTHONPATH": path, **environment}
-    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    return subprocess.run(
+        command, check=False, env=environment, capture_output=True, text=True, timeout=120
+    )
 
 
 def output_of(script):

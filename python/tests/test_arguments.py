@@ -213,7 +213,7 @@ def test_a_failed_call_leaves_out_untouched():
 
 
 def test_keywords_need_not_be_interned():
-    assert axiswise.sum(X, **{"".join(["ax", "is"]): np.int8(1)}).tolist() == [3, 3]
+    assert axiswise.sum(X, **{"AXIS".lower(): np.int8(1)}).tolist() == [3, 3]
 
 
 @pytest.mark.parametrize("size", [3, 3000, 300_000])

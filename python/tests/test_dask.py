@@ -57,10 +57,18 @@ def test_options_and_dtypes(x):
     check(axiswise.sum, x, axis=())
 
 
-def test_several_results(x):
-    for name, options in [("minmax", {}), ("mean_var", {"ddof": 1}), ("max_with_index", {})]:
-        for place in (0, 1):
-            check(lambda x, f=getattr(axiswise, name), o=options, p=place: f(x, 1, **o)[p], x)
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize(
+    ("name", "options"), [("minmax", {}), ("mean_var", {"ddof": 1}), ("max_with_index", {})]
+)
+def test_several_results(name, options, place, x):
+    check(lambda x: getattr(axiswise, name)(x, 1, **options)[place], x)
+
+
+def test_reductions_that_need_whole_lanes(x):
+    check(axiswise.median, x, axis=1)
+    check(axiswise.quantile, x, q=0.3, axis=(0, 2), method="lower", keepdims=True)
+    check(axiswise.argmax, x, axis=1, where=x < 3)
 
 
 def test_elementwise_functions(x):

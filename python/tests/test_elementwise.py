@@ -43,7 +43,22 @@ EXACT = {
 
 ORACLES = {
     name: getattr(mpmath, name)
-    for name in ["exp", "expm1", "log", "log1p", "log10", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "asinh", "erf"]
+    for name in [
+        "exp",
+        "expm1",
+        "log",
+        "log1p",
+        "log10",
+        "sin",
+        "cos",
+        "tan",
+        "atan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "asinh",
+        "erf",
+    ]
 } | {
     "log2": lambda x: mpmath.log(x, 2),
     "rsqrt": lambda x: 1 / mpmath.sqrt(x),

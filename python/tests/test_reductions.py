@@ -69,7 +69,9 @@ def test_indices_and_counts_equal_numpys(name, data, x):
     assert_same(getattr(axiswise, name)(x, axis, keepdims=True), expected)
 
 
-@pytest.mark.parametrize("name", ["sum", "mean", "var", "std", "nansum", "nanmean", "nanvar", "nanstd"])
+@pytest.mark.parametrize(
+    "name", ["sum", "mean", "var", "std", "nansum", "nanmean", "nanvar", "nanstd"]
+)
 @given(st.data(), arrays(INEXACT), st.booleans())
 def test_arithmetic_is_near_an_extended_precision_oracle(name, data, x, masked):
     x, spread = with_holes(x) if "nan" in name else x, name.endswith(("var", "std"))

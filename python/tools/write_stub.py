@@ -34,6 +34,8 @@ _Method: TypeAlias = Literal["linear", "lower", "higher", "nearest", "midpoint"]
 
 __version__: str
 _REDUCTIONS: list[str]
+
+def _command(arguments: Sequence[str]) -> int: ...
 """
 
 # The parameters of each type. All others are arrays.
@@ -42,7 +44,7 @@ PARAMETERS = {
     "_DType": "dtype chunk_dtype",
     "_Order": "order",
     "_Method": "method",
-    "bool": "keepdims copy saturate exclusive reverse include_initial returned largest density finish",
+    "bool": "keepdims copy saturate exclusive reverse include_initial returned density finish overwrite_input",
     "str": "reduction",
     "Sequence[_Array]": "states",
     "SupportsIndex": "decimals k minlength num_segments threads nbytes",
@@ -55,7 +57,7 @@ RESULTS = {
     "None": "copyto set_num_threads set_pool_limit empty_pool",
     "int": "get_num_threads get_pooled_bytes",
     "str": "get_isa",
-    "tuple[Any, Any]": "top_k histogram minmax mean_var max_with_index min_with_index",
+    "tuple[Any, Any]": "top_k bottom_k histogram minmax mean_var max_with_index min_with_index",
     "dict[str, Any]": "summary",
 }
 
@@ -81,6 +83,7 @@ def _lines() -> Iterator[str]:
     yield from ["__all__ = [", *(f'    "{name}",' for name in names), "]", ""]
     functions = {name: getattr(_native, name) for name in dir(_native)}
     functions = {name: each for name, each in functions.items() if inspect.isbuiltin(each)}
+    functions.pop("_command", None)
     for name, function in functions.items():
         if name == function.__name__:
             signature = inspect.Signature(

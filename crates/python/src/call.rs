@@ -78,9 +78,20 @@ impl<'a, 'py> Call<'a, 'py> {
         }
     }
 
-    /// Gives a finished result, or if there is an `out`, copies it there.
-    pub fn deliver(&self, result: Tensor) -> Answer<'py> {
-        let Some(out) = self.out()? else { return self.exchange.give(Ok(result)) };
+    /// As [`produce`](Self::produce), for work that cannot write to a given output.
+    #[inline(always)]
+    pub fn deliver(
+        &self,
+        elements: usize,
+        work: impl FnOnce(&Context) -> axiswise::Result<Tensor> + Send,
+    ) -> Answer<'py> {
+        match self.out()? {
+            None => self.give(elements, work),
+            Some(out) => self.copy_to(out, self.run(elements, work)?),
+        }
+    }
+
+    fn copy_to(&self, out: Borrowed<'_, 'py, PyAny>, result: Tensor) -> Answer<'py> {
         let mut view = self.exchange.view_mut(out)?;
         if view.shape() != result.shape() {
             let (got, expected) = (view.shape().to_vec(), result.shape().to_vec());
@@ -146,6 +157,7 @@ impl<'a, 'py> Call<'a, 'py> {
     }
 
     /// One number, from Python or from a 0-d array.
+    #[inline(always)]
     pub fn scalar(&self, slot: Slot) -> Outcome<Option<Scalar>> {
         match self.operand(slot)? {
             Operand::Absent => Ok(None),
@@ -168,6 +180,11 @@ impl<'a, 'py> Call<'a, 'py> {
     }
 
     #[inline(always)]
+    pub fn count(&self, slot: Slot) -> Outcome<Option<usize>> {
+        self.value(slot, "a whole number that is not negative")
+    }
+
+    #[inline(always)]
     pub fn flag(&self, slot: Slot, default: bool) -> Outcome<bool> {
         Ok(self.get(slot).map_or(Ok(default), |value| value.is_truthy())?)
     }
@@ -175,6 +192,13 @@ impl<'a, 'py> Call<'a, 'py> {
     #[inline(always)]
     pub fn dtype(&self) -> Outcome<Option<DType>> {
         self.get(Slot::DType).map(dtypes::requested).transpose()
+    }
+
+    /// Exactly one axis: the last, if it is left out.
+    #[inline(always)]
+    pub fn one_axis(&self) -> Outcome<isize> {
+        let Some(axis) = self.slots[Slot::Axis as usize] else { return Ok(-1) };
+        axis.extract().map_err(|error| self.reword(error, Slot::Axis, "an integer"))
     }
 
     /// One axis, several, or for `None` all.

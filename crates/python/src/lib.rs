@@ -6,6 +6,8 @@
 #![allow(unsafe_code)]
 
 mod call;
+#[cfg(feature = "command")]
+mod command;
 mod dlpack;
 mod dtypes;
 mod errors;
@@ -28,5 +30,7 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     ndarray::load(module.py())?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     functions::define(&function::Functions::of(module))?;
+    #[cfg(feature = "command")]
+    module.setattr("_command", wrap_pyfunction!(command::command, module)?)?;
     settings::define(module)
 }

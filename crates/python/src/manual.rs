@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
-const PAGES: [&str; 2] =
-    [include_str!("../manual/elementwise.txt"), include_str!("../manual/reductions.txt")];
+const PAGES: [&str; 3] = [
+    include_str!("../manual/elementwise.txt"),
+    include_str!("../manual/reductions.txt"),
+    include_str!("../manual/selection.txt"),
+];
 
 pub struct Manual(HashMap<&'static str, &'static str>);
 

@@ -63,14 +63,17 @@ impl<'a, 'py> Array<'a, 'py> {
         // SAFETY: the array holds its descriptor and its elements for as long as it is borrowed.
         unsafe {
             let (dtype, swapped) = dtypes::identify(self.0.py(), fields.descr)?;
-            views.keep(|place| {
-                let view =
-                    View::from_raw_parts_in(place, fields.data.cast(), dtype, shape, strides)?;
-                if swapped {
-                    swap_bytes(view);
-                }
-                Ok(())
-            })
+            views.keep(
+                #[inline(always)]
+                |place| {
+                    let view =
+                        View::from_raw_parts_in(place, fields.data.cast(), dtype, shape, strides)?;
+                    if swapped {
+                        swap_bytes(view);
+                    }
+                    Ok(())
+                },
+            )
         }
     }
 

@@ -37,9 +37,9 @@ parameters! {
     Order: "order" | "ord" | "method" | "reduction",
     Amount: "k" | "q" | "eps" | "bins" | "minlength" | "num_segments" | "decimals" | "chunk_dtype",
     Range: "range",
-    Flag: "saturate" | "exclusive" | "returned" | "largest" | "density" | "finish",
+    Flag: "saturate" | "exclusive" | "returned" | "density" | "finish",
     Reverse: "reverse",
-    Copy: "copy",
+    Copy: "copy" | "overwrite_input",
 }
 
 /// A call's arguments as CPython passes them: the keywords' values follow the positional ones.

@@ -8,7 +8,7 @@ use axiswise::{Binary::*, Context, DType, Result, Scalar, Tensor, TensorRef, Una
 #[cold]
 pub fn round<'py>(call: &Call<'_, 'py>, decimals: i32) -> Answer<'py> {
     let x = call.array(Slot::First)?;
-    let rounded = call.run(x.len(), |context| match x.dtype() {
+    call.deliver(x.len(), |context| match x.dtype() {
         dtype if dtype.is_narrow_float() => {
             let wide = context.astype(x, DType::F32)?;
             context.astype(&*round_float(context, &wide, decimals)?, dtype)
@@ -16,8 +16,7 @@ pub fn round<'py>(call: &Call<'_, 'py>, decimals: i32) -> Answer<'py> {
         dtype if dtype.is_inexact() => round_float(context, x, decimals),
         _ if decimals > 0 => context.copy(x, None),
         _ => round_integer(context, x, 10i128.saturating_pow(decimals.unsigned_abs())),
-    })?;
-    call.deliver(rounded)
+    })
 }
 
 /// Scales, rounds and scales back, as NumPy does. A value that the scaling overflows has no digits

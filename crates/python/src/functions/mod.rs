@@ -4,6 +4,7 @@ mod convert;
 mod decimals;
 mod elementwise;
 mod reduce;
+mod select;
 mod ufunc_options;
 
 use crate::function::Functions;
@@ -12,5 +13,6 @@ use pyo3::PyResult;
 pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
     elementwise::define(functions)?;
     convert::define(functions)?;
-    reduce::define(functions)
+    reduce::define(functions)?;
+    select::define(functions)
 }

@@ -28,7 +28,8 @@ pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
         functions.define(name, parameters, "", move |call| pair(call, ops))?;
     }
     functions.define("summary", "a, axis=None, *, ddof=0, keepdims=False", "", summary)?;
-    let accumulating = "reduction, chunk_dtype, axis, dtype, ddof, keepdims, states, a, finish";
+    let accumulating = "reduction, chunk_dtype, axis, dtype, ddof, keepdims, initial, a=None, \
+ where=True, states=(), finish=False";
     functions.define("_accumulate", accumulating, "", accumulate)?;
     functions
         .module
@@ -61,19 +62,17 @@ fn parameters(op: Reduction) -> &'static str {
 /// The axes and options of a call.
 #[inline(always)]
 pub fn over<'a>(call: &'a Call<'_, '_>) -> Outcome<Over<'a>> {
+    let over = unmasked(call)?;
+    Ok(call.mask()?.map_or(over, |mask| over.mask(mask)))
+}
+
+#[inline(always)]
+fn unmasked(call: &Call<'_, '_>) -> Outcome<Over<'static>> {
     let mut over = call.axes()?.keepdims(call.flag(Slot::KeepDims, false)?).dtype(call.dtype()?);
     if let Some(correction) = call.value(Slot::Correction, "a number")? {
         over = over.correction(correction);
     }
-    if call.get(Slot::Initial).is_some()
-        && let Some(initial) = call.scalar(Slot::Initial)?
-    {
-        over = over.initial(initial);
-    }
-    Ok(match call.mask()? {
-        Some(mask) => over.mask(mask),
-        None => over,
-    })
+    Ok(call.scalar(Slot::Initial)?.map_or(over, |initial| over.initial(initial)))
 }
 
 fn reduce<'py>(call: &Call<'_, 'py>, op: Reduction) -> Answer<'py> {
@@ -117,14 +116,18 @@ fn summary<'py>(call: &Call<'_, 'py>) -> Answer<'py> {
 fn accumulate<'py>(call: &Call<'_, 'py>) -> Answer<'py> {
     let op: Reduction = call.word(Slot::Order)?.unwrap_or_default().parse()?;
     let dtype = crate::dtypes::requested(call.required(Slot::Amount)?)?;
-    let mut accumulator = call.context.accumulator(op, dtype, over(call)?)?;
-    for state in call.required(Slot::Second)?.try_iter()? {
-        let state = state?;
+    let mut accumulator = call.context.accumulator(op, dtype, unmasked(call)?)?;
+    let states = call.value::<Vec<Bound<'py, PyAny>>>(Slot::Second, "a list")?.unwrap_or_default();
+    for state in &states {
         let state = call.exchange.view(state.as_borrowed())?;
         call.run(state.len(), |_| accumulator.merge_state(state))?;
     }
     if let Some(chunk) = call.optional_array(Slot::First)? {
-        call.run(chunk.len(), |_| accumulator.update(chunk))?;
+        let mask = call.mask()?;
+        call.run(chunk.len(), |_| match mask {
+            Some(mask) => accumulator.update_where(chunk, mask),
+            None => accumulator.update(chunk),
+        })?;
     }
     let (py, size) = (call.exchange.py, accumulator.state().map_or(0, |state| state.len()));
     match accumulator.state() {
