@@ -42,7 +42,7 @@ def _draw_family(panel: Any, family: str, rows: list[Row]) -> None:
     panel.axhline(1, color="grey", linestyle="--", linewidth=1)
     panel.set_title(f"{family}: {scores.mean_score(rows):.1f}×" if rows else family)
     panel.set_xticks(range(len(SIZES)), list(SIZES))
-    panel.set_yscale("log")
+    panel.set(xlim=(-0.6, len(SIZES) - 0.4), yscale="log")
     panel.yaxis.set_major_formatter("{x:g}×")
     panel.yaxis.set_minor_formatter("")
     panel.spines[["top", "right"]].set_visible(False)

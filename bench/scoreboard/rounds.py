@@ -24,7 +24,8 @@ STALL_SECONDS = 0.025
 LONG_SECONDS = 0.008
 # Long calls vary little, and get no further round once theirs have taken this long.
 ENOUGH_SECONDS = 0.1
-ONLY_SIZES = {BANDWIDTH: ["1M", "16M"], BY_HAND: [FIXED]}
+# The libraries that the fixed cases compare.
+YARDSTICKS = (OURS, BY_HAND, "numpy", "jax", "ndarray")
 PATIENCE_SECONDS = 30
 # It usually takes a tenth of a second, but searches for half a minute on a few kernels.
 ZYX_COMPILE_SECONDS = 3
@@ -86,9 +87,7 @@ class Referee:
                 notes.setdefault(worker.name, f"{kind}: {reply.pop(kind)}")
             return reply
 
-        for worker in workers:
-            if case.size not in ONLY_SIZES.get(worker.name, [case.size]):
-                continue
+        for worker in (worker for worker in workers if _takes_part(worker.name, case)):
             load = fields | {"operands": []} if worker.name == BANDWIDTH else fields
             for index, call in enumerate(ask(worker, {"load": load}).get("calls", [])):
                 entrant = _Entrant(worker, index, **call)
@@ -139,6 +138,12 @@ class Referee:
         entrant.right = (
             within_bound and whole and same_dtype(entrant.first["dtype"], case.result_dtype)
         )
+
+
+def _takes_part(library: str, case: Case) -> bool:
+    if case.size == FIXED:
+        return library in YARDSTICKS
+    return case.size in ("1M", "16M") if library == BANDWIDTH else library != BY_HAND
 
 
 def geometry(operand: Operand) -> dict[str, Any]:

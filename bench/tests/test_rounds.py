@@ -45,7 +45,9 @@ def test_numpy_computes_what_the_oracles_expect(referee):
 
 
 def test_a_wrong_result_is_marked_and_a_crash_costs_one_case(referee):
-    adds = [c for c in generate("elementwise", 5) if c.op == "add" and c.size != "16M"]
+    adds = [
+        c for c in generate("elementwise", 5) if c.op == "add" and c.size not in ("16M", "fixed")
+    ]
     other, f32 = (next(c for c in adds if (c.dtype == "f32") == wanted) for wanted in (False, True))
     with started("faulty", "-c", FAULTY) as faulty:
         crashed, wrong = (referee.measure(case, [faulty])["faulty"] for case in (other, f32))
