@@ -1,220 +1,215 @@
 //! Counting elements between edges.
 //!
-//! An element's slot is the number of thresholds that it reaches: slot 0 takes NaN and whatever is
-//! below the first edge, and the last slot whatever is above the last.
+//! An element's slot is its bin plus 1. Slot 0 takes NaN and whatever is below the first edge, and
+//! the last slot whatever is above the last.
 
 use axiswise_dtype::DType;
-use axiswise_simd::{Dispatch, Isa, Kernel, SimdFloatElement, prelude::*};
-use std::collections::TryReserveError;
+use axiswise_simd::{Dispatch, Isa, Kernel, SimdFloatElement, f32x16, f64x8, prelude::*};
+use axiswise_simd::{first_lanes, load_first, store};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
-/// The elements whose nearest edges are found together.
-const BLOCK: usize = 256;
+/// The elements whose slots are worked out before any is counted.
+const BLOCK: usize = 512;
 /// Neighbours count into different copies of a slot, so that equal ones do not wait for each other.
 const COPIES: usize = 4;
-/// Up to here the bits of an `f32` can number the edges.
-const MOST_EVEN_BINS: usize = 1 << 21;
+/// Positions are clamped this far outside the outer edges, and must be less doubtful than that.
+const BEYOND: f64 = 0.25;
 
 /// The bins of a histogram, ready to count into.
-pub struct Binning {
+pub struct Binning<'a> {
     isa: Isa,
-    bins: usize,
+    dtype: DType,
+    edges: &'a [f64],
     copies: usize,
-    thresholds: Thresholds,
 }
 
-enum Thresholds {
-    Single(Ruler<f32>),
-    Double(Ruler<f64>),
-}
-
-impl Binning {
+impl<'a> Binning<'a> {
     /// For about `count` elements of `dtype`, and two or more ascending `edges`. The last bin is
     /// closed.
-    pub fn new(
-        isa: Isa,
-        dtype: DType,
-        count: usize,
-        edges: &[f64],
-    ) -> Result<Binning, TryReserveError> {
-        let thresholds = match dtype.promote(DType::F32) {
-            DType::F32 => Thresholds::Single(Ruler::new(edges)?),
-            _ => Thresholds::Double(Ruler::new(edges)?),
-        };
-        let bins = edges.len() - 1;
-        let copies = if bins <= 1024 && count > 16 * bins { COPIES } else { 1 };
-        Ok(Binning { isa, bins, copies, thresholds })
+    #[inline]
+    pub fn new(isa: Isa, dtype: DType, count: usize, edges: &'a [f64]) -> Self {
+        assert!(edges.len() >= 2);
+        let copies = if edges.len() <= 1025 && count > 16 * edges.len() { COPIES } else { 1 };
+        Binning { isa, dtype: dtype.promote(DType::F32), edges, copies }
     }
 
     /// The dtype that [`count`](Self::count) reads.
+    #[inline]
     pub fn dtype(&self) -> DType {
-        match self.thresholds {
-            Thresholds::Single(_) => DType::F32,
-            Thresholds::Double(_) => DType::F64,
-        }
+        self.dtype
     }
 
     /// The length of a table of tallies.
+    #[inline]
     pub fn table_len(&self) -> usize {
-        (self.bins + 2) * self.copies
+        (self.edges.len() + 1) * self.copies
     }
 
-    /// Adds `count` elements to the tallies in `table`.
+    /// Adds `count` elements to the tallies in `table`. `doubt` starts as `None`, and keeps what
+    /// the first call learns about the edges.
     ///
     /// # Safety
     /// The CPU has the instruction set, and the elements are readable, at any alignment.
-    pub unsafe fn count(&self, source: *const u8, count: usize, table: &mut [u64]) {
+    pub unsafe fn count(
+        &self,
+        source: *const u8,
+        count: usize,
+        table: &mut [u64],
+        doubt: &mut Option<f64>,
+    ) {
         assert_eq!(table.len(), self.table_len());
-        let start = table.as_mut_ptr();
-        let tables = std::array::from_fn(|i| start.wrapping_add(i % self.copies * (self.bins + 2)));
+        let (start, slots) = (table.as_mut_ptr(), self.edges.len() + 1);
+        let tables = std::array::from_fn(|i| start.wrapping_add((i & (self.copies - 1)) * slots));
+        let job = Count { source, count, edges: self.edges, tables, doubt };
         // SAFETY: the caller's promise.
         unsafe {
-            match &self.thresholds {
-                Thresholds::Single(ruler) => ruler.count(self.isa, source, count, tables),
-                Thresholds::Double(ruler) => ruler.count(self.isa, source, count, tables),
+            match self.dtype {
+                DType::F32 => const { Dispatch::of::<Counter<f32>>() }.call(self.isa, &job),
+                _ => const { Dispatch::of::<Counter<f64>>() }.call(self.isa, &job),
             }
         }
     }
 
-    /// Adds the tallies in `table`, each `repeats` times, to the bins' `counts`.
-    pub fn total(&self, table: &[u64], repeats: u64, counts: &mut [u64]) {
-        for copy in table.chunks(self.bins + 2) {
-            counts.iter_mut().zip(&copy[1..]).for_each(|(count, tally)| *count += tally * repeats);
+    /// Adds the tallies in `table` to the bins' `counts`.
+    pub fn total(&self, table: &[u64], counts: &mut [u64]) {
+        for copy in 0..self.copies {
+            let tallies = &table[copy * (self.edges.len() + 1) + 1..];
+            counts.iter_mut().zip(tallies).for_each(|(count, tally)| *count += tally);
         }
     }
 }
 
-trait Float: SimdFloatElement {
+trait Float: SimdFloatElement<Bits: Into<u64>> + Into<f64> {
+    type Vector<S: Simd>: SimdFloat<S, Element = Self>;
+    /// Adding this rounds a small value to an integer, and leaves that in the sum's low bits.
+    const ROUNDER: Self;
+
     fn nearest(value: f64) -> Self;
-    fn widen(self) -> f64;
-    fn successor(self) -> Self;
-    /// The nearest integer to a value from 0 to [`MOST_EVEN_BINS`].
-    fn round_small(self) -> u32;
 }
 
 macro_rules! floats {
-    ($($float:ident),*) => {$(
+    ($($float:ident $vector:ident),*) => {$(
         impl Float for $float {
-            fn nearest(value: f64) -> $float {
-                value as $float
-            }
-
-            fn widen(self) -> f64 {
-                self.into()
-            }
-
-            fn successor(self) -> $float {
-                self.next_up()
-            }
+            type Vector<S: Simd> = $vector<S>;
+            const ROUNDER: $float = 1.5 / $float::EPSILON;
 
             #[inline(always)]
-            fn round_small(self) -> u32 {
-                (self + 1.0 / $float::EPSILON).to_bits() as u32 & (2 * MOST_EVEN_BINS as u32 - 1)
+            fn nearest(value: f64) -> $float {
+                value as $float
             }
         }
     )*};
 }
 
-floats!(f32, f64);
+floats!(f32 f32x16, f64 f64x8);
 
-/// The least value in each bin and past the last. Past an infinite edge it is NaN, which no
-/// element reaches.
-struct Ruler<F> {
-    thresholds: Vec<F>,
-    /// If the edges are evenly spaced, a formula that finds a neighbouring one.
-    even: Option<Even<F>>,
-}
-
-#[derive(Clone, Copy)]
-struct Even<F> {
-    origin: F,
-    scale: F,
-    last: F,
-}
-
-impl<F: Float> Even<F> {
-    #[inline(always)]
-    fn nearest_edge(self, x: F) -> u32 {
-        let (position, zero) = ((x - self.origin) * self.scale, F::default());
-        let position = if position > zero { position } else { zero };
-        if position < self.last { position } else { self.last }.round_small()
-    }
-}
-
-impl<F: Float> Ruler<F> {
-    fn new(edges: &[f64]) -> Result<Self, TryReserveError> {
-        let (mut thresholds, bins) = (Vec::new(), edges.len() - 1);
-        thresholds.try_reserve_exact(edges.len())?;
-        thresholds.extend(edges.iter().map(|&edge| {
-            let nearest = F::nearest(edge);
-            if nearest.widen() < edge { nearest.successor() } else { nearest }
-        }));
-        if edges[bins] == f64::INFINITY {
-            thresholds[bins] = F::nearest(f64::NAN);
-        } else if thresholds[bins].widen() == edges[bins] {
-            thresholds[bins] = thresholds[bins].successor();
-        }
-        let even = Even {
-            origin: thresholds[0],
-            scale: F::nearest(bins as f64 / (edges[bins] - edges[0])),
-            last: F::nearest(bins as f64),
-        };
-        // The formula never falls, so if it is right on the edges it is off by at most one between.
-        let right = |(edge, &at): (usize, &F)| even.nearest_edge(at) as usize == edge;
-        let fits = bins <= MOST_EVEN_BINS && thresholds.iter().enumerate().all(right);
-        Ok(Ruler { thresholds, even: fits.then_some(even) })
-    }
-
-    unsafe fn count(&self, isa: Isa, source: *const u8, count: usize, tables: [*mut u64; COPIES]) {
-        let (source, thresholds) = (source.cast::<F>(), self.thresholds.as_ptr());
-        // SAFETY: the promise made to `Binning::count`. No slot is above the thresholds' number.
-        unsafe {
-            if let Some(even) = self.even {
-                let job = CountEven { source, count, even, thresholds, tables };
-                return const { Dispatch::of::<Counter<F>>() }.call(isa, &job);
-            }
-            for i in 0..count {
-                let x = source.add(i).read_unaligned();
-                *tables[i % COPIES].add(self.thresholds.partition_point(|&at| at <= x)) += 1;
-            }
-        }
-    }
-}
-
-struct CountEven<F> {
-    source: *const F,
+struct Count {
+    source: *const u8,
     count: usize,
-    even: Even<F>,
-    thresholds: *const F,
+    edges: *const [f64],
     tables: [*mut u64; COPIES],
+    doubt: *mut Option<f64>,
 }
 
+/// Places each element on a scale where evenly spaced edges are near the integers.
+///
+/// The scale never falls, so an element that is further from an integer than any edge is, the
+/// `doubt`, lies on that side of its edge. Only the others are compared with it.
 struct Counter<F>(PhantomData<F>);
 
 impl<F: Float> Kernel for Counter<F> {
-    type Args = CountEven<F>;
+    type Args = Count;
 
     #[inline(always)]
-    unsafe fn run<S: Simd>(_: S, job: &CountEven<F>) {
-        let CountEven { source, count, even, thresholds, tables } = *job;
-        let mut slots = [0u32; BLOCK];
-        for start in (0..count).step_by(BLOCK) {
-            let slots = &mut slots[..BLOCK.min(count - start)];
-            // SAFETY: the elements lie within `count`, and the formula numbers a threshold.
+    unsafe fn run<S: Simd>(simd: S, &Count { source, count, edges, tables, doubt }: &Count) {
+        // SAFETY: `Binning::count` makes these from references.
+        let (edges, doubt, source) = unsafe { (&*edges, &mut *doubt, source.cast::<F>()) };
+        let (bins, lanes) = (edges.len() - 1, F::Vector::<S>::LEN);
+        let (origin, scale) =
+            (F::nearest(edges[0]), F::nearest(bins as f64 / (edges[bins] - edges[0])));
+        let doubt = match *doubt {
+            Some(known) => known,
+            None => *doubt.insert(greatest_drift(edges, origin, scale)),
+        };
+        if doubt.is_nan() || doubt >= BEYOND || bins >= 1 << 21 {
+            // SAFETY: the promise made to `Binning::count`.
+            return unsafe { search(source, count, edges, tables[0]) };
+        }
+        let splat = |value| F::Vector::<S>::splat(simd, value);
+        let [lowest, highest, doubt] =
+            [-BEYOND, bins as f64 + BEYOND, doubt].map(F::nearest).map(splat);
+        let (rounder, zero) = (splat(F::ROUNDER), splat(F::default()));
+        let mut slots = MaybeUninit::<[F::Bits; BLOCK]>::uninit();
+        let mut nearby = MaybeUninit::<[F::Bits; BLOCK]>::uninit();
+        let mut doubtful = MaybeUninit::<[F; BLOCK]>::uninit();
+        let [slots, nearby] = [slots.as_mut_ptr().cast::<F::Bits>(), nearby.as_mut_ptr().cast()];
+        let doubtful = doubtful.as_mut_ptr().cast::<F>();
+        for start in (0..count.div_ceil(BLOCK)).map(|block| block * BLOCK) {
+            let (len, mut doubts) = (BLOCK.min(count - start), 0);
+            // SAFETY: the arrays hold a block, and positions are clamped to the edges.
             unsafe {
-                for (i, slot) in slots.iter_mut().enumerate() {
-                    let x = source.add(start + i).read_unaligned();
-                    let edge = even.nearest_edge(x);
-                    *slot = edge + u32::from(x >= *thresholds.add(edge as usize));
+                for at in (0..len.div_ceil(lanes)).map(|vector| vector * lanes) {
+                    let live = lanes.min(len - at);
+                    let x: F::Vector<S> = load_first(simd, source.add(start + at).cast(), live);
+                    let position = (x - origin) * scale;
+                    let position = position.simd_gt(lowest).select(position.min(highest), lowest);
+                    let edge = position + rounder;
+                    let offset = position - (edge - rounder);
+                    let unsure = offset.abs().simd_le(doubt) & first_lanes(simd, live);
+                    let slot = offset.simd_gt(zero).select(edge + F::from(1u8), edge);
+                    store(
+                        slots.add(at).cast(),
+                        unsure.select(rounder, slot).to_bits() - rounder.to_bits(),
+                    );
+                    store(
+                        nearby.add(doubts).cast(),
+                        (edge.to_bits() - rounder.to_bits()).compress(unsure),
+                    );
+                    store(doubtful.add(doubts).cast(), x.compress(unsure));
+                    doubts += unsure.to_bitmask().count_ones() as usize;
                 }
-                let (whole, rest) = slots.as_chunks::<COPIES>();
-                for slots in whole {
-                    for (table, &slot) in tables.iter().zip(slots) {
-                        *table.add(slot as usize) += 1;
+                let index =
+                    |array: *mut F::Bits, i: usize| Into::<u64>::into(*array.add(i)) as usize;
+                for i in (0..len / COPIES).map(|run| run * COPIES) {
+                    for (copy, table) in tables.iter().enumerate() {
+                        *table.add(index(slots, i + copy)) += 1;
                     }
                 }
-                rest.iter().for_each(|&slot| *tables[0].add(slot as usize) += 1);
+                for i in len - len % COPIES..len {
+                    *tables[0].add(index(slots, i)) += 1;
+                }
+                for i in 0..doubts {
+                    let (x, edge): (f64, _) = ((*doubtful.add(i)).into(), index(nearby, i));
+                    let at = *edges.get_unchecked(edge);
+                    *tables[i % COPIES]
+                        .add(edge + usize::from((x > at) | (x == at) & (edge < bins))) += 1;
+                }
             }
+        }
+    }
+}
+
+/// How far the scale puts any edge from its number. It is NaN if any position is.
+#[inline(always)]
+fn greatest_drift<F: Float>(edges: &[f64], origin: F, scale: F) -> f64 {
+    let mut greatest = 0;
+    for (number, &edge) in edges.iter().enumerate() {
+        let position: f64 = ((F::nearest(edge) - origin) * scale).into();
+        greatest = greatest.max((position - f64::from(number as i32)).abs().to_bits());
+    }
+    f64::from_bits(greatest)
+}
+
+/// Counts between edges of any spacing.
+#[inline(never)]
+unsafe fn search<F: Float>(source: *const F, count: usize, edges: &[f64], table: *mut u64) {
+    let (&last, lower) = edges.split_last().expect("there are two edges");
+    for i in 0..count {
+        // SAFETY: the caller's elements are readable, and the table has each slot.
+        unsafe {
+            let x: f64 = source.add(i).read_unaligned().into();
+            *table.add(lower.partition_point(|&edge| edge <= x) + usize::from(x > last)) += 1;
         }
     }
 }

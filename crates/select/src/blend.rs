@@ -1,46 +1,78 @@
 //! Interpolation between neighbouring order statistics.
 
-use axiswise_simd::{Dispatch, Isa, Kernel, f64x8, load_first, prelude::*, store_first};
+use crate::Keying;
+use crate::key::{Job, Key};
+use axiswise_dtype::DType;
+use axiswise_simd::{Extend, f32x8, f64x8, load_first, prelude::*, store_first};
 
-struct Blend {
-    lower: *mut f64,
-    upper: *const f64,
-    fractions: *const f64,
-    count: usize,
-}
-
-/// Moves each of `lower` toward `upper` by its fraction, which is 0 only where they are equal.
-///
-/// # Safety
-/// The CPU has `isa`, and each array holds `count` values.
-pub unsafe fn blend(
-    isa: Isa,
-    lower: *mut f64,
-    upper: *const f64,
-    fractions: *const f64,
-    count: usize,
-) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        const { Dispatch::of::<Blend>() }.call(isa, &Blend { lower, upper, fractions, count })
+impl Keying {
+    /// Writes the values that lie `fractions` of the way from one array of keys to the other, as
+    /// `f32` or `f64`. A fraction is 0 only where the keys are equal.
+    ///
+    /// # Safety
+    /// Each array holds `count` values.
+    pub unsafe fn blend(
+        &self,
+        keys: [*mut u8; 2],
+        fractions: *const f64,
+        count: usize,
+        target: *mut u8,
+        dtype: DType,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { self.run(Blend { keys, fractions, count, target, dtype }) };
     }
 }
 
-impl Kernel for Blend {
-    type Args = Blend;
+struct Blend {
+    keys: [*mut u8; 2],
+    fractions: *const f64,
+    count: usize,
+    target: *mut u8,
+    dtype: DType,
+}
 
+impl Job for Blend {
     #[inline(always)]
-    unsafe fn run<S: Simd>(simd: S, &Blend { lower, upper, fractions, count }: &Blend) {
+    unsafe fn run<S: Simd, K: Key>(&mut self, simd: S, keying: &Keying) {
+        let Blend { keys: [lower, upper], fractions, count, target, dtype } = *self;
+        let (coder, elements) = (keying.coder::<S, K>(simd), keying.dtype());
         for at in (0..count.div_ceil(8)).map(|vector| vector * 8) {
             let lanes = (count - at).min(8);
             // SAFETY: the lanes lie within `count`.
             unsafe {
-                let a = load_first(simd, lower.add(at).cast(), lanes);
-                let b = load_first(simd, upper.add(at).cast(), lanes);
-                let t = load_first(simd, fractions.add(at).cast(), lanes);
-                store_first(lower.add(at).cast(), between(a, b, t), lanes);
+                let a = coder.elements(K::load_some(simd, lower.cast::<K>().add(at), lanes));
+                let b = coder.elements(K::load_some(simd, upper.cast::<K>().add(at), lanes));
+                let (a, b) = (first_eight::<S, K>(a, elements), first_eight::<S, K>(b, elements));
+                let values = between(a, b, load_first(simd, fractions.add(at).cast(), lanes));
+                match dtype {
+                    DType::F32 => store_first(target.add(4 * at), f32x8::shorten(values), lanes),
+                    _ => store_first(target.add(8 * at), values, lanes),
+                }
             }
         }
+    }
+}
+
+/// The nearest `f64` to each of the first elements.
+#[inline(always)]
+fn first_eight<S: Simd, K: Key>(elements: K::Vector<S>, dtype: DType) -> f64x8<S> {
+    macro_rules! each {
+        (|$bits:ident| $value:expr) => {{
+            let mut values = [0.0; 8];
+            for (value, &element) in values.iter_mut().zip(elements.as_slice()) {
+                let $bits: i64 = element.into();
+                *value = $value;
+            }
+            f64x8::simd_from(elements.token(), values)
+        }};
+    }
+    match (size_of::<K>(), dtype) {
+        (4, DType::F32) => each!(|bits| f32::from_bits(bits as u32).into()),
+        (4, DType::U32) => each!(|bits| (bits as u32).into()),
+        (8, DType::F64) => each!(|bits| f64::from_bits(bits as u64)),
+        (8, DType::U64) => each!(|bits| bits as u64 as f64),
+        _ => each!(|bits| bits as f64),
     }
 }
 

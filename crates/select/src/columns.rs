@@ -2,6 +2,7 @@
 
 use crate::Keying;
 use crate::key::{Job, Key};
+use crate::keying::Coder;
 use crate::scan::tag;
 use axiswise_simd::{VECTOR_BYTES, prelude::*};
 
@@ -56,6 +57,11 @@ impl Job for Sort {
         let (data, width) = (data.cast::<K::Vector<S>>(), lanes.div_ceil(K::LANES));
         // SAFETY: every vector lies in the tile, and padding is written before it is read.
         unsafe {
+            match rows {
+                ..=4 => return self.in_registers::<S, K, 4>(simd, &coder, &NETWORK[..5]),
+                5..=8 => return self.in_registers::<S, K, 8>(simd, &coder, &NETWORK),
+                _ => {}
+            }
             for column in 0..width {
                 let mut nans = SimdMask::splat(simd, false);
                 for row in 0..rows {
@@ -94,6 +100,52 @@ impl Job for Sort {
                     (start, gap, next) = (run, next - run, next / 2);
                 }
                 run /= 2;
+            }
+        }
+    }
+}
+
+/// Sorts eight rows. The first five exchanges sort four.
+#[rustfmt::skip]
+const NETWORK: [(usize, usize); 19] = [
+    (0, 1), (2, 3), (0, 2), (1, 3), (1, 2), (4, 5), (6, 7), (4, 6), (5, 7), (5, 6),
+    (0, 4), (1, 5), (2, 6), (3, 7), (2, 4), (3, 5), (1, 2), (3, 4), (5, 6),
+];
+
+impl Sort {
+    /// Sorts up to `N` rows, padded with the highest key.
+    #[inline(always)]
+    unsafe fn in_registers<S: Simd, K: Key, const N: usize>(
+        &mut self,
+        simd: S,
+        coder: &Coder<S, K>,
+        network: &[(usize, usize)],
+    ) {
+        let (Columns { data, rows, lanes }, spread_nan) = (self.tile, self.spread_nan);
+        let (data, width) = (data.cast::<K::Vector<S>>(), lanes.div_ceil(K::LANES));
+        for column in 0..width {
+            let mut keys = [K::splat(simd, K::HIGHEST.into()); N];
+            let mut nans = SimdMask::splat(simd, false);
+            let place = |row: usize| data.wrapping_add(row * width + column);
+            for (row, keys) in keys.iter_mut().enumerate() {
+                if row < rows {
+                    // SAFETY: the lanes lie in the tile.
+                    let elements =
+                        unsafe { K::load_some(simd, place(row).cast(), lanes - column * K::LANES) };
+                    (*keys, nans) = (coder.keys(elements), coder.is_nan(elements) | nans);
+                }
+            }
+            for &(low, high) in network {
+                let (a, b) = (keys[low], keys[high]);
+                (keys[low], keys[high]) = (SimdBase::min(a, b), SimdBase::max(a, b));
+            }
+            self.any_nan |= nans.any_true();
+            let spoilt = nans & SimdMask::splat(simd, spread_nan);
+            for (row, &keys) in keys.iter().enumerate() {
+                if row < rows {
+                    // SAFETY: the vector lies in the tile.
+                    unsafe { place(row).write(spoilt.select(coder.nan, keys)) };
+                }
             }
         }
     }

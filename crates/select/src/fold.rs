@@ -1,5 +1,6 @@
 //! Combining rows into the accumulators that their ids choose.
 
+use crate::few_rows::{FewRows, SumFew};
 use crate::rules::{Compensated, Exact, Highest, Rule, Widened, Wrapping};
 use axiswise_dtype::DType;
 use axiswise_simd::{Dispatch, Isa, Kernel, Simd, prefetch};
@@ -41,6 +42,7 @@ pub struct Fold {
     pub words: usize,
     add: Dispatch<(Rows, Table, *mut bool)>,
     merge: Dispatch<[Table; 2]>,
+    few: Dispatch<(FewRows, *mut bool)>,
     finish: Dispatch<(Table, Option<*const i64>, *mut bool)>,
 }
 
@@ -55,6 +57,7 @@ impl Fold {
             words: R::WORDS,
             add: Dispatch::of::<Add<R>>(),
             merge: Dispatch::of::<Merge<R>>(),
+            few: Dispatch::of::<SumFew<R>>(),
             finish: Dispatch::of::<Finish<R>>(),
         }
     }
@@ -91,6 +94,17 @@ impl Fold {
         // SAFETY: the caller's promise.
         unsafe { self.add.call(isa, &(rows, table, &raw mut in_range)) };
         in_range
+    }
+
+    /// Writes finished sums, and tells whether any may have overflowed.
+    ///
+    /// # Safety
+    /// The CPU has `isa`, the rows are readable, and the target has a row for each segment.
+    pub unsafe fn sum_few(&self, isa: Isa, rows: FewRows) -> bool {
+        let mut overflowed = false;
+        // SAFETY: the caller's promise.
+        unsafe { self.few.call(isa, &(rows, &raw mut overflowed)) };
+        overflowed && self.input == DType::F64
     }
 
     /// Combines `other` into `table`.
@@ -146,7 +160,7 @@ impl<R: Rule> Kernel for Add<R> {
 #[inline(always)]
 unsafe fn add_rows<R: Rule>(rows: Rows, table: Table) -> bool {
     /// How many rows ahead to ask for, since a gap between rows stops the hardware's prefetch.
-    const AHEAD: isize = 4;
+    const AHEAD: usize = 4;
     let (columns, plane) = (rows.columns, table.segments * table.pitch);
     for row in 0..rows.rows {
         // SAFETY: the id is checked, and the steps cover the row exactly.
@@ -157,8 +171,9 @@ unsafe fn add_rows<R: Rule>(rows: Rows, table: Table) -> bool {
             }
             let mut source = rows.source.offset(row as isize * rows.stride).cast::<R::Input>();
             let mut target = table.data.cast::<R::Word>().add(id as usize * table.pitch);
+            let ahead = if row + AHEAD < rows.rows { AHEAD as isize * rows.stride } else { 0 };
             for _ in 0..columns / 8 {
-                prefetch(source.cast::<u8>().wrapping_offset(rows.stride.wrapping_mul(AHEAD)));
+                prefetch(source.cast::<u8>().offset(ahead));
                 step::<R, 8>(&mut source, &mut target, plane);
             }
             if columns & 4 != 0 {

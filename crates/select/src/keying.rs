@@ -2,7 +2,7 @@
 
 use crate::key::{Job, Key, Mask, each_vector};
 use axiswise_dtype::{DType, Kind};
-use axiswise_simd::{Isa, prelude::*, store};
+use axiswise_simd::{Isa, prelude::*, store, store_first};
 
 /// An order on elements of one dtype. By default it ascends, with −0 below +0 and NaN highest.
 ///
@@ -116,7 +116,7 @@ impl Keying {
     /// Makes the elements of `count` keys.
     ///
     /// # Safety
-    /// As for [`encode`](Self::encode). `target` has room for one more vector.
+    /// As for [`encode`](Self::encode).
     pub unsafe fn decode(&self, keys: *const u8, target: *mut u8, count: usize) {
         // SAFETY: the caller's promise.
         unsafe { self.run(Decode { keys, target, count }) };
@@ -208,11 +208,12 @@ struct Decode {
 impl Job for Decode {
     #[inline(always)]
     unsafe fn run<S: Simd, K: Key>(&mut self, simd: S, keying: &Keying) {
-        let (coder, target) = (keying.coder::<S, K>(simd), self.target.cast::<K>());
+        let (coder, target, count) =
+            (keying.coder::<S, K>(simd), self.target.cast::<K>(), self.count);
         // SAFETY: the promise made to `decode`.
         unsafe {
-            each_vector!(simd, self.keys.cast(), self.count, |at, keys, _live| {
-                store(target.add(at).cast(), coder.elements(keys));
+            each_vector!(simd, self.keys.cast(), count, |at, keys, _live| {
+                store_first(target.add(at).cast(), coder.elements(keys), K::LANES.min(count - at));
             });
         }
     }

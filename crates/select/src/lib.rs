@@ -7,6 +7,7 @@
 mod bins;
 mod blend;
 mod columns;
+mod few_rows;
 mod fold;
 mod key;
 mod keying;
@@ -17,8 +18,8 @@ mod scan;
 mod window;
 
 pub use bins::Binning;
-pub use blend::blend;
 pub use columns::Columns;
+pub use few_rows::FewRows;
 pub use fold::{Fold, Rows, Table};
 pub use keying::Keying;
 pub use leaders::Leaders;

@@ -50,6 +50,7 @@ pub(super) fn check_edges(edges: &[f64]) -> Result<()> {
 
 /// Fills `edges` as NumPy's `linspace` does. Each step rounds to `arithmetic`, and each edge to
 /// `stored`; both are `f32` or `f64`.
+#[inline(always)]
 pub(super) fn space_evenly(
     edges: &mut [f64],
     (low, high): (f64, f64),
@@ -63,8 +64,9 @@ pub(super) fn space_evenly(
     let unit = if round(high - low).is_finite() { 1.0 } else { 2.0 };
     let (start, bins) = (low / unit, edges.len() - 1);
     let step = round(round(high / unit - start) / bins as f64);
-    for (i, edge) in edges.iter_mut().enumerate() {
-        let at = round(round(i as i64 as f64 * step) + start) * unit;
+    // Counting in 32 bits lets the loop compile to vectors; the caller allows no more bins.
+    for (edge, i) in edges.iter_mut().zip(0..i32::MAX) {
+        let at = round(round(f64::from(i) * step) + start) * unit;
         *edge = to(stored, if at < high { at } else { high });
     }
     edges[bins] = to(stored, high);

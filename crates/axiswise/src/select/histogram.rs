@@ -2,9 +2,10 @@
 
 use super::bins::{check_edges, space_evenly};
 use super::lanes::Lanes;
+use super::output::AxisOrder;
 use super::work::steps;
 use super::{Bins, check_ordered};
-use crate::{Context, DType, Error, Order, Reduction, Result, Tensor, TensorRef};
+use crate::{Context, DType, Error, Reduction, Result, Tensor, TensorRef};
 use axiswise_select::Binning;
 use std::slice;
 use std::sync::Mutex;
@@ -46,20 +47,25 @@ impl Context {
     fn histogram_of(&self, x: &TensorRef, bins: Bins<'_>) -> Result<Histogram> {
         check_ordered("histogram", x.dtype)?;
         let count = match bins {
-            Bins::Equal { count: 0, .. } => {
-                return Err(Error::argument("the bins", 0, "1 or more"));
+            Bins::Equal { count, .. } if (1..1 << 31).contains(&count) => count,
+            Bins::Equal { count, .. } => {
+                return Err(Error::argument("the bins", count, "1 or more, and fewer than 2³¹"));
             }
-            Bins::Equal { count, .. } => count,
             Bins::Edges(edges) => check_edges(edges).map(|()| edges.len() - 1)?,
         };
-        let histogram = Histogram {
-            counts: self.zeros(DType::I64, &[count], Order::RowMajor)?,
-            edges: self.zeros(DType::F64, &[count + 1], Order::RowMajor)?,
-        };
-        // SAFETY: both tensors are new, dense and aligned.
-        let (counts, edges) = unsafe {
-            let counts = slice::from_raw_parts_mut(histogram.counts.data.cast(), count);
-            (counts, slice::from_raw_parts_mut(histogram.edges.data.cast(), count + 1))
+        // SAFETY: both tensors are new, dense and aligned, and are cleared first.
+        let (histogram, counts, edges) = unsafe {
+            let counts = self.result(DType::I64, &[count], 0..1)?;
+            let edges = self.result(DType::F64, &[count + 1], 0..1)?;
+            let (first_count, first_edge) = (counts.data.cast::<u64>(), edges.data.cast::<f64>());
+            first_count.write_bytes(0, count);
+            first_edge.write_bytes(0, count + 1);
+            let histogram = Histogram { counts, edges };
+            (
+                histogram,
+                slice::from_raw_parts_mut(first_count, count),
+                slice::from_raw_parts_mut(first_edge, count + 1),
+            )
         };
         let single = x.dtype.is_float() && x.dtype != DType::F64;
         let precision = if single { DType::F32 } else { DType::F64 };
@@ -103,10 +109,10 @@ impl Context {
     }
 
     fn count_into(&self, x: &TensorRef, edges: &[f64], counts: &mut [u64]) -> Result<()> {
-        let binning = Binning::new(self.isa(), x.dtype, x.len(), edges)
-            .map_err(|_| Error::OutOfMemory { bytes: size_of_val(edges) })?;
-        let lanes = Lanes::unordered(self.isa(), x, u64::MAX, binning.dtype(), |_| 0);
-        let (group, slots, counts) = (lanes.group(0, 1), binning.table_len(), Mutex::new(counts));
+        let binning = Binning::new(self.isa(), x.dtype, x.len(), edges);
+        let lanes = Lanes::unordered(self.isa(), (x, &AxisOrder::of(x)), binning.dtype(), |_| None);
+        let (group, slots, totals) =
+            (lanes.group(0, 1), binning.table_len(), Mutex::new(&mut *counts));
         let tile_bytes = if lanes.rows_are_direct() { 0 } else { TILE * binning.dtype().size() };
         // Each thread has a table to clear and add up, which must be worth its while.
         let nanos = lanes.len.saturating_sub(slots) / 3;
@@ -115,17 +121,20 @@ impl Context {
             // SAFETY: the table is cleared first, and the tile holds a step.
             unsafe {
                 table.write_bytes(0, slots * 8);
-                let table = slice::from_raw_parts_mut(table.cast(), slots);
+                let (table, doubt) = (slice::from_raw_parts_mut(table.cast(), slots), &mut None);
                 for task in tasks {
                     for range in steps(task * TASK..lanes.len.min((task + 1) * TASK), TILE) {
                         let (row, _) = lanes.rows(group, range.clone(), (tile, 0));
-                        binning.count(row, range.len(), table);
+                        binning.count(row, range.len(), table, doubt);
                     }
                 }
-                let counts = &mut counts.lock().expect("no task panics");
-                binning.total(table, lanes.repeats as u64, counts);
+                binning.total(table, &mut totals.lock().expect("no task panics"));
             }
             Ok(())
-        })
+        })?;
+        if lanes.repeats > 1 {
+            counts.iter_mut().for_each(|count| *count *= lanes.repeats as u64);
+        }
+        Ok(())
     }
 }

@@ -4,9 +4,9 @@
 mod bins;
 mod histogram;
 mod lanes;
+mod output;
 mod quantile;
 mod segment;
-mod segment_driver;
 mod top_k;
 mod work;
 
@@ -16,9 +16,7 @@ pub use quantile::{QuantileMethod, Quantiles};
 pub use segment::{SegmentOp, Segments};
 pub use top_k::TopK;
 
-use crate::plan::memory_order;
-use crate::tensor::Dims;
-use crate::{DType, Error, Result, TensorRef};
+use crate::{DType, Error, Result};
 
 /// Refuses complex numbers, which have no order.
 #[inline]
@@ -49,11 +47,4 @@ fn fractional(dtype: DType) -> DType {
         _ if dtype.is_inexact() => dtype,
         _ => DType::F64,
     }
-}
-
-/// The axes of `x`, fastest in memory first.
-#[inline]
-fn fastest_first(x: &TensorRef) -> Dims<usize> {
-    let (shape, strides) = (x.shape(), x.byte_strides());
-    memory_order(x.rank(), 1, |_, axis| if shape[axis] == 1 { 0 } else { strides[axis] })
 }

@@ -2,10 +2,10 @@
 
 use super::lanes::{Group, Lanes};
 use super::work::{LARGE_TILE, SMALL_TILE, piece, steps};
-use super::{check_ordered, fastest_first};
+use super::{check_ordered, output::AxisOrder};
 use crate::plan::Stage;
 use crate::runtime::Shared;
-use crate::tensor::{Dims, Layout, resolve_axis};
+use crate::tensor::{Dims, resolve_axis};
 use crate::{Context, DType, Error, Result, Tensor, TensorRef};
 use axiswise_select::{Columns, Keying, Leaders};
 
@@ -60,7 +60,7 @@ impl Context {
     ) -> Result<TopK> {
         check_ordered(op, x.dtype)?;
         let axis = resolve_axis(op, axis, x.rank())?;
-        let (mut shape, order) = (Dims::from_slice(x.shape()), fastest_first(x));
+        let (mut shape, order) = (Dims::from_slice(x.shape()), AxisOrder::of(x));
         let len = std::mem::replace(&mut shape[axis], k);
         if k > len {
             return Err(Error::argument(
@@ -69,19 +69,18 @@ impl Context {
                 format!("at most {len}, the length of axis {axis}"),
             ));
         }
-        let output = |dtype: DType| {
-            let layout = Layout::dense(&shape, dtype.size(), order.iter().copied())?;
-            // SAFETY: every lane's `k` results are written below.
-            unsafe { self.uninit(dtype, layout) }
+        // SAFETY: every lane's `k` results are written below.
+        let top = unsafe {
+            let values = self.result(x.dtype, &shape, order.fastest_first())?;
+            TopK { values, indices: self.result(DType::I64, &shape, order.fastest_first())? }
         };
-        let top = TopK { values: output(x.dtype)?, indices: output(DType::I64)? };
         if top.values.is_empty() {
             return Ok(top);
         }
         // SAFETY: a context's instruction set is available.
         let keying = direct(unsafe { Keying::new(self.isa(), x.dtype) }.zeros_tied());
         let keying = if len >= 1 << 30 { keying.widened() } else { keying };
-        let lanes = Lanes::ordered(self.isa(), x, axis, keying.dtype(), &top.values);
+        let lanes = Lanes::ordered(self.isa(), (x, &order), axis, keying.dtype(), &top.values);
         let search = Search { context: self, lanes: &lanes, keying, k, axis, top: &top };
         // Side by side, each element costs `k` steps; alone, each lane has a fixed cost.
         let longest = if lanes.interleaved() { 96 } else { 64 } * 4 / keying.size();
@@ -200,7 +199,7 @@ impl Search<'_> {
             for (tile, dtype, out) in
                 [(keys, self.keying.dtype(), value_out), (indices, DType::I64, index_out)]
             {
-                let across = self.lanes.output_step * out.dtype.size() as isize;
+                let across = self.lanes.output_step() * out.dtype.size() as isize;
                 let along = out.byte_strides()[self.axis];
                 let strides = if lanes_are_rows { [across, along] } else { [along, across] };
                 let (stage, gap) = (Stage::new(dtype, false, out.dtype), pitch * dtype.size());

@@ -14,19 +14,19 @@ pub(super) const LARGE_TILE: usize = 256 << 10;
 impl Context {
     /// Arrays of these sizes, each aligned to a vector and followed by a spare one. They live as
     /// long as the buffer.
-    #[inline]
+    #[inline(always)]
     pub(super) fn scratch<const N: usize>(
         &self,
         bytes: [usize; N],
     ) -> Result<(Buffer, [*mut u8; N])> {
-        let mut total = 0usize;
-        let offsets = bytes.map(|bytes| {
-            let padded = bytes.saturating_add(2 * VECTOR_BYTES - 1) & !(VECTOR_BYTES - 1);
-            let after = total.saturating_add(padded);
-            std::mem::replace(&mut total, after)
-        });
-        let buffer = self.buffer(total)?;
-        let arrays = offsets.map(|offset| buffer.as_ptr().wrapping_add(offset));
+        let padded =
+            |bytes: usize| bytes.saturating_add(2 * VECTOR_BYTES - 1) & !(VECTOR_BYTES - 1);
+        let buffer =
+            self.buffer(bytes.iter().fold(0, |sum, &bytes| padded(bytes).saturating_add(sum)))?;
+        let mut arrays = [buffer.as_ptr(); N];
+        for i in 1..N {
+            arrays[i] = arrays[i - 1].wrapping_add(padded(bytes[i - 1]));
+        }
         Ok((buffer, arrays))
     }
 
@@ -47,6 +47,10 @@ impl Context {
         scratch: [usize; N],
         work: impl Fn(usize, [*mut u8; N], usize) -> Result<()> + Sync,
     ) -> Result<()> {
+        if groups == 1 {
+            let (_buffer, arrays) = self.scratch(scratch)?;
+            return work(0, arrays, nanos);
+        }
         let (outer, inner) =
             if divisible && self.too_few(groups) { (0, nanos / groups) } else { (nanos, 0) };
         // `run_tasks` only reports a worker that fails before its first task.

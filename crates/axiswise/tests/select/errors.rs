@@ -38,7 +38,7 @@ fn ranks_must_exist() -> Result<()> {
 fn bins_must_make_sense() -> Result<()> {
     let x = View::new(&[1.0, f64::NAN], &[2])?;
     refused(x.histogram(0), "1 or more");
-    refused(x.histogram(usize::MAX), "smaller");
+    refused(x.histogram(usize::MAX), "fewer than");
     refused(x.histogram(4), "finite range");
     refused(x.histogram(Bins::within(4, 2.0, 1.0)), "lower first");
     refused(x.histogram(Bins::Edges(&[1.0])), "two or more");

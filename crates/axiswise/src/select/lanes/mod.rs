@@ -1,13 +1,12 @@
 //! A tensor seen as lanes, and cut into groups of neighbouring ones.
 
+mod loops;
 mod read;
 
-use crate::plan::{LoopNest, Stage};
-use crate::tensor::Dims;
+use super::output::AxisOrder;
+use crate::plan::Stage;
 use crate::{DType, Isa, TensorRef};
-
-/// A loop's extent and byte stride.
-type Loop = (usize, isize);
+use loops::{Loop, Loops, divide};
 
 /// The lanes of a tensor that has elements. A lane holds what one result is computed from.
 pub(super) struct Lanes {
@@ -21,13 +20,11 @@ pub(super) struct Lanes {
     pub len: usize,
     /// How often broadcasting repeats each of them.
     pub repeats: usize,
-    /// The loops along a lane: the innermost, the next, and the others.
-    along: (Loop, Loop, Option<LoopNest>),
-    /// The innermost loop from lane to lane, which groups are cut from.
-    across: Loop,
-    /// The output's stride in that loop, in elements.
-    pub output_step: isize,
-    outer: LoopNest,
+    along: Loops,
+    /// The loops from lane to lane. Groups are cut from the inner one.
+    across: Loops,
+    /// The first lane's place in the output, in elements.
+    origin: isize,
 }
 
 // SAFETY: it only reads the tensor.
@@ -53,95 +50,105 @@ impl Group {
     }
 }
 
+/// What an axis is to the lanes.
+enum Role {
+    /// It leads from lane to lane, with this stride in the output.
+    Kept(isize),
+    /// Lanes run forwards along it.
+    Ordered,
+    /// Lanes cover it in any order.
+    Unordered,
+}
+
 impl Lanes {
     /// Lanes that run forwards along `axis`. The output has the same axes as `x`.
-    #[inline]
-    pub fn ordered(isa: Isa, x: &TensorRef, axis: usize, working: DType, out: &TensorRef) -> Lanes {
-        let mut kept = Dims::from_slice(x.shape());
-        let len = std::mem::replace(&mut kept[axis], 1);
-        let along = ((len, x.byte_strides()[axis]), (1, 0), None);
-        let size = out.dtype.size().trailing_zeros();
-        Lanes::new(isa, x, working, len, along, &kept, |axis| out.byte_strides()[axis] >> size)
+    #[inline(always)]
+    pub fn ordered(
+        isa: Isa,
+        (x, order): (&TensorRef, &AxisOrder),
+        axis: usize,
+        working: DType,
+        output: &TensorRef,
+    ) -> Lanes {
+        let (strides, size) = (output.byte_strides(), output.dtype.size().trailing_zeros());
+        let role =
+            |other| if other == axis { Role::Ordered } else { Role::Kept(strides[other] >> size) };
+        Lanes::new(isa, x, order, working, role)
     }
 
-    /// Lanes that cover the `reduced` set of axes in any order. `output` gives each other axis's
-    /// stride in the output, in elements.
-    #[inline]
+    /// Lanes that cover the axes that `kept` gives no stride in the output, in any order.
+    #[inline(always)]
     pub fn unordered(
         isa: Isa,
-        x: &TensorRef,
-        reduced: u64,
+        (x, order): (&TensorRef, &AxisOrder),
         working: DType,
-        output: impl Fn(usize) -> isize,
+        kept: impl Fn(usize) -> Option<isize>,
     ) -> Lanes {
-        let (mut kept, mut lane) = (Dims::from_slice(x.shape()), Dims::from_elem(1, x.rank()));
-        let (strides, mut repeats) = (x.byte_strides(), 1);
-        for axis in (0..x.rank()).filter(|axis| reduced >> axis & 1 == 1) {
-            let extent = std::mem::replace(&mut kept[axis], 1);
-            if strides[axis] == 0 { repeats *= extent } else { lane[axis] = extent }
-        }
-        let mut nest = LoopNest::plan(&lane, 1, |_, axis| strides[axis]);
-        let (len, origin) = (nest.len(), nest.origin()[0]);
-        let level =
-            |level| nest.extents().get(level).map_or((1, 0), |&n| (n, nest.strides(level)[0]));
-        let (first, second) = (level(0), level(1));
-        // The other loops' offsets include the origin.
-        let (start, others) = if nest.depth() > 2 {
-            nest.remove(0);
-            nest.remove(0);
-            (0, Some(nest))
-        } else {
-            (origin, None)
-        };
-        let lanes = Lanes::new(isa, x, working, len, (first, second, others), &kept, output);
-        Lanes { data: lanes.data.wrapping_offset(start), repeats, ..lanes }
+        Lanes::new(isa, x, order, working, |axis| kept(axis).map_or(Role::Unordered, Role::Kept))
     }
 
-    #[inline]
+    #[inline(always)]
     fn new(
         isa: Isa,
         x: &TensorRef,
+        order: &AxisOrder,
         working: DType,
-        len: usize,
-        along: (Loop, Loop, Option<LoopNest>),
-        kept: &[usize],
-        output: impl Fn(usize) -> isize,
+        role: impl Fn(usize) -> Role,
     ) -> Lanes {
-        let stride = |operand, axis| match operand {
-            _ if kept[axis] == 1 => 0,
-            0 => x.byte_strides()[axis],
-            _ => output(axis),
-        };
-        let mut outer = LoopNest::plan(kept, 2, stride);
-        let (extent, steps) = outer.remove(0);
-        let (data, dtype) = (x.as_ptr(), x.dtype);
-        let (stage, across) = (Stage::new(dtype, x.swapped, working), (extent, steps[0]));
-        let (repeats, output_step) = (1, steps[1]);
-        Lanes { isa, data, dtype, stage, working, len, repeats, along, across, output_step, outer }
+        let (shape, strides) = (x.shape(), x.byte_strides());
+        let (mut along, mut across) = (Loops::NONE, Loops::NONE);
+        let (mut data, mut origin, mut repeats) = (x.as_ptr(), 0, 1);
+        for axis in order.fastest_first().filter(|&axis| shape[axis] != 1) {
+            let (extent, step) = (shape[axis], strides[axis]);
+            let mut rising = |output: isize| {
+                if step >= 0 {
+                    return Loop { extent, step, output };
+                }
+                data = data.wrapping_offset((extent as isize - 1) * step);
+                origin += (extent as isize - 1) * output;
+                Loop { extent, step: -step, output: -output }
+            };
+            match role(axis) {
+                Role::Kept(output) => across.wrap(rising(output)),
+                Role::Ordered => along.wrap(Loop { extent, step, output: 0 }),
+                Role::Unordered if step == 0 => repeats *= extent,
+                Role::Unordered => along.wrap(rising(0)),
+            }
+        }
+        let (dtype, len) = (x.dtype, along.inner.extent * along.runs);
+        let stage = Stage::new(dtype, x.swapped, working);
+        Lanes { isa, data, dtype, stage, working, len, repeats, along, across, origin }
+    }
+
+    /// The output's stride between neighbouring lanes, in elements.
+    #[inline]
+    pub fn output_step(&self) -> isize {
+        self.across.inner.output
     }
 
     /// The number of lanes.
     #[inline]
     pub fn count(&self) -> usize {
-        self.across.0 * self.outer.len()
+        self.across.inner.extent * self.across.runs
     }
 
     /// The most lanes in a group.
     #[inline]
     pub fn neighbours(&self) -> usize {
-        self.across.0
+        self.across.inner.extent
     }
 
     /// Whether neighbouring lanes lie closer than a lane's own elements.
     #[inline]
     pub fn interleaved(&self) -> bool {
-        self.across.0 > 1 && self.across.1.unsigned_abs() < self.along.0.1.unsigned_abs()
+        self.across.inner.extent > 1
+            && self.across.inner.step.unsigned_abs() < self.along.inner.step.unsigned_abs()
     }
 
     /// A width of about `most` that cuts the neighbours evenly, in whole vectors if it has room.
     #[inline]
     pub fn width(&self, most: usize) -> usize {
-        let all = self.across.0;
+        let all = self.across.inner.extent;
         if all <= most {
             return all;
         }
@@ -152,38 +159,32 @@ impl Lanes {
     /// The number of groups of `width`.
     #[inline]
     pub fn groups(&self, width: usize) -> usize {
-        self.cuts(width) * self.outer.len()
+        self.cuts(width) * self.across.runs
     }
 
     #[inline]
     fn cuts(&self, width: usize) -> usize {
-        if width == self.across.0 { 1 } else { self.across.0.div_ceil(width) }
+        if width == self.across.inner.extent { 1 } else { self.across.inner.extent.div_ceil(width) }
     }
 
     /// One of the groups of `width`.
     #[inline]
     pub fn group(&self, index: usize, width: usize) -> Group {
         let (visit, cut) = divide(index, self.cuts(width));
-        let (offsets, first) = (self.outer.offsets(visit), cut * width);
+        let (offsets, first) = (self.across.start(visit), cut * width);
         Group {
-            data: self.data.wrapping_offset(offsets[0] + first as isize * self.across.1),
-            output: offsets[1] + first as isize * self.output_step,
-            lanes: width.min(self.across.0 - first),
+            data: self.data.wrapping_offset(offsets[0] + first as isize * self.across.inner.step),
+            output: self.origin + offsets[1] + first as isize * self.output_step(),
+            lanes: width.min(self.across.inner.extent - first),
         }
     }
 
     /// One lane of a group.
     pub fn single(&self, group: Group, lane: usize) -> Group {
         Group {
-            data: group.data.wrapping_offset(lane as isize * self.across.1),
-            output: group.output + lane as isize * self.output_step,
+            data: group.data.wrapping_offset(lane as isize * self.across.inner.step),
+            output: group.output + lane as isize * self.output_step(),
             lanes: 1,
         }
     }
-}
-
-/// The quotient and remainder, without a division in the usual case.
-#[inline]
-fn divide(value: usize, divisor: usize) -> (usize, usize) {
-    if value < divisor { (0, value) } else { (value / divisor, value % divisor) }
 }

@@ -1,20 +1,24 @@
 //! Reading groups of lanes into tiles.
 
-use super::{Group, Lanes, divide};
+use super::{Group, Lanes, Loop, divide};
 use std::ops::Range;
 
 impl Lanes {
     /// Whether [`rows`](Self::rows) needs no tile.
     #[inline]
     pub fn rows_are_direct(&self) -> bool {
-        self.along.0.0 == self.len && self.stage.is_direct(self.along.0.1)
+        self.along.runs == 1 && self.stage.is_direct(self.along.inner.step)
     }
 
     /// Whether [`columns`](Self::columns) needs no tile.
     #[inline]
     pub fn columns_are_direct(&self) -> bool {
-        let step = if self.across.0 == 1 { self.dtype.size() as isize } else { self.across.1 };
-        self.along.0.0 == self.len && self.stage.is_direct(step)
+        let step = if self.across.inner.extent == 1 {
+            self.dtype.size() as isize
+        } else {
+            self.across.inner.step
+        };
+        self.along.runs == 1 && self.stage.is_direct(step)
     }
 
     /// A range of each lane as a row: the first element, and the bytes from row to row.
@@ -29,9 +33,10 @@ impl Lanes {
         (tile, pitch): (*mut u8, usize),
     ) -> (*const u8, isize) {
         if self.rows_are_direct() {
-            return (group.data.wrapping_offset(self.offset(range.start)), self.across.1);
+            return (group.data.wrapping_offset(self.offset(range.start)), self.across.inner.step);
         }
-        let ((run, step), (runs, run_step), _) = self.along;
+        let (Loop { extent: run, step, .. }, second) = (self.along.inner, self.along.second);
+        let (runs, run_step) = (second.extent, second.step);
         let (size, mut at) = (self.working.size(), range.start);
         while at < range.end {
             let (run_number, within) = divide(at, run);
@@ -42,14 +47,14 @@ impl Lanes {
             unsafe {
                 if within == 0 && whole > group.lanes {
                     for lane in 0..group.lanes {
-                        let from = source.offset(lane as isize * self.across.1);
+                        let from = source.offset(lane as isize * self.across.inner.step);
                         let (to, gap) = (target.add(lane * pitch), (run * size) as isize);
                         self.stage.gather(self.isa, from, [run_step, step], whole, run, to, gap);
                     }
                     at += whole * run;
                 } else {
                     let (count, gap) = ((run - within).min(range.end - at), pitch as isize);
-                    let strides = [self.across.1, step];
+                    let strides = [self.across.inner.step, step];
                     self.stage.gather(self.isa, source, strides, group.lanes, count, target, gap);
                     at += count;
                 }
@@ -67,7 +72,7 @@ impl Lanes {
         tile: (*mut u8, usize),
     ) -> (*const u8, isize) {
         if self.columns_are_direct() {
-            return (group.data.wrapping_offset(self.offset(range.start)), self.along.0.1);
+            return (group.data.wrapping_offset(self.offset(range.start)), self.along.inner.step);
         }
         // SAFETY: the caller's promise.
         unsafe { self.copy_columns(group, range, tile) };
@@ -82,12 +87,12 @@ impl Lanes {
         range: Range<usize>,
         (tile, pitch): (*mut u8, usize),
     ) {
-        let ((run, step), mut at) = (self.along.0, range.start);
+        let (Loop { extent: run, step, .. }, mut at) = (self.along.inner, range.start);
         while at < range.end {
             let count = (run - divide(at, run).1).min(range.end - at);
             let source = group.data.wrapping_offset(self.offset(at));
             let (target, gap) = (tile.wrapping_add((at - range.start) * pitch), pitch as isize);
-            let strides = [step, self.across.1];
+            let strides = [step, self.across.inner.step];
             // SAFETY: the block lies within the group's range, and within the tile.
             unsafe {
                 self.stage.gather(self.isa, source, strides, count, group.lanes, target, gap)
@@ -127,10 +132,7 @@ impl Lanes {
     /// Where an element lies, in bytes from its group's start.
     #[inline]
     fn offset(&self, place: usize) -> isize {
-        let ((run, step), (runs, run_step), others) = &self.along;
-        let (run_number, within) = divide(place, *run);
-        let (visit, run_number) = divide(run_number, *runs);
-        let outer = others.as_ref().map_or(0, |nest| nest.offsets(visit)[0]);
-        outer + run_number as isize * run_step + within as isize * step
+        let (run, within) = divide(place, self.along.inner.extent);
+        self.along.start(run)[0] + within as isize * self.along.inner.step
     }
 }

@@ -8,11 +8,11 @@ mod request;
 pub use request::{QuantileMethod, Quantiles};
 
 use super::lanes::Lanes;
-use super::{check_ordered, fastest_first, fractional};
-use crate::tensor::{Dims, Layout};
-use crate::{Context, DType, Error, Over, Result, Tensor, TensorRef};
+use super::{check_ordered, fractional, output::AxisOrder};
+use crate::{Context, DType, Error, MAX_RANK, Over, Result, Tensor, TensorRef};
 use axiswise_select::Keying;
 use driver::Driver;
+use std::mem::MaybeUninit;
 
 impl TensorRef {
     /// The middle value, or the mean of the two middle ones. A lane that holds NaN gives NaN.
@@ -102,22 +102,20 @@ impl Context {
         let dtype = result_dtype(op, x.dtype, wanted.method, over)?;
 
         // The output's axes: one for a list of quantiles, then those of `x` that stay.
-        let (mut shape, mut output_axis) = (Dims::new(), Dims::new());
-        if wanted.listed {
-            shape.push(wanted.fractions.len());
-        }
+        let kept = |axis: usize| reduced >> axis & 1 == 0;
+        let (mut shape, mut output_axis) = ([MaybeUninit::uninit(); MAX_RANK + 1], [0u8; MAX_RANK]);
+        shape[0].write(wanted.fractions.len());
+        let mut rank = usize::from(wanted.listed);
         for (axis, &extent) in x.shape().iter().enumerate() {
-            let kept = reduced >> axis & 1 == 0;
-            output_axis.push((kept || keepdims).then_some(shape.len()));
-            if kept || keepdims {
-                shape.push(if kept { extent } else { 1 });
-            }
+            shape[rank].write(if kept(axis) { extent } else { 1 });
+            output_axis[axis] = rank as u8;
+            rank += usize::from(kept(axis) || keepdims);
         }
-        let order = fastest_first(x);
-        let order = order.iter().filter_map(|&axis| output_axis[axis]);
-        let layout = Layout::dense(&shape, dtype.size(), order.chain(wanted.listed.then_some(0)))?;
-        // SAFETY: every element is written below.
-        let mut output = unsafe { self.uninit(dtype, layout)? };
+        let order = AxisOrder::of(x);
+        let staying = order.fastest_first().filter(|&axis| kept(axis) || keepdims);
+        let axes = staying.map(|axis| output_axis[axis].into()).chain(wanted.listed.then_some(0));
+        // SAFETY: the shape is filled up to its rank, and every element is written below.
+        let mut output = unsafe { self.result(dtype, shape[..rank].assume_init_ref(), axes)? };
         if output.is_empty() {
             return Ok(output);
         } else if x.is_empty() && dtype.is_float() {
@@ -131,8 +129,9 @@ impl Context {
         // SAFETY: a context's instruction set is available.
         let keying = unsafe { Keying::new(self.isa(), x.dtype) };
         let (strides, size) = (output.byte_strides(), dtype.size().trailing_zeros());
-        let stride = |axis: usize| output_axis[axis].map_or(0, |axis| strides[axis] >> size);
-        let lanes = &Lanes::unordered(self.isa(), x, reduced, keying.dtype(), stride);
+        let stride =
+            |axis: usize| kept(axis).then(|| strides[usize::from(output_axis[axis])] >> size);
+        let lanes = &Lanes::unordered(self.isa(), (x, &order), keying.dtype(), stride);
         Driver { context: self, lanes, keying, wanted, skip_nan, output: &output }.run()?;
         Ok(output)
     }

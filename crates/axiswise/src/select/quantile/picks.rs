@@ -103,28 +103,26 @@ impl Driver<'_> {
     /// # Safety
     /// The picks are complete, and `scratch` has room for others.
     pub(super) unsafe fn emit(&self, group: Group, q: usize, picks: Picks, scratch: *mut u8) {
-        let (isa, count, output) = (self.lanes.isa, group.lanes, self.output);
-        let Picks { keys: wide, fractions: decoded } = Picks::at(scratch, 0, count);
-        let (mut results, mut dtype) = (decoded.cast::<u8>(), self.keying.dtype());
+        let Driver { lanes, keying, wanted, output, .. } = *self;
+        let blends = wanted.method.interpolates() && picks.keys[0] != picks.keys[1];
+        // Going by way of `f32` would round a narrower float twice.
+        let blended = if output.dtype == DType::F32 { DType::F32 } else { DType::F64 };
+        let dtype = if blends { blended } else { keying.dtype() };
+        let plane = if q == 0 { 0 } else { q as isize * output.byte_strides()[0] };
+        let (count, target) = (group.lanes, group.target(output).wrapping_offset(plane));
+        let direct = dtype == output.dtype && (count == 1 || lanes.output_step() == 1);
+        let results = if direct { target } else { scratch };
         // SAFETY: each array holds the group's lanes, and the output has their places.
         unsafe {
-            if self.wanted.method.interpolates() && picks.keys[0] != picks.keys[1] {
-                let (widen, strides) =
-                    (Stage::new(dtype, false, DType::F64), [0, dtype.size() as isize]);
-                for (keys, wide) in picks.keys.into_iter().zip(wide) {
-                    self.keying.decode(keys, results, count);
-                    widen.gather(isa, results, strides, 1, count, wide, 0);
-                }
-                axiswise_select::blend(isa, wide[0].cast(), wide[1].cast(), picks.fractions, count);
-                (results, dtype) = (wide[0], DType::F64);
-            } else {
-                self.keying.decode(picks.keys[0], results, count);
+            match blends {
+                true => keying.blend(picks.keys, picks.fractions, count, results, dtype),
+                false => keying.decode(picks.keys[0], results, count),
             }
-            let plane = if q == 0 { 0 } else { q as isize * output.byte_strides()[0] };
-            let target = group.target(output).offset(plane);
-            let strides = [0, self.lanes.output_step * output.dtype.size() as isize];
-            Stage::new(dtype, false, output.dtype)
-                .scatter(isa, results, 0, 1, count, target, strides);
+            if !direct {
+                let strides = [0, lanes.output_step() * output.dtype.size() as isize];
+                let stage = Stage::new(dtype, false, output.dtype);
+                stage.scatter(lanes.isa, results, 0, 1, count, target, strides);
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Which quantiles are wanted, and the ranks that they fall between.
 
 use crate::{Error, Result};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::str::FromStr;
 
 /// What to give where a quantile falls between two elements. The names and rules are NumPy's.
@@ -65,7 +65,11 @@ pub struct Quantiles {
 impl From<f64> for Quantiles {
     #[inline]
     fn from(q: f64) -> Self {
-        Quantiles { fractions: smallvec![q], listed: false, method: QuantileMethod::Linear }
+        Quantiles {
+            fractions: SmallVec::from_buf_and_len([q; 4], 1),
+            listed: false,
+            method: QuantileMethod::Linear,
+        }
     }
 }
 
@@ -98,6 +102,7 @@ impl Quantiles {
         Quantiles { method, ..self }
     }
 
+    #[inline]
     pub(super) fn check(&self) -> Result<()> {
         match self.fractions.iter().find(|q| !(0.0..=1.0).contains(*q)) {
             Some(q) => Err(Error::argument("a quantile", q, "a number from 0 to 1")),

@@ -1,9 +1,13 @@
 //! Reductions over the rows that share an id.
 
-use super::segment_driver::Recipe;
+mod driver;
+mod few_rows;
+mod tables;
+
 use super::{check_ordered, fractional, unsupported};
 use crate::{Context, DType, Error, Kind, Reduction, Result, Scalar, Tensor, TensorRef, View};
 use axiswise_select::{Fold, Keying};
+use driver::Recipe;
 
 /// How a segment's rows combine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
