@@ -1,8 +1,10 @@
 //! Each family's cases as calls.
 
 use crate::entry::Entry;
-use axiswise::{Binary, Bins, DType, Order, Over, Reduction, SegmentOp, Unary};
-use protocol::{Result, absent};
+use axiswise::{
+    Binary, Bins, DType, Normalization, Order, Over, Reduction, Row, Scan, SegmentOp, Unary,
+};
+use protocol::Result;
 
 pub fn reduce(mut entry: Entry) -> Result {
     let (op, x, axes): (Reduction, _, _) = (entry.case.op.parse()?, entry.view(0)?, entry.axes());
@@ -22,8 +24,23 @@ pub fn scan(mut entry: Entry) -> Result {
                 },
             )
         }
-        name if name.parse::<Reduction>().is_ok() => reduce(entry),
-        _ => absent(),
+        name if let Ok(op) = name.parse::<Scan>() => entry.both(
+            move |ctx| ctx.scan(op, x, axes[0]),
+            move |ctx, out| ctx.scan_into(op, x, axes[0], out),
+        ),
+        name if let Ok(op) = name.parse::<Normalization>() => {
+            let [weight, bias] = [1, 2].map(|index| {
+                (index < entry.case.operands.len()).then(|| entry.view(index).map(|view| &**view))
+            });
+            let eps = entry.case.params.get("eps").copied().unwrap_or(Row::DEFAULT_EPS);
+            let row =
+                Row::axis(axes[0]).weight(weight.transpose()?).bias(bias.transpose()?).eps(eps);
+            entry.both(
+                move |ctx| ctx.normalize(op, x, row),
+                move |ctx, out| ctx.normalize_into(op, x, row, out),
+            )
+        }
+        _ => reduce(entry),
     }
 }
 

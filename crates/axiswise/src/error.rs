@@ -82,6 +82,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// The same refusal of a dtype, by an operation that borrows another's rules.
+    #[cold]
+    pub(crate) fn of(mut self, name: &'static str) -> Self {
+        if let Error::UnsupportedDType { op, .. } | Error::ResultDType { op, .. } = &mut self {
+            *op = name;
+        }
+        self
+    }
+
     #[cold]
     pub(crate) fn argument(
         name: &'static str,

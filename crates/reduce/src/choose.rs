@@ -17,6 +17,7 @@ pub enum Statistic {
     Variance,
     Deviation,
     Norm,
+    LogSumExp,
     Max,
     Min,
     ArgMax,
@@ -121,7 +122,7 @@ impl Request {
         use Statistic::*;
         match self.statistic {
             Sum | Mean | Product if !self.dtype.is_inexact() => self.of_integers(),
-            Sum | Mean | Product | Variance | Deviation | Norm => self.of_floats(),
+            Sum | Mean | Product | Variance | Deviation | Norm | LogSumExp => self.of_floats(),
             Max | Min if self.dtype == Bool => self.truth(self.statistic == Min),
             Max | Min => self.extreme(self.statistic == Min),
             ArgMax | ArgMin => self.position(self.statistic == ArgMin),
@@ -186,6 +187,8 @@ impl Request {
                 Complex128,
                 kernels!(Complex128Lanes, BothParts<DoublePowers<true>, ComplexSquares<Double>>),
             ),
+            (LogSumExp, _, false) => single_kernels!(dtype, f32, Exponentials<f32>),
+            (LogSumExp, _, true) => (F64, kernels!(Plain<f64>, Exponentials<f64>)),
             (Product, true, _) => {
                 (Complex128, kernels!(Complex128Lanes, crate::states::Product<Complex<Of<f64>>>))
             }
@@ -202,7 +205,7 @@ impl Request {
             ),
         };
         // A narrow float is rounded from an `f32`, except where the bound leaves no room for that.
-        let single = result.real() == F32 || !double && statistic != Product;
+        let single = result.real() == F32 || !double && !matches!(statistic, Product | LogSumExp);
         let output = match (dtype.is_complex() && matches!(statistic, Sum | Mean | Product), single)
         {
             (false, true) => F32,

@@ -5,12 +5,14 @@ mod loops;
 mod softmax;
 mod standardize;
 mod strip;
+mod zip;
 
 use axiswise_dtype::DType;
-use axiswise_lane::{Routine, Settings};
+use axiswise_lane::{Kernels, Routine, Settings};
 use loops::kernels;
 use softmax::Softmax;
 use standardize::Standardize;
+pub use zip::zip;
 
 /// What a lane becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,12 +28,11 @@ pub enum Operator {
 #[inline]
 pub fn routine(operator: Operator, double: bool, eps: f64) -> Routine {
     macro_rules! of_width {
-        ($fields:literal, $operation:ty) => {
-            match double {
-                true => const { kernels::<f64, $operation, $fields>() },
-                false => const { kernels::<f32, $operation, $fields>() },
-            }
-        };
+        ($fields:literal, $operation:ty) => {{
+            static KERNELS: [Kernels; 2] =
+                [kernels::<f32, $operation, $fields>(), kernels::<f64, $operation, $fields>()];
+            &KERNELS[usize::from(double)]
+        }};
     }
     let kernels = match operator {
         Operator::Softmax => of_width!(3, Softmax<false>),

@@ -83,17 +83,15 @@ impl Width for f64 {
     }
 }
 
-pub const fn kernels<W: Width, O: Operation<N>, const N: usize>() -> &'static Kernels {
-    &const {
-        Kernels {
-            along: Dispatch::of::<Strips<W, O, N, false>>(),
-            down: Dispatch::of::<Strips<W, O, N, true>>(),
-            merge: Dispatch::of::<Merger<W, O, N>>(),
-            width: 8 * W::RECORDS,
-            state_bytes: W::RECORDS * N * VECTOR_BYTES,
-            is_scan: false,
-            picos: O::PICOS / (8 * W::RECORDS),
-        }
+pub const fn kernels<W: Width, O: Operation<N>, const N: usize>() -> Kernels {
+    Kernels {
+        along: Dispatch::of::<Strips<W, O, N, false>>(),
+        down: Dispatch::of::<Strips<W, O, N, true>>(),
+        merge: Dispatch::of::<Merger<W, O, N>>(),
+        width: 8 * W::RECORDS,
+        state_bytes: W::RECORDS * N * VECTOR_BYTES,
+        is_scan: false,
+        picos: O::PICOS / (8 * W::RECORDS),
     }
 }
 

@@ -8,7 +8,7 @@ use crate::running::Simple;
 use crate::sum::{DoubleSum, IntegerSum, SingleSum};
 use axiswise_dtype::DType::{self, *};
 use axiswise_dtype::Kind;
-use axiswise_lane::{Routine, Settings};
+use axiswise_lane::{Kernels, Routine, Settings};
 use axiswise_reduce::loops::{Cast, Complex, Of, Plain};
 
 /// What a scan accumulates.
@@ -21,10 +21,12 @@ pub enum Operator {
     Min,
 }
 
+/// A static, because a constant would be compiled again in each crate that inlines its use.
 macro_rules! kernels {
-    ($format:ty, $running:ty) => {
-        const { kernels::<$format, $running>() }
-    };
+    ($format:ty, $running:ty) => {{
+        static KERNELS: Kernels = kernels::<$format, $running>();
+        &KERNELS
+    }};
 }
 
 type Single = Cast<f32, f64>;

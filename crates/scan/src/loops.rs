@@ -13,17 +13,15 @@ const WIDE_ROWS: usize = 4;
 const NARROW_ROWS: usize = 32;
 const NARROW_BYTES: usize = 256;
 
-pub const fn kernels<F: Format, R: Running<Lanes = F::Lanes>>() -> &'static Kernels {
-    &const {
-        Kernels {
-            along: Dispatch::of::<Along<F, R>>(),
-            down: Dispatch::of::<Down<F, R>>(),
-            merge: Dispatch::of::<Merger<R>>(),
-            width: F::LEN,
-            state_bytes: size_of::<R::Carry<Fallback>>(),
-            is_scan: true,
-            picos: R::PICOS / F::LEN,
-        }
+pub const fn kernels<F: Format, R: Running<Lanes = F::Lanes>>() -> Kernels {
+    Kernels {
+        along: Dispatch::of::<Along<F, R>>(),
+        down: Dispatch::of::<Down<F, R>>(),
+        merge: Dispatch::of::<Merger<R>>(),
+        width: F::LEN,
+        state_bytes: size_of::<R::Carry<Fallback>>(),
+        is_scan: true,
+        picos: R::PICOS / F::LEN,
     }
 }
 

@@ -24,4 +24,4 @@ pub(crate) use call::check_same_kind;
 pub use copy::Conversion;
 pub use methods::Chain;
 pub use operand::{IntoOperand, Operand};
-pub(crate) use shapes::{Overlap, broadcasts_to, result_layout};
+pub(crate) use shapes::{Overlap, broadcast_shape, broadcasts_to, result_layout};

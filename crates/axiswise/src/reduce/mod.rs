@@ -3,6 +3,7 @@
 mod accumulator;
 mod api;
 mod call;
+mod derived;
 mod driver;
 mod initial;
 mod job;
@@ -15,6 +16,7 @@ mod summary;
 mod table;
 
 pub use accumulator::Accumulator;
+pub(crate) use derived::check_asked_dtype;
 pub(crate) use job::{Demand, Job, Sink, Source, Target, Window};
 pub use over::Over;
 pub use reduction::Reduction;

@@ -100,13 +100,15 @@ reductions! {
     NanArgMax nanargmax ArgMax, NaN;
     /// The index of the first minimum of the elements that are not NaN.
     NanArgMin nanargmin ArgMin, NaN;
+    /// The logarithm of the sum of the exponentials, which never overflows on the way.
+    LogSumExp logsumexp LogSumExp, Nothing;
 }
 
 impl Reduction {
     /// Whether it takes elements of `dtype`.
     #[inline]
     pub fn supports(self, dtype: DType) -> bool {
-        !(dtype.is_complex() && self.is_extreme())
+        !(dtype.is_complex() && (self.is_extreme() || self == Reduction::LogSumExp))
     }
 
     /// Whether it takes a [correction](Over::correction).
@@ -144,7 +146,7 @@ impl Reduction {
             (Sum | Product, Kind::Bool | Kind::Signed) => DType::I64,
             (Sum | Product, Kind::Unsigned) => DType::U64,
             (Sum | Product | Mean, _) => inexact,
-            (Variance | Deviation | Norm, _) => inexact.real(),
+            (Variance | Deviation | Norm | LogSumExp, _) => inexact.real(),
             (Max | Min, _) => dtype,
             (Any | All, _) => DType::Bool,
             (ArgMax | ArgMin | Count(_), _) => DType::I64,

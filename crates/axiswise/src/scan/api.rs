@@ -4,6 +4,7 @@
 use super::{Along, Scan};
 use crate::elementwise::result_layout;
 use crate::lanes::{Job, check_shape, layout_like};
+use crate::reduce::check_asked_dtype;
 use crate::tensor::{Dims, Layout, resolve_axis};
 use crate::{Context, DType, Error, Output, Result, Tensor, TensorRef, View, ViewMut};
 use axiswise_lane::Routine;
@@ -93,11 +94,7 @@ impl Context {
         along: Along,
         out: &TensorRef,
     ) -> Result<()> {
-        if let Some(from) = along.dtype.filter(|&dtype| dtype != out.dtype) {
-            let remedy =
-                "an output sets the result's dtype, so leave `dtype` out or make them agree";
-            return Err(Error::ResultDType { op: op.name(), from, to: out.dtype, remedy });
-        }
+        check_asked_dtype(op.name(), along.dtype, out)?;
         let call = Call::new(op, x, along.dtype(out.dtype))?;
         // SAFETY: the caller's promise, and the shape is checked.
         unsafe {

@@ -2,7 +2,7 @@
 
 use super::Along;
 use crate::named::named_operations;
-use crate::{Context, DType, Error, Reduction, Result, Tensor, TensorRef};
+use crate::{Context, DType, Reduction, Result, Tensor, TensorRef};
 use axiswise_lane::Routine;
 use axiswise_reduce::Skip;
 use axiswise_scan::Operator;
@@ -73,18 +73,11 @@ impl Scan {
     #[inline]
     pub(super) fn routine(self, dtype: DType, along: &Along) -> Result<(Routine, DType)> {
         let (operator, reduction) = self.definition();
-        let request = reduction.request(dtype, along.dtype, 1).map_err(|error| self.own(error))?;
+        let request =
+            reduction.request(dtype, along.dtype, 1).map_err(|error| error.of(self.name()))?;
         let mut routine = axiswise_scan::routine(operator, dtype, request.result);
         routine.settings.exclusive = along.exclusive;
         routine.settings.skips_nan = request.skip == Skip::NaN;
         Ok((routine, request.result))
-    }
-
-    #[cold]
-    fn own(self, mut error: Error) -> Error {
-        if let Error::UnsupportedDType { op, .. } | Error::ResultDType { op, .. } = &mut error {
-            *op = self.name();
-        }
-        error
     }
 }

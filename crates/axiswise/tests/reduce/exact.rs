@@ -37,6 +37,19 @@ impl Exact {
         Exact { mantissa: self.mantissa.magnitude().clone().into(), ..*self }
     }
 
+    /// `(m, e)` with the value near m · 2ᵉ, where m has at most 62 bits and e is even.
+    pub fn split(&self) -> (f64, i32) {
+        let excess = self.mantissa.bits().saturating_sub(62);
+        let leading = i64::try_from(&self.mantissa >> excess).unwrap() as f64;
+        let exponent = (self.exponent + excess as i64) as i32;
+        (leading * f64::from(1 + (exponent & 1)), exponent & !1)
+    }
+
+    pub fn to_f64(&self) -> f64 {
+        let (leading, exponent) = self.split();
+        libm::ldexp(leading, exponent)
+    }
+
     /// The leading 200 bits, which keeps a long product short.
     pub fn truncated(self) -> Exact {
         let excess = self.mantissa.bits().saturating_sub(200);

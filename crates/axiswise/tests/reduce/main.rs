@@ -8,6 +8,5 @@ mod oracle;
 mod properties;
 mod streaming;
 mod summaries;
-#[allow(dead_code)]
-#[path = "../elementwise/support.rs"]
+#[path = "../support/mod.rs"]
 mod support;

@@ -30,7 +30,7 @@ fn integer(value: Scalar) -> i128 {
     if let Scalar::Int(int) = value { int } else { value.to_f64() as i128 }
 }
 
-fn exact(value: Scalar, part: usize) -> Exact {
+pub fn exact(value: Scalar, part: usize) -> Exact {
     match value {
         Scalar::Int(int) if part == 0 => Exact::int(int),
         _ => Exact::float(parts(value)[part]),
@@ -38,7 +38,7 @@ fn exact(value: Scalar, part: usize) -> Exact {
 }
 
 /// Whether some number that rounds to `got` in `dtype` has a `measure` from `low` to `high`.
-fn rounds_from(
+pub fn rounds_from(
     got: f64,
     dtype: DType,
     low: &Exact,
@@ -92,6 +92,7 @@ impl Lane {
                 got == wrap(self.values().map(integer).fold(1, i128::wrapping_mul))
             }
             "sum" | "mean" => (0..2).all(|part| self.accepts_sum(name, got, part, result, double)),
+            "logsumexp" => self.accepts_log_sum(got.to_f64(), result, double),
             "prod" => self.accepts_product(got, result),
             _ => self.accepts_spread(name, got.to_f64(), result, double),
         }
@@ -171,6 +172,26 @@ impl Lane {
                 |x| x,
             )
         })
+    }
+
+    fn accepts_log_sum(&self, got: f64, result: DType, double: bool) -> bool {
+        let mut values: Vec<f64> = self.values().map(Scalar::to_f64).collect();
+        if values.iter().any(|x| x.is_nan()) {
+            return got.is_nan();
+        }
+        values.sort_by(f64::total_cmp);
+        let top = values.pop().unwrap_or(f64::NEG_INFINITY);
+        if top.is_infinite() {
+            return got == top;
+        }
+        let rest: Exact = values.iter().map(|x| Exact::float((x - top).exp())).sum();
+        let gain = rest.to_f64().ln_1p();
+        let (unit, least) = if double { (-40, -1074) } else { (-17, -149) };
+        let slack = &(&(&Exact::float(gain.min(1.0)) * &Exact::power_of_two(unit))
+            + &(&Exact::int(values.len() as i128) * &Exact::power_of_two(least)))
+            + &(&Exact::float(top.abs()) * &Exact::power_of_two(-52));
+        let want = &Exact::float(top) + &Exact::float(gain);
+        rounds_from(got, result, &(&want - &slack), &(&want + &slack), |x| x)
     }
 
     fn accepts_spread(&self, name: &str, got: f64, result: DType, double: bool) -> bool {

@@ -1,8 +1,10 @@
 //! The reductions themselves.
 
 mod complex;
+mod dot;
 mod extreme;
 mod integer;
+mod log_sum;
 mod moments;
 mod position;
 mod powers;
@@ -13,6 +15,7 @@ mod word;
 pub use complex::{BothParts, ComplexMoments, ComplexSquares, ComplexSum};
 pub use extreme::Extreme;
 pub use integer::{Count, ExactSum, IntegerProduct, IntegerSum};
+pub use log_sum::Exponentials;
 pub use moments::Moments;
 pub use position::ArgExtreme;
 pub use powers::{DoublePowers, Powers, Scaled, SingleSquares, SingleSum};

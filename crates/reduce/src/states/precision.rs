@@ -117,7 +117,7 @@ impl<S: Simd> Scale<S> for () {
 /// halves of `f64`s, because 32-bit comparisons are quick on every instruction set.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct PowerOfTwo<S: Simd>(i32x16<S>);
+pub struct PowerOfTwo<S: Simd>(pub(super) i32x16<S>);
 
 impl<S: Simd> PowerOfTwo<S> {
     #[inline(always)]
