@@ -56,13 +56,16 @@ pub fn like<T, O>(x: &ArrayViewD<T>) -> ArrayD<MaybeUninit<O>> {
     ArrayD::uninit(x.raw_dim().set_f(column_major))
 }
 
+/// Folds along an axis, or over everything.
+type Fold<'f, T, A> = dyn Fn(ArrayViewD<T>, Option<Axis>) -> ArrayD<A> + Sync + 'f;
+
 impl Ndarray {
     /// Reduces the longest of the axes with `first`, and the others with `merge`. Keeps the axes.
     pub fn reduce<T: Element, A: Element>(
         self,
         x: &ArrayViewD<T>,
         axes: &[usize],
-        first: &(dyn Fn(ArrayViewD<T>, Option<Axis>) -> ArrayD<A> + Sync),
+        first: &Fold<T, A>,
         merge: &(dyn Fn(&mut ArrayD<A>, ArrayViewD<A>) + Sync),
     ) -> ArrayD<A> {
         let serial = |mut x: ArrayViewD<T>| {

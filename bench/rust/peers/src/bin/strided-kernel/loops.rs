@@ -28,11 +28,14 @@ pub fn is_column_major(strides: &[isize]) -> bool {
     strides.first() == Some(&1)
 }
 
+/// Writes a buffer that has the given strides.
+type Fill<'f, O> = dyn FnMut(&mut [MaybeUninit<O>], &[isize]) -> Result + 'f;
+
 /// A new array, whose every element `write` must set.
 pub fn allocate<O: Element>(
     shape: &[usize],
     column_major: bool,
-    write: &mut dyn FnMut(&mut [MaybeUninit<O>], &[isize]) -> Result,
+    write: &mut Fill<O>,
 ) -> Result<StridedArray<O>> {
     let strides = if column_major { col_major_strides(shape) } else { row_major_strides(shape) };
     let len = shape.iter().product();
