@@ -15,9 +15,10 @@ mod leaders;
 mod quickselect;
 mod rules;
 mod scan;
+mod table;
 mod window;
 
-pub use bins::Binning;
+pub use bins::{Binning, Spacing};
 pub use columns::Columns;
 pub use few_rows::FewRows;
 pub use fold::{Fold, Rows, Table};

@@ -11,8 +11,8 @@ use std::slice;
 use std::sync::Mutex;
 
 /// The elements of one task, and of one tile.
-const TASK: usize = 8192;
-const TILE: usize = 2048;
+const TASK: usize = 2 * TILE;
+const TILE: usize = Binning::BLOCK;
 
 /// How many elements lie in each bin.
 #[derive(Debug)]
@@ -113,19 +113,20 @@ impl Context {
         let lanes = Lanes::unordered(self.isa(), (x, &AxisOrder::of(x)), binning.dtype(), |_| None);
         let (group, slots, totals) =
             (lanes.group(0, 1), binning.table_len(), Mutex::new(&mut *counts));
-        let tile_bytes = if lanes.rows_are_direct() { 0 } else { TILE * binning.dtype().size() };
+        let tile_bytes =
+            if lanes.rows_are_direct() { 0 } else { TILE.min(lanes.len) * binning.dtype().size() };
         // Each thread has a table to clear and add up, which must be worth its while.
-        let nanos = lanes.len.saturating_sub(slots) / 3;
+        let nanos = lanes.len.saturating_sub(slots) / 4;
         self.run_tasks(lanes.len.div_ceil(TASK), nanos, |tasks| {
             let (_buffer, [table, tile]) = self.scratch([slots * 8, tile_bytes])?;
             // SAFETY: the table is cleared first, and the tile holds a step.
             unsafe {
                 table.write_bytes(0, slots * 8);
-                let (table, doubt) = (slice::from_raw_parts_mut(table.cast(), slots), &mut None);
+                let (table, spacing) = (slice::from_raw_parts_mut(table.cast(), slots), &mut None);
                 for task in tasks {
                     for range in steps(task * TASK..lanes.len.min((task + 1) * TASK), TILE) {
                         let (row, _) = lanes.rows(group, range.clone(), (tile, 0));
-                        binning.count(row, range.len(), table, doubt);
+                        binning.count(row, range.len(), table, spacing);
                     }
                 }
                 binning.total(table, &mut totals.lock().expect("no task panics"));

@@ -83,7 +83,7 @@ impl Context {
         let lanes = Lanes::ordered(self.isa(), (x, &order), axis, keying.dtype(), &top.values);
         let search = Search { context: self, lanes: &lanes, keying, k, axis, top: &top };
         // Side by side, each element costs `k` steps; alone, each lane has a fixed cost.
-        let longest = if lanes.interleaved() { 96 } else { 64 } * 4 / keying.size();
+        let longest = if lanes.interleaved() { 128 } else { 100 };
         if len <= longest && k <= 16 && 16 * lanes.neighbours() > len {
             search.side_by_side()?;
         } else {
@@ -144,7 +144,7 @@ impl Search<'_> {
         let found = width * k;
         let scratch =
             [parts * width * state_bytes, spare_bytes, found * size, found * size, found * 8];
-        let nanos = lanes.count().saturating_mul(len * size / 32 + 8 * k + 40);
+        let nanos = lanes.count().saturating_mul(len / 32 * size + 8 * k + 40);
         context.each_group(groups, nanos, parts > 1, scratch, |index, arrays, nanos| {
             let (group, [states, spare, keys, tags, indices]) = (lanes.group(index, width), arrays);
             // SAFETY: each part has its own states.

@@ -43,9 +43,16 @@ fn any_dtype_layout_and_bins() {
 
 #[test]
 fn elements_on_and_beside_each_edge() {
-    let ranges = [(0.0, 1.0), (-1e-3, 7.3), (1e6, 1e6 + 3.0), (0.0, 1e-44), (-f64::MAX, f64::MAX)];
+    let ranges = [
+        (-4.0, 4.0),
+        (0.0, 1.0),
+        (-1e-3, 7.3),
+        (1e6, 1e6 + 3.0),
+        (0.0, 1e-44),
+        (-f64::MAX, f64::MAX),
+    ];
     for ((low, high), count) in
-        ranges.into_iter().flat_map(|range| [7, 50, 100, 1000].map(|n| (range, n)))
+        ranges.into_iter().flat_map(|range| [7, 50, 64, 1000].map(|n| (range, n)))
     {
         let bins = Bins::within(count, low, high);
         let edges = check(&View::new(&[0.0f64], &[1]).unwrap(), bins);

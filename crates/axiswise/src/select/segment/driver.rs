@@ -47,7 +47,7 @@ impl Context {
         if self.fold_into(x, ids, &recipe, &output)? {
             // SAFETY: as above.
             let shrunk = unsafe { self.uninit(output.dtype, output.layout.clone())? };
-            self.fold_into(x, ids, &Recipe { fold: Fold::SHRUNK, ..recipe }, &shrunk)?;
+            self.fold_into(x, ids, &Recipe { fold: Fold::shrunk(), ..recipe }, &shrunk)?;
             let (sums, rescued) = (output.data.cast::<f64>(), shrunk.data.cast::<f64>());
             for i in 0..output.len() * output.dtype.size() / 8 {
                 // SAFETY: both tensors are dense in the same order, and hold parts of `f64`.
