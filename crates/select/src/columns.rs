@@ -1,7 +1,7 @@
 //! Short lanes, ranked side by side: each is a column, and a vector holds one row of many.
 
 use crate::Keying;
-use crate::key::{Job, Key};
+use crate::key::{Job, Key, has_avx512};
 use crate::keying::Coder;
 use crate::scan::tag;
 use axiswise_simd::{VECTOR_BYTES, prelude::*};
@@ -58,8 +58,10 @@ impl Job for Sort {
         // SAFETY: every vector lies in the tile, and padding is written before it is read.
         unsafe {
             match rows {
-                ..=4 => return self.in_registers::<S, K, 4>(simd, &coder, &NETWORK[..5]),
-                5..=8 => return self.in_registers::<S, K, 8>(simd, &coder, &NETWORK),
+                ..=4 => return self.in_registers::<S, K, 4>(simd, &coder),
+                5..=8 => return self.in_registers::<S, K, 8>(simd, &coder),
+                9..=16 if has_avx512(simd) => return self.in_registers::<S, K, 16>(simd, &coder),
+                17..=26 if has_avx512(simd) => return self.in_registers::<S, K, 26>(simd, &coder),
                 _ => {}
             }
             for column in 0..width {
@@ -105,12 +107,21 @@ impl Job for Sort {
     }
 }
 
-/// Sorts eight rows. The first five exchanges sort four.
-#[rustfmt::skip]
-const NETWORK: [(usize, usize); 19] = [
-    (0, 1), (2, 3), (0, 2), (1, 3), (1, 2), (4, 5), (6, 7), (4, 6), (5, 7), (5, 6),
-    (0, 4), (1, 5), (2, 6), (3, 7), (2, 4), (3, 5), (1, 2), (3, 4), (5, 6),
-];
+/// One step of the merge exchange, unrolled.
+#[inline(always)]
+fn exchange<S: Simd, V: SimdBase<S>, const N: usize>(
+    keys: &mut [V; N],
+    run: usize,
+    start: usize,
+    gap: usize,
+) {
+    for low in 0..N {
+        if low & run == start && low + gap < N {
+            let (a, b) = (keys[low], keys[low + gap]);
+            (keys[low], keys[low + gap]) = (a.min(b), a.max(b));
+        }
+    }
+}
 
 impl Sort {
     /// Sorts up to `N` rows, padded with the highest key.
@@ -119,7 +130,6 @@ impl Sort {
         &mut self,
         simd: S,
         coder: &Coder<S, K>,
-        network: &[(usize, usize)],
     ) {
         let (Columns { data, rows, lanes }, spread_nan) = (self.tile, self.spread_nan);
         let (data, width) = (data.cast::<K::Vector<S>>(), lanes.div_ceil(K::LANES));
@@ -135,10 +145,14 @@ impl Sort {
                     (*keys, nans) = (coder.keys(elements), coder.is_nan(elements) | nans);
                 }
             }
-            for &(low, high) in network {
-                let (a, b) = (keys[low], keys[high]);
-                (keys[low], keys[high]) = (SimdBase::min(a, b), SimdBase::max(a, b));
+            // The steps for 32 rows, spelt out so that each has constant places.
+            macro_rules! steps {
+                ($($run:literal: $($gap:literal)*;)*) => {$(
+                    exchange(&mut keys, $run, 0, $run);
+                    $(exchange(&mut keys, $run, $run, $gap);)*
+                )*};
             }
+            steps!(16: ; 8: 8; 4: 12 4; 2: 14 6 2; 1: 15 7 3 1;);
             self.any_nan |= nans.any_true();
             let spoilt = nans & SimdMask::splat(simd, spread_nan);
             for (row, &keys) in keys.iter().enumerate() {

@@ -88,6 +88,16 @@ macro_rules! each_vector {
 
 pub(crate) use each_vector;
 
+/// Whether a vector is one register, of 32. It folds to a constant.
+#[inline(always)]
+pub fn has_avx512<S: Simd>(simd: S) -> bool {
+    match simd.level() {
+        #[cfg(target_arch = "x86_64")]
+        axiswise_simd::Level::Avx512(_) => true,
+        _ => false,
+    }
+}
+
 /// A loop over keys of either width, with its arguments and results.
 pub trait Job {
     /// Implementations are `#[inline(always)]`.

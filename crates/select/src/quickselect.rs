@@ -1,7 +1,7 @@
 //! The keys at given ranks of one array.
 
 use crate::Keying;
-use crate::key::{Job, Key, Mask, each_vector};
+use crate::key::{Job, Key, Mask, each_vector, has_avx512};
 use axiswise_simd::{first_lanes, prelude::*};
 use std::mem::MaybeUninit;
 
@@ -66,10 +66,10 @@ impl Job for Search<'_> {
                 let part = waiting[height].assume_init();
                 let Part { count, base, first, end, .. } = part;
                 if count <= FEW {
-                    let ranked = Ranked::<S, K, FEW>::of(simd, part.keys.cast(), count);
-                    for (found, rank) in self.found[first..end].iter_mut().zip(&ranks[first..]) {
-                        *found = ranked.at(rank - base).into();
-                    }
+                    self.rank_all::<S, K, FEW>(simd, part);
+                    continue;
+                } else if count <= 4 * K::LANES && K::LANES == 16 && has_avx512(simd) {
+                    self.rank_all::<S, K, 64>(simd, part);
                     continue;
                 }
                 let middle = ranks[first.midpoint(end)] - base;
@@ -92,6 +92,18 @@ impl Job for Search<'_> {
                     height += usize::from(side.first < side.end);
                 }
             }
+        }
+    }
+}
+
+impl Search<'_> {
+    /// Finds the wanted ranks of a part of up to `N` keys, by comparing all pairs.
+    #[inline(always)]
+    unsafe fn rank_all<S: Simd, K: Key, const N: usize>(&mut self, simd: S, part: Part) {
+        // SAFETY: the part's keys are initialised.
+        let ranked = unsafe { Ranked::<S, K, N>::of(simd, part.keys.cast(), part.count) };
+        for wanted in part.first..part.end {
+            self.found[wanted] = ranked.at(self.ranks[wanted] - part.base).into();
         }
     }
 }
@@ -130,14 +142,14 @@ unsafe fn split_in_place<K: Key>(part: Part, rank: usize) -> (K, Part, Part) {
     (pivot, Part { count: rank, ..part }, upper)
 }
 
-/// Up to `N` keys in vectors, padded with the highest key. Half of the vectors go unused by `i32`.
+/// Up to `N` keys in at most four vectors, padded with the highest key.
 #[inline(always)]
 pub unsafe fn load_few<S: Simd, K: Key, const N: usize>(
     simd: S,
     source: *const K,
     count: usize,
-) -> [K::Vector<S>; FEW / 8] {
-    let mut vectors = [K::splat(simd, K::HIGHEST.into()); FEW / 8];
+) -> [K::Vector<S>; 4] {
+    let mut vectors = [K::splat(simd, K::HIGHEST.into()); 4];
     for (i, vector) in vectors[..N / K::LANES].iter_mut().enumerate() {
         let left = count.saturating_sub(i * K::LANES).min(K::LANES);
         // SAFETY: only the caller's keys are read.
@@ -150,8 +162,8 @@ pub unsafe fn load_few<S: Simd, K: Key, const N: usize>(
 /// Up to `N` keys, and how many are lower than each.
 struct Ranked<S: Simd, K: Key, const N: usize> {
     simd: S,
-    keys: [K::Vector<S>; FEW / 8],
-    lower: [K::Vector<S>; FEW / 8],
+    keys: [K::Vector<S>; 4],
+    lower: [K::Vector<S>; 4],
 }
 
 impl<S: Simd, K: Key, const N: usize> Ranked<S, K, N> {
@@ -160,7 +172,7 @@ impl<S: Simd, K: Key, const N: usize> Ranked<S, K, N> {
         // SAFETY: the caller's keys are readable.
         unsafe {
             let keys = load_few::<S, K, N>(simd, source, count);
-            let mut lower = [K::splat(simd, 0); FEW / 8];
+            let mut lower = [K::splat(simd, 0); 4];
             for other in 0..count {
                 for i in 0..N / K::LANES {
                     let counted = lower[i] + K::wrap(1);

@@ -5,7 +5,6 @@ mod histogram;
 mod inputs;
 mod quantile;
 mod segment;
-#[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;
 mod top_k;

@@ -1,6 +1,7 @@
 //! Counting a block of slots.
 
 use super::COPIES;
+use crate::key::has_avx512;
 use axiswise_simd::{is_baseline, prelude::*};
 
 /// The vectors in a block: whole rounds of sixteen, and few enough for a byte to count.
@@ -18,10 +19,7 @@ pub unsafe fn tally<S: Simd, V: SimdInt<S, Element: Into<u64>>>(
     bins: usize,
     tables: [*mut u64; COPIES],
 ) {
-    #[cfg(target_arch = "x86_64")]
-    let most_bins = if simd.level().as_avx512().is_some() { 256 } else { 64 };
-    #[cfg(not(target_arch = "x86_64"))]
-    let most_bins = 32;
+    let most_bins = if has_avx512(simd) { 256 } else { 64 };
     // SAFETY: the caller's promise.
     unsafe {
         if !is_baseline(simd) && bins <= most_bins && len >= 8 * bins.max(32) {
