@@ -2,6 +2,7 @@
 
 mod entry;
 mod families;
+mod fused;
 mod scratch;
 
 use axiswise::Context;
@@ -19,6 +20,7 @@ fn main() -> Result {
             "scan" => families::scan(entry),
             "select" => families::select(entry),
             "elementwise" => families::elementwise(entry),
+            "fused" => fused::fused(entry),
             _ => absent(),
         }
     })

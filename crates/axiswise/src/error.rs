@@ -26,6 +26,12 @@ pub enum Error {
     #[error("{op}: shapes {left:?} and {right:?} do not fit; {remedy}")]
     ShapeMismatch { op: &'static str, left: Vec<usize>, right: Vec<usize>, remedy: &'static str },
 
+    #[error("{op}: shapes {left} and {right} do not fit; {remedy}")]
+    SymbolicShapes { op: &'static str, left: String, right: String, remedy: &'static str },
+
+    #[error("{left} is {left_size}, but {right} is {right_size}; give inputs in which they agree")]
+    SizeConflict { left: String, left_size: usize, right: String, right_size: usize },
+
     #[error("{op}: the output has shape {got:?}; give one of shape {expected:?}")]
     OutputShape { op: &'static str, got: Vec<usize>, expected: Vec<usize> },
 

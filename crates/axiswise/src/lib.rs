@@ -3,6 +3,7 @@
 pub mod dlpack;
 mod elementwise;
 mod error;
+mod fuse;
 mod lanes;
 mod named;
 #[cfg(feature = "ndarray")]
@@ -25,6 +26,7 @@ pub use axiswise_dtype::{
 pub use axiswise_simd::{DefaultFloatMode, Isa};
 pub use elementwise::{Binary, Chain, Conversion, IntoOperand, Op, Operand, ParseOpError, Unary};
 pub use error::{Error, Result};
+pub use fuse::{Dim, Expr, Program};
 #[cfg(feature = "ndarray")]
 pub use ndarray::AsTensor;
 pub use reduce::{Accumulator, Over, Reduction, Summaries, Summary};

@@ -80,6 +80,15 @@ pub enum Place {
     Output(u32),
 }
 
+impl Place {
+    /// The number of the local or the operand.
+    #[inline(always)]
+    pub fn index(self) -> u32 {
+        let (Place::Local(n) | Place::Constant(n) | Place::Operand(n) | Place::Output(n)) = self;
+        n
+    }
+}
+
 /// One step of a chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link {

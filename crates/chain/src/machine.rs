@@ -42,12 +42,11 @@ pub unsafe fn execute<S: Simd, V: Real<S>, C: Cover, const N: usize>(
     // SAFETY: the caller's promise covers each link's place.
     unsafe {
         for &Link { action, place } in &*run.links {
-            let (Place::Local(index)
-            | Place::Constant(index)
-            | Place::Operand(index)
-            | Place::Output(index)) = place;
-            let (operand, local) =
-                (run.operands.wrapping_add(index as usize), locals.wrapping_add(index as usize * MOST));
+            let index = place.index();
+            let (operand, local) = (
+                run.operands.wrapping_add(index as usize),
+                locals.wrapping_add(index as usize * MOST),
+            );
 
             macro_rules! with_place {
                 (|$a:pat_param, $x:ident| $result:expr) => {{

@@ -46,7 +46,8 @@ unsafe fn walk<S: Simd, V: Real<S>, const WIDE: usize, const TALL: usize, const 
     let aligned = run.stream.filter(|_| WIDE > 0 && columns >= 4 * width);
     let wide_part = |row: usize| {
         let head = aligned.map_or(0, |(output, size)| {
-            (output.at(row, 0, 0).data.addr().wrapping_neg() % VECTOR_BYTES) >> size.trailing_zeros()
+            (output.at(row, 0, 0).data.addr().wrapping_neg() % VECTOR_BYTES)
+                >> size.trailing_zeros()
         });
         head..head + (columns - head).checked_div(width).unwrap_or(0) * width
     };

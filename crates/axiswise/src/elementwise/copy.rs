@@ -21,8 +21,8 @@ use axiswise_cast::{Cast, cast, saturating_cast};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Conversion {
-    dtype: DType,
-    saturate: bool,
+    pub(crate) dtype: DType,
+    pub(crate) saturate: bool,
     order: Option<Order>,
 }
 
@@ -120,7 +120,7 @@ impl Context {
 
     /// # Safety
     /// `out` is writable, and has the dtype of `x`, which broadcasts to it and is apart from it.
-    pub(super) unsafe fn duplicate(&self, x: &TensorRef, out: &TensorRef) -> Result<()> {
+    pub(crate) unsafe fn duplicate(&self, x: &TensorRef, out: &TensorRef) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.run_cast(find_cast("copy", x.dtype, x.dtype, false)?, x, out, true) }
     }
@@ -233,7 +233,7 @@ impl Context {
 }
 
 #[inline]
-fn find_cast(op: &'static str, from: DType, to: DType, saturate: bool) -> Result<Cast> {
+pub(crate) fn find_cast(op: &'static str, from: DType, to: DType, saturate: bool) -> Result<Cast> {
     let remedy = "take `real`, `imag` or `abs` first";
     match if saturate { saturating_cast(from, to) } else { cast(from, to) } {
         Some(cast) => Ok(cast),

@@ -75,13 +75,13 @@ pub(crate) type Program<'a> = dyn Fn(&Tile<'_>) + Sync + 'a;
 
 /// The time of one element that moves `bytes` and computes for `picos`.
 #[inline(always)]
-pub(super) fn element_picos(bytes: usize, picos: usize) -> usize {
+pub(crate) fn element_picos(bytes: usize, picos: usize) -> usize {
     bytes * PICOS_PER_BYTE + picos
 }
 
 /// Whether `len` such elements are best left to the calling thread.
 #[inline(always)]
-pub(super) fn is_short(len: usize, bytes: usize, picos: usize) -> bool {
+pub(crate) fn is_short(len: usize, bytes: usize, picos: usize) -> bool {
     len.saturating_mul(element_picos(bytes, picos)) < SHORT_PICOS
 }
 

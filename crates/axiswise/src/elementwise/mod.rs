@@ -6,9 +6,9 @@
 
 mod api;
 mod axis_map;
-mod call;
-mod copy;
-mod driver;
+pub(crate) mod call;
+pub(crate) mod copy;
+pub(crate) mod driver;
 mod execute;
 mod methods;
 mod operand;
@@ -16,7 +16,7 @@ mod operators;
 mod plane;
 mod route;
 mod shapes;
-mod short;
+pub(crate) mod short;
 mod tiling;
 
 pub use axiswise_map::{Binary, Op, ParseOpError, Unary};

@@ -20,7 +20,7 @@ macro_rules! with_rank {
         }
     };
 }
-pub(super) use with_rank;
+pub(crate) use with_rank;
 
 /// No call with more elements is short, so sizes in bytes cannot overflow.
 const LONGEST: usize = 1 << 20;
@@ -30,7 +30,7 @@ const ALWAYS_PACKED: usize = 512;
 
 /// A row- or column-major result of rank `R`, with at least one element.
 #[derive(Clone, Copy)]
-pub(super) struct Short<const R: usize> {
+pub(crate) struct Short<const R: usize> {
     shape: [usize; R],
     /// The strides in elements.
     steps: [isize; R],

@@ -20,4 +20,5 @@ pub(crate) use derived::check_asked_dtype;
 pub(crate) use job::{Demand, Job, Sink, Source, Target, Window};
 pub use over::Over;
 pub use reduction::Reduction;
+pub(crate) use schedule::runs_along;
 pub use summary::{Summaries, Summary};

@@ -79,7 +79,7 @@ pub(super) struct Schedule {
 
 /// Whether vectors should run along the reduced loop, given each loop's extent and stride.
 #[inline]
-pub(super) fn runs_along(
+pub(crate) fn runs_along(
     (kept, kept_stride): (usize, isize),
     (reduced, stride): (usize, isize),
 ) -> bool {

@@ -15,10 +15,10 @@ use crate::{TensorBase, TensorRef};
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Row<'a> {
-    pub(super) axis: isize,
-    pub(super) weight: Option<&'a TensorRef>,
-    pub(super) bias: Option<&'a TensorRef>,
-    pub(super) eps: f64,
+    pub(crate) axis: isize,
+    pub(crate) weight: Option<&'a TensorRef>,
+    pub(crate) bias: Option<&'a TensorRef>,
+    pub(crate) eps: f64,
 }
 
 impl<'a> Row<'a> {

@@ -13,14 +13,14 @@ use crate::DType;
 /// assert_eq!(x.cumprod(Along::axis(0).include_initial(true))?.to_vec::<i64>()?, [1, 1, 2, 6]);
 /// # Ok::<(), axiswise::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Along {
-    pub(super) axis: isize,
-    pub(super) exclusive: bool,
-    pub(super) reverse: bool,
-    pub(super) include_initial: bool,
-    pub(super) dtype: Option<DType>,
+    pub(crate) axis: isize,
+    pub(crate) exclusive: bool,
+    pub(crate) reverse: bool,
+    pub(crate) include_initial: bool,
+    pub(crate) dtype: Option<DType>,
 }
 
 impl Along {

@@ -57,9 +57,9 @@ impl FromStr for QuantileMethod {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Quantiles {
-    pub(super) fractions: SmallVec<[f64; 4]>,
-    pub(super) listed: bool,
-    pub(super) method: QuantileMethod,
+    pub(crate) fractions: SmallVec<[f64; 4]>,
+    pub(crate) listed: bool,
+    pub(crate) method: QuantileMethod,
 }
 
 impl From<f64> for Quantiles {

@@ -1,0 +1,142 @@
+//! A pass as steps over a table of operands.
+
+use crate::fuse::planner::Id;
+use crate::{DType, Op, Reduction, TensorRef};
+use axiswise_cast::Cast;
+use axiswise_chain::{Link, Run};
+use axiswise_map::Constant;
+use axiswise_reduce::Reducer;
+use axiswise_simd::Dispatch;
+use smallvec::SmallVec;
+
+/// An index into the table of operands: the ports, then the homes.
+pub(super) type Slot = u32;
+
+#[derive(Default)]
+pub(super) struct Code {
+    /// Those with an element for each of the pass's come first, and outputs before inputs.
+    pub ports: Vec<Port>,
+    pub homes: Vec<Home>,
+    pub steps: Vec<Step>,
+    pub constants: Vec<Constant>,
+    pub variables: Vec<Variable>,
+    /// Bytes of registers for each element, and for each lane.
+    pub scratch: [usize; 2],
+    /// The arithmetic for each element, in picoseconds.
+    pub picos: usize,
+}
+
+/// A tensor that the code reads or writes.
+#[derive(Clone, Copy)]
+pub(super) struct Port {
+    /// Its place among the pass's writes, followed by its reads.
+    pub tensor: usize,
+    pub dtype: DType,
+    pub is_output: bool,
+    /// Whether the code sees one element a lane.
+    pub is_lane: bool,
+    /// Whether a reduction reads it, so that it may not be a splat.
+    pub is_reduced: bool,
+}
+
+/// Where an operand lies that is not a port. Offsets count bytes for each element or lane.
+#[derive(Clone, Copy)]
+pub(super) enum Home {
+    Constant(usize),
+    Register {
+        offset: usize,
+        size: usize,
+    },
+    Lanes {
+        offset: usize,
+    },
+    /// A register of lanes, repeated along each lane.
+    Spread {
+        offset: usize,
+        size: usize,
+    },
+}
+
+/// A constant that each call makes anew from a number.
+#[derive(Clone, Copy)]
+pub(super) struct Variable {
+    pub constant: usize,
+    /// The value that takes the number, and as which argument.
+    pub user: (Id, usize),
+    pub dtype: DType,
+}
+
+pub(super) struct Step {
+    pub work: Work,
+    /// Whether it runs once a lane, rather than once an element.
+    pub is_lane: bool,
+    /// The operands whose rows may not follow each other, with their elements' sizes.
+    pub strided: SmallVec<[(Slot, u8); 4]>,
+}
+
+pub(super) enum Work {
+    Map {
+        op: Op,
+        step: axiswise_map::Step,
+        inputs: [Slot; 3],
+        target: Slot,
+    },
+    Cast {
+        cast: Cast,
+        input: Slot,
+        target: Slot,
+    },
+    /// With the first output that it writes, and that one's size.
+    Chain {
+        kernel: Dispatch<Run>,
+        links: Vec<Link>,
+        output: Option<(Slot, usize)>,
+    },
+    Reduce {
+        fold: Fold,
+        input: Slot,
+        target: Slot,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Fold {
+    pub op: Reduction,
+    pub reducer: Reducer,
+    pub correction: f64,
+}
+
+impl Port {
+    /// Whether the code sees one element for each row, given the stride along the rows.
+    #[inline]
+    pub fn splats(&self, stride: isize) -> bool {
+        stride == 0 && !self.is_reduced && !self.is_output
+    }
+
+    /// Whether the code can work on `tensor` where it lies.
+    #[inline]
+    pub fn is_direct(&self, tensor: &TensorRef, stride: isize) -> bool {
+        !tensor.swapped && (stride == self.dtype.size() as isize || self.splats(stride))
+    }
+}
+
+impl Code {
+    pub fn folds(&self) -> impl Iterator<Item = &Fold> {
+        self.steps.iter().filter_map(|step| match &step.work {
+            Work::Reduce { fold, .. } => Some(fold),
+            _ => None,
+        })
+    }
+
+    /// Whether an element can make it fail, so that none may be skipped.
+    pub fn can_fail(&self) -> bool {
+        let checks = |work: &Work| matches!(work, Work::Map { step, .. } if step.check.is_some());
+        self.steps.iter().any(|step| checks(&step.work))
+    }
+
+    /// The bytes that the ports and registers take for each element.
+    pub fn bytes(&self) -> usize {
+        let ports = self.ports.iter().filter(|port| !port.is_lane);
+        self.scratch[0] + ports.map(|port| port.dtype.size()).sum::<usize>()
+    }
+}

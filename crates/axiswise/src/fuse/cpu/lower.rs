@@ -1,0 +1,236 @@
+//! Joins terms into chains, and gives registers to those that must wait for a later step.
+
+use super::code::{Code, Home, Port, Slot, Step, Work};
+use super::expand::{Origin, Term, expand};
+use super::link::{Linked, linked};
+use crate::DType;
+use crate::fuse::planner::{Graph, Pass};
+use axiswise_cast::{cast, saturating_cast};
+use axiswise_chain::{Action, LOCALS, Link, Place};
+use smallvec::SmallVec;
+
+/// The time of a link, and of the load and store around a step, for each byte of an element.
+const LINK_PICOS: usize = 3;
+const STEP_PICOS: usize = 6;
+
+struct Lowering<'a> {
+    code: Code,
+    terms: &'a [Term],
+    /// By term: the last term that reads it, or 0.
+    last_uses: Vec<usize>,
+    /// By term: where it is while it is needed.
+    places: Vec<Option<Place>>,
+    /// By term: the port that it is written to.
+    outputs: Vec<Option<Slot>>,
+    /// Free registers of elements and of lanes, by the logarithm of their size.
+    free: [[Vec<Slot>; 5]; 2],
+    free_locals: SmallVec<[u32; LOCALS]>,
+    /// Those of the step that is being made.
+    strided: SmallVec<[(Slot, u8); 4]>,
+}
+
+/// With `sinks`, the inputs of the reductions are left in place for the driver.
+pub(super) fn lower(graph: &Graph, pass: &Pass, sinks: bool) -> Code {
+    let mut code = Code::default();
+    let terms = &expand(graph, pass, sinks, &mut code);
+    let mut this = Lowering {
+        code,
+        terms,
+        last_uses: vec![0; terms.len()],
+        places: vec![None; terms.len()],
+        outputs: vec![None; terms.len()],
+        free: Default::default(),
+        free_locals: (0..LOCALS as u32).rev().collect(),
+        strided: SmallVec::new(),
+    };
+    let read = |port: &Port| pass.reads[port.tensor - pass.writes.len()];
+    this.place_ports(|port| port.is_output || graph[read(port)].shape == pass.shape);
+    for (index, term) in terms.iter().enumerate() {
+        let reduces = matches!(term.origin, Origin::Reduce(_));
+        let needed_until = if reduces && sinks { usize::MAX } else { index };
+        for &input in &term.inputs {
+            this.last_uses[input] = this.last_uses[input].max(needed_until);
+            if let (Some(Place::Operand(port)), true) = (this.places[input], reduces) {
+                this.code.ports[port as usize].is_reduced = true;
+            }
+        }
+        if let Origin::Constant(constant) = term.origin {
+            this.places[index] = Some(Place::Constant(this.add(Home::Constant(constant))));
+        }
+    }
+    let computed: Vec<usize> = (0..terms.len()).filter(|&term| terms[term].is_computed()).collect();
+    let chain =
+        |term: usize| linked(terms, &terms[term]).map(|(dtype, _)| (dtype, terms[term].is_lane));
+    for run in computed.chunk_by(|&a, &b| chain(a).is_some() && chain(a) == chain(b)) {
+        match chain(run[0]) {
+            Some((dtype, _)) => this.chain(run, dtype),
+            None => this.single(run[0]),
+        }
+    }
+    this.code
+}
+
+impl Lowering<'_> {
+    /// Drivers follow the memory order of the first port, so those that are `whole` lead.
+    fn place_ports(&mut self, whole: impl Fn(&Port) -> bool) {
+        let numbered = self.terms.iter().enumerate();
+        let mut ports: Vec<_> =
+            numbered.filter_map(|(index, term)| Some((index, term.port()?))).collect();
+        ports.sort_by_key(|(_, port)| (port.is_lane, !port.is_output, !whole(port), port.tensor));
+        for ((term, port), slot) in ports.into_iter().zip(0..) {
+            match port.is_output {
+                true => self.outputs[term] = Some(slot),
+                false => self.places[term] = Some(Place::Operand(slot)),
+            }
+            self.code.ports.push(port);
+        }
+    }
+
+    fn add(&mut self, home: Home) -> Slot {
+        self.code.homes.push(home);
+        (self.code.ports.len() + self.code.homes.len() - 1) as Slot
+    }
+
+    fn free_list(&mut self, term: usize) -> &mut Vec<Slot> {
+        let Term { is_lane, dtype, .. } = self.terms[term];
+        &mut self.free[usize::from(is_lane)][dtype.size().ilog2() as usize]
+    }
+
+    /// It may be that of an input that was just released: the two then have the same elements.
+    fn register(&mut self, term: usize) -> Slot {
+        let (is_lane, size) = (self.terms[term].is_lane, self.terms[term].dtype.size());
+        let slot = self.free_list(term).pop().unwrap_or_else(|| {
+            let offset = self.code.scratch[usize::from(is_lane)];
+            self.code.scratch[usize::from(is_lane)] += size;
+            if !is_lane {
+                return self.add(Home::Register { offset, size });
+            }
+            self.add(Home::Lanes { offset });
+            self.add(Home::Spread { offset, size }) - 1
+        });
+        self.places[term] = Some(Place::Operand(slot));
+        slot
+    }
+
+    /// Where `user` finds the term `input`.
+    fn read(&mut self, input: usize, user: usize) -> Place {
+        let place = self.places[input].expect("a term has a place until its last use");
+        let spreads = self.terms[input].is_lane && !self.terms[user].is_lane;
+        let Place::Operand(slot) = place else { return place };
+        let slot = slot + Slot::from(spreads);
+        if spreads || (slot as usize) < self.code.ports.len() {
+            self.touch(slot, input);
+        }
+        Place::Operand(slot)
+    }
+
+    fn touch(&mut self, slot: Slot, term: usize) {
+        let operand = (slot, self.terms[term].dtype.size() as u8);
+        if !self.strided.iter().rev().take(8).any(|&known| known == operand) {
+            self.strided.push(operand);
+        }
+    }
+
+    /// Frees what `user` was the last to read.
+    fn release(&mut self, user: usize) {
+        for &input in &self.terms[user].inputs {
+            if self.last_uses[input] == user && self.terms[input].is_computed() {
+                match self.places[input].take() {
+                    Some(Place::Local(local)) => self.free_locals.push(local),
+                    Some(Place::Operand(slot)) => self.free_list(input).push(slot),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn emit(&mut self, work: Work, is_lane: bool) {
+        self.code.steps.push(Step { work, is_lane, strided: std::mem::take(&mut self.strided) });
+    }
+
+    fn charge(&mut self, index: usize, picos_per_byte: usize) {
+        let term = &self.terms[index];
+        let own = if let Origin::Map(_, step) = term.origin { step.picos.into() } else { 0 };
+        if !term.is_lane {
+            self.code.picos += own + picos_per_byte * term.dtype.size();
+        }
+    }
+
+    fn single(&mut self, index: usize) {
+        let (terms, term) = (self.terms, &self.terms[index]);
+        let mut inputs = [0; 3];
+        for (place, &input) in term.inputs.iter().enumerate() {
+            inputs[place..].fill(self.read(input, index).index());
+        }
+        self.release(index);
+        let direct = self.outputs[index].filter(|_| self.last_uses[index] == 0);
+        direct.inspect(|&port| self.touch(port, index));
+        let (input, target) = (inputs[0], direct.unwrap_or_else(|| self.register(index)));
+        let converted = |from, saturate| {
+            let find = if saturate { saturating_cast } else { cast };
+            find(from, term.dtype).expect("the type rules ask for no cast from complex to real")
+        };
+        let work = match term.origin {
+            Origin::Map(op, step) => Work::Map { op, step, inputs, target },
+            Origin::Reduce(fold) => Work::Reduce { fold, input, target },
+            Origin::Cast { saturate } => {
+                Work::Cast { cast: converted(terms[term.inputs[0]].dtype, saturate), input, target }
+            }
+            Origin::Read(_) | Origin::Constant(_) => unreachable!("they are not computed"),
+        };
+        self.charge(index, STEP_PICOS);
+        self.emit(work, term.is_lane);
+        if let (None, Some(port)) = (direct, self.outputs[index]) {
+            self.touch(port, index);
+            let cast = converted(term.dtype, false);
+            self.emit(Work::Cast { cast, input: target, target: port }, term.is_lane);
+        }
+    }
+
+    fn chain(&mut self, run: &[usize], dtype: DType) {
+        let (terms, mut links) = (self.terms, Vec::new());
+        let mut put = |action, place| links.push(Link { action, place });
+        let (mut held, mut output) = (None, None);
+        for (position, &index) in run.iter().enumerate() {
+            let (_, how) = linked(terms, &terms[index]).expect("the run is of links");
+            let inputs = &terms[index].inputs;
+            let flipped = inputs.len() == 2 && held == Some(inputs[1]) && held != Some(inputs[0]);
+            let (first, mut store) = (inputs[usize::from(flipped)], Action::Store);
+            if held != Some(first) {
+                put(
+                    if let Linked::Load(load) = how { load } else { Action::Load },
+                    self.read(first, index),
+                );
+            }
+            held = Some(index);
+            match how {
+                Linked::Binary(_, action) if flipped => put(action, self.read(inputs[0], index)),
+                Linked::Binary(action, _) => put(action, self.read(inputs[1], index)),
+                Linked::Unary(action) => put(action, Place::Local(0)),
+                Linked::Store(action) => (held, store) = (None, action),
+                Linked::Load(_) => {}
+            }
+            self.release(index);
+            self.charge(index, LINK_PICOS);
+
+            if let Some(port) = self.outputs[index] {
+                self.touch(port, index);
+                output.get_or_insert((port, terms[index].dtype.size()));
+                put(store, Place::Output(port));
+            }
+            let last = self.last_uses[index];
+            let passes_on = held.is_some()
+                && run.get(position + 1) == Some(&last)
+                && terms[last].inputs[..] != [index; 2];
+            if last != 0 && !passes_on {
+                let is_local = held.is_some() && last <= run[run.len() - 1];
+                match is_local.then(|| self.free_locals.pop()).flatten() {
+                    Some(local) => put(store, *self.places[index].insert(Place::Local(local))),
+                    None => put(store, Place::Operand(self.register(index))),
+                }
+            }
+        }
+        let kernel = axiswise_chain::kernel(dtype).expect("links have a kernel");
+        self.emit(Work::Chain { kernel, links, output }, terms[run[0]].is_lane);
+    }
+}
