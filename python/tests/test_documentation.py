@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import axiswise
+from samples import run_python
 
 ROOT = Path(__file__).parents[2]
 DOCUMENTED = {
@@ -39,3 +40,9 @@ def test_the_manuals_examples_run(page):
 def test_the_stub_is_up_to_date():
     tool = runpy.run_path(ROOT / "python/tools/write_stub.py")
     assert tool["STUB"].read_text() == tool["text"](), "run python/tools/write_stub.py"
+
+
+def test_mypy_finds_the_types_true_to_the_package():
+    settings = ["--mypy-config-file", str(ROOT / "pyproject.toml")]
+    done = run_python("-m", "mypy.stubtest", "axiswise", *settings, MYPYPATH=str(ROOT / "python"))
+    assert done.returncode == 0, done.stdout

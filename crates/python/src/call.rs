@@ -35,7 +35,7 @@ pub struct Call<'a, 'py> {
 impl<'a, 'py> Call<'a, 'py> {
     #[inline(always)]
     pub fn new(py: Python<'py>, context: &'static Context, signature: &'a Signature) -> Self {
-        Call { exchange: Exchange::new(py), slots: [None; _], context, signature }
+        Call { exchange: Exchange::new(py), slots: Slots::EMPTY, context, signature }
     }
 
     /// Runs `work` on about so many elements.
@@ -105,7 +105,7 @@ impl<'a, 'py> Call<'a, 'py> {
     /// An argument, unless it is left out or `None`.
     #[inline(always)]
     pub fn get(&self, slot: Slot) -> Option<Borrowed<'a, 'py, PyAny>> {
-        self.slots[slot as usize].filter(|value| !value.is_none())
+        self.slots.get(slot).filter(|value| !value.is_none())
     }
 
     #[inline(always)]
@@ -197,7 +197,7 @@ impl<'a, 'py> Call<'a, 'py> {
     /// Exactly one axis: the last, if it is left out.
     #[inline(always)]
     pub fn one_axis(&self) -> Outcome<isize> {
-        let Some(axis) = self.slots[Slot::Axis as usize] else { return Ok(-1) };
+        let Some(axis) = self.slots.get(Slot::Axis) else { return Ok(-1) };
         axis.extract().map_err(|error| self.reword(error, Slot::Axis, "an integer"))
     }
 

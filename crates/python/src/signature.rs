@@ -64,7 +64,34 @@ impl<'a, 'py> Arguments<'a, 'py> {
     }
 }
 
-pub type Slots<'a, 'py> = [Option<Borrowed<'a, 'py, PyAny>>; SLOTS];
+/// A call's arguments by slot.
+pub struct Slots<'a, 'py> {
+    values: [Option<Borrowed<'a, 'py, PyAny>>; SLOTS],
+    /// A bit for each slot that is filled.
+    filled: u32,
+}
+
+impl<'a, 'py> Slots<'a, 'py> {
+    pub const EMPTY: Self = Slots { values: [None; _], filled: 0 };
+
+    #[inline(always)]
+    pub fn get(&self, slot: Slot) -> Option<Borrowed<'a, 'py, PyAny>> {
+        self.values[slot as usize]
+    }
+
+    /// Whether all other slots are empty, so that a common call need not look at each.
+    #[inline(always)]
+    pub fn only<const N: usize>(&self, slots: [Slot; N]) -> bool {
+        slots.into_iter().fold(self.filled, |rest, slot| rest & !(1 << slot as u32)) == 0
+    }
+
+    /// Gives what the slot held.
+    #[inline(always)]
+    fn fill(&mut self, slot: Slot, value: Borrowed<'a, 'py, PyAny>) -> Option<Borrowed<'a, 'py, PyAny>> {
+        self.filled |= 1 << slot as u32;
+        self.values[slot as usize].replace(value)
+    }
+}
 
 struct Parameter {
     name: Py<PyString>,
@@ -116,17 +143,17 @@ impl Signature {
             )));
         }
         for (parameter, &value) in self.parameters.iter().zip(arguments.positional) {
-            slots[parameter.slot as usize] = Some(value);
+            slots.fill(parameter.slot, value);
         }
         for [name, value] in arguments.named() {
             let slot = self.keyword(name)?;
-            if slots[slot as usize].replace(value).is_some() {
+            if slots.fill(slot, value).is_some() {
                 let names = self.names_of(slot);
                 return Err(self.refuse(format_args!("got multiple values for {names}")));
             }
         }
         for parameter in self.parameters.get(given..self.required).unwrap_or_default() {
-            if slots[parameter.slot as usize].is_none() {
+            if slots.get(parameter.slot).is_none() {
                 let name = &parameter.name;
                 return Err(self.refuse(format_args!("is missing the argument `{name}`")));
             }

@@ -82,7 +82,7 @@ fn apply<'py>(call: &Call<'_, 'py>, op: Op, operands: &[Operand<'_>]) -> Answer<
         let slot = [Slot::First, Slot::Second, Slot::Third][place];
         return Err(call.wrong_type(slot, "an array or a number"));
     }
-    if [Slot::Where, Slot::Order, Slot::DType].iter().any(|&slot| call.get(slot).is_some()) {
+    if !call.slots.only([Slot::First, Slot::Second, Slot::Third, Slot::Out, Slot::Amount]) {
         return ufunc_options::apply(call, op, operands);
     }
     call.produce(

@@ -4,6 +4,7 @@ mod convert;
 mod decimals;
 mod elementwise;
 mod reduce;
+mod scan;
 mod select;
 mod ufunc_options;
 
@@ -14,5 +15,6 @@ pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
     elementwise::define(functions)?;
     convert::define(functions)?;
     reduce::define(functions)?;
+    scan::define(functions)?;
     select::define(functions)
 }

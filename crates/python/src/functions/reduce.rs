@@ -6,7 +6,7 @@ use crate::function::{Answer, Functions};
 use crate::signature::Slot;
 use axiswise::{DType, Over, Reduction, Reduction::*};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyInt};
 
 const PAIRS: [(&str, [Reduction; 2], &str); 4] = [
     ("minmax", [Min, Max], "a, axis=None, *, keepdims=False, where=True"),
@@ -77,6 +77,17 @@ fn unmasked(call: &Call<'_, '_>) -> Outcome<Over<'static>> {
 
 fn reduce<'py>(call: &Call<'_, 'py>, op: Reduction) -> Answer<'py> {
     let x = call.array(Slot::First)?;
+    // The commonest calls make their `Over` where it is used: moving one costs several nanoseconds.
+    if call.slots.only([Slot::First, Slot::Axis]) {
+        match call.get(Slot::Axis) {
+            None => return call.give(x.len(), |context| context.reduce(op, x, ..)),
+            Some(axis) if axis.is_exact_instance_of::<PyInt>() => {
+                let axis = call.one_axis()?;
+                return call.give(x.len(), |context| context.reduce(op, x, axis));
+            }
+            Some(_) => {}
+        }
+    }
     let over = over(call)?;
     call.produce(
         x.len(),
