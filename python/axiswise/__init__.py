@@ -8,9 +8,5 @@ copy, and answer in the same kind.
 array([0.6666667, 4.6666665], dtype=float32)
 """
 
-from . import _native
-from ._accumulator import Accumulator
+from ._accumulator import Accumulator as Accumulator
 from ._native import *
-
-__all__ = ["Accumulator"]
-__all__ += _native.__all__

@@ -22,6 +22,7 @@ _PAIRS = {
     "max_with_index": ("max", "argmax"),
     "min_with_index": ("min", "argmin"),
 }
+_ARRAY_OPTIONS = ("where", "weights", "x2")
 _ACCUMULATOR_OPTIONS = {"dtype", "ddof", "correction", "initial"}
 
 
@@ -80,13 +81,13 @@ def _reduce(name: str, x: Any, options: dict[str, Any]) -> Any:
     if name in _PAIRS:
         unweighted = {k: v for k, v in options.items() if k not in ("ddof", "correction")}
         return _reduce(_PAIRS[name][0], x, unweighted), _reduce(_PAIRS[name][1], x, options)
-    function = getattr(_native, name)
-    mask = options.pop("where", None)
-    if any(_is_array(value) for key, value in options.items() if key != "axis"):
-        raise TypeError(f"{name}: with a Dask array, only `where` may be another array")
-    masking = {} if mask is None else {"where": _specimen(mask := da.asanyarray(mask))}
-    specimen = function(_specimen(x), **options, **masking)
-    if isinstance(specimen, tuple):
+    function = partial(_call_by_names, getattr(_native, name))
+    arrays = {key: da.asanyarray(options.pop(key)) for key in _ARRAY_OPTIONS if key in options}
+    if name == "vecdot":
+        x, arrays["x2"] = da.broadcast_arrays(x, arrays["x2"])
+        options.setdefault("axis", -1)
+    specimen = function(_specimen(x), **options, **{k: _specimen(v) for k, v in arrays.items()})
+    if isinstance(specimen, tuple) or np.ndim(options.get("q")):
         raise TypeError(f"{name}: with a Dask array, ask for one result at a time")
     axis, keepdims = options.pop("axis", None), bool(options.pop("keepdims", False))
     axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
@@ -97,12 +98,16 @@ def _reduce(name: str, x: Any, options: dict[str, Any]) -> Any:
         plan = Plan(
             name, x.dtype, axes, options.get("dtype"), ddof, keepdims, options.get("initial")
         )
-        return _by_tree(plan, x, mask, specimen.dtype)
-    if axes and in_table and mask is None:
+        return _by_tree(plan, x, arrays.get("where"), specimen.dtype)
+    if axes and in_table and not arrays:
         result = _index_of_extreme(name, x, tuple(sorted(axes)))
     else:
-        result = _by_whole_lanes(partial(function, **options), x, mask, axes, specimen.dtype)
+        result = _by_whole_lanes(partial(function, **options), x, arrays, axes, specimen.dtype)
     return result if keepdims else result.squeeze(axes)
+
+
+def _call_by_names(function: Function, x: Any, x2: Any = None, **options: Any) -> Any:
+    return function(x, **options) if x2 is None else function(x, x2, **options)
 
 
 def _by_tree(plan: Plan, x: Any, mask: Any, dtype: Any) -> Any:
@@ -132,17 +137,20 @@ def _on_states(work: Function, nested: Any) -> Any:
     return work(list(flatten([nested])))
 
 
-def _by_whole_lanes(function: Function, x: Any, mask: Any, axes: Axes, dtype: Any) -> Any:
+def _by_whole_lanes(
+    function: Function, x: Any, arrays: dict[str, Any], axes: Axes, dtype: Any
+) -> Any:
     """Joins the chunks along `axes`, for a reduction that has no state to merge."""
-    arrays = [x.rechunk(dict.fromkeys(axes, -1))]
-    if mask is not None:
-        arrays.append(da.broadcast_to(mask, x.shape).rechunk(arrays[0].chunks))
-    return _per_block(partial(_reduce_block, function, axes), arrays, axes, dtype)
+    if "weights" in arrays and arrays["weights"].ndim == len(axes) == 1:
+        arrays["weights"] = arrays["weights"].reshape(-1, *[1] * (x.ndim - 1 - axes[0]))
+    x = x.rechunk(dict.fromkeys(axes, -1))
+    others = [da.broadcast_to(each, x.shape).rechunk(x.chunks) for each in arrays.values()]
+    on_blocks = partial(_reduce_block, function, axes, list(arrays))
+    return _per_block(on_blocks, [x, *others], axes, dtype)
 
 
-def _reduce_block(function: Function, axes: Axes, block: Any, mask: Any = None) -> Any:
-    masking = {} if mask is None else {"where": mask}
-    return function(block, axis=axes, keepdims=True, **masking)
+def _reduce_block(function: Function, axes: Axes, names: list[str], x: Any, *others: Any) -> Any:
+    return function(x, axis=axes, keepdims=True, **dict(zip(names, others, strict=True)))
 
 
 def _per_block(function: Function, arrays: list[Any], axes: Axes, dtype: Any) -> Any:

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 
 import axiswise
 
+PUBLIC = [name for name in dir(axiswise) if not name.startswith("_")]
+
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "ui" for size in (1, 2, 4, 8)]
 EXTENSIONS = [np.dtype(getattr(ml_dtypes, n)) for n in ("bfloat16", "float8_e4m3fn", "float8_e5m2")]
 FLOATS = [np.dtype("f4"), np.dtype("f8")]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import axiswise
-from samples import DTYPES, LAYOUTS, assert_same, sample
+from samples import DTYPES, LAYOUTS, PUBLIC, assert_same, sample
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -29,6 +29,12 @@ def test_out_may_have_any_layout(layout, rng):
     row = out[0]
     assert axiswise.max(x, axis=0, out=row) is row
     assert (row == x.max(axis=0)).all()
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_numpy_scalars_of_every_dtype_go_in_and_come_out(dtype, rng):
+    for value in sample(rng, 4, dtype):
+        assert_same(axiswise.where(True, value, value), value)
 
 
 def test_nothing_is_copied():
@@ -231,6 +237,6 @@ def test_results_are_ordinary_arrays_that_outlive_their_makers(size):
 
 
 def test_functions_pickle_by_name():
-    for name in axiswise.__all__:
+    for name in PUBLIC:
         function = getattr(axiswise, name)
-        assert not callable(function) or pickle.loads(pickle.dumps(function)) is function
+        assert pickle.loads(pickle.dumps(function)) is function

@@ -69,6 +69,9 @@ def test_reductions_that_need_whole_lanes(x):
     check(axiswise.median, x, axis=1)
     check(axiswise.quantile, x, q=0.3, axis=(0, 2), method="lower", keepdims=True)
     check(axiswise.argmax, x, axis=1, where=x < 3)
+    check(axiswise.norm, x, ord=1, axis=0)
+    check(axiswise.average, x, axis=1, weights=np.arange(20))
+    check(lambda x: axiswise.vecdot(x[0], x), x)
 
 
 def test_elementwise_functions(x):

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import axiswise
-from samples import run_python
+from samples import PUBLIC, run_python
 
 ROOT = Path(__file__).parents[2]
 DOCUMENTED = {
     each.__name__: each
-    for each in [axiswise, *(getattr(axiswise, name) for name in axiswise.__all__)]
+    for each in [axiswise, *(getattr(axiswise, name) for name in PUBLIC)]
     if hasattr(each, "__name__")
 }
 
@@ -42,7 +42,9 @@ def test_the_stub_is_up_to_date():
     assert tool["STUB"].read_text() == tool["text"](), "run python/tools/write_stub.py"
 
 
-def test_mypy_finds_the_types_true_to_the_package():
+def test_mypy_finds_the_stub_true_to_the_module():
     settings = ["--mypy-config-file", str(ROOT / "pyproject.toml")]
-    done = run_python("-m", "mypy.stubtest", "axiswise", *settings, MYPYPATH=str(ROOT / "python"))
+    done = run_python(
+        "-m", "mypy.stubtest", "axiswise._native", *settings, MYPYPATH=str(ROOT / "python")
+    )
     assert done.returncode == 0, done.stdout

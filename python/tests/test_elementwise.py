@@ -15,6 +15,7 @@ from samples import (
     INTEGERS,
     NUMPY_DTYPES,
     ORDERED,
+    PUBLIC,
     arrays,
     assert_near,
     assert_same,
@@ -98,7 +99,8 @@ def test_functions_are_near_the_exact_value(name, dtype, rng):
 
 def test_every_name_shared_with_a_ufunc_means_the_same():
     x, y = np.array([0.25, 0.5, 1.0]), np.array([2.0, 0.5, 3.0])
-    shared = [name for name in axiswise.__all__ if isinstance(getattr(np, name, None), np.ufunc)]
+    shared = [name for name in PUBLIC if isinstance(getattr(np, name, None), np.ufunc)]
+    shared.remove("vecdot")
     assert len(shared) > 80
     for name in shared:
         ufunc = getattr(np, name)

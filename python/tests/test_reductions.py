@@ -120,6 +120,33 @@ def test_positional_parameters_are_in_numpys_order(name):
     assert positional(getattr(axiswise, name))[: len(theirs)] == theirs
 
 
+@given(st.data(), arrays([*FLOATS, *COMPLEX]), st.sampled_from([0, 1, 2, 3.5, -1, np.inf, -np.inf]))
+def test_norms_of_any_order(data, x, order):
+    options = {"axis": data.draw(any_axes(x).filter(lambda axes: axes != ())), "ord": order}
+    got = axiswise.vector_norm(x, **options)
+    assert_near(got, np.linalg.vector_norm(wide(x), **options), 32 if got.itemsize == 4 else 4096)
+    assert_same(axiswise.norm(x, "fro"), axiswise.norm(x))
+
+
+@given(st.data(), arrays([*FLOATS, *COMPLEX]))
+def test_vecdot_and_average(data, x):
+    y, axis = data.draw(arrays([native(x).dtype], x.shape)), data.draw(one_axis(x))
+    assert_near(axiswise.vecdot(x, y), np.vecdot(wide(x), wide(y)), 33, np.vecdot(abs(x), abs(y)))
+    for weights in (None, abs(y), abs(np.moveaxis(y, axis, -1).reshape(-1, x.shape[axis])[0])):
+        options = {"axis": axis, "weights": weights, "returned": True}
+        pairs = zip(axiswise.average(x, **options), np.average(x, **options), strict=True)
+        for got, expected in pairs:
+            np.testing.assert_allclose(got, expected, rtol=1e-5, atol=1e-5, strict=True)
+
+
+@given(st.data(), arrays(FLOATS))
+def test_logsumexp(data, x):
+    axis = data.draw(any_axes(x))
+    exact = np.log(np.exp(wide(x)).sum(axis))
+    assert_near(axiswise.logsumexp(x, axis), exact, 64, 1 + np.abs(exact))
+    assert axiswise.logsumexp([0, -50]) == pytest.approx(1.9287498479639178e-22, rel=1e-14, abs=0)
+
+
 def test_options():
     x = np.arange(6, dtype="i1").reshape(2, 3)
     assert_same(axiswise.sum(x, 0, np.float32), np.float32([3, 5, 7]))
@@ -154,7 +181,7 @@ def test_mean_var_and_summary():
     assert summary["norm"] == pytest.approx([5, 3**0.5])
 
 
-@pytest.mark.parametrize("name", ["sum", "mean", "var", "max", "nanmin", "norm"])
+@pytest.mark.parametrize("name", ["sum", "mean", "var", "max", "nanmin", "norm", "logsumexp"])
 def test_accumulators_take_chunks_from_threads_merge_and_pickle(name, rng):
     x = 100 + sample(rng, (6000, 40), "f8")
     first, second = (axiswise.Accumulator(name, x.dtype, axis=0) for _ in range(2))

@@ -4,7 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import axiswise
-from samples import EXTENSIONS, FLOATS, INTEGERS, ORDERED, arrays, assert_near, assert_same, native, one_axis
+from samples import (
+    EXTENSIONS,
+    FLOATS,
+    INTEGERS,
+    ORDERED,
+    arrays,
+    assert_near,
+    assert_same,
+    native,
+    one_axis,
+)
 
 ROW_DTYPES = [*FLOATS, np.dtype("f2"), EXTENSIONS[0]]
 

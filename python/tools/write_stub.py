@@ -48,7 +48,8 @@ PARAMETERS = {
     "str": "reduction",
     "Sequence[_Array]": "states",
     "SupportsIndex": "decimals k minlength num_segments threads nbytes",
-    "SupportsFloat": "ddof correction eps ord",
+    "SupportsFloat": "ddof correction eps",
+    'SupportsFloat | Literal["fro"]': "ord",
     "tuple[SupportsFloat, SupportsFloat]": "range",
 }
 

@@ -204,8 +204,10 @@ impl<'a, 'py> Call<'a, 'py> {
     /// One axis, several, or for `None` all.
     #[inline(always)]
     pub fn axes(&self) -> Outcome<Over<'static>> {
-        match self.get(Slot::Axis) {
+        match self.slots.get(Slot::Axis) {
+            None if self.signature.last_axis => Ok(Over::axis(-1)),
             None => Ok(Over::all()),
+            Some(axis) if axis.is_none() => Ok(Over::all()),
             Some(axis) if axis.is_exact_instance_of::<PyInt>() => self.index(axis).map(Over::axis),
             Some(axes) => self.axis_list(axes).map(Over::axes),
         }

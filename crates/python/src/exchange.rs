@@ -104,17 +104,16 @@ impl<'py> Exchange<'py> {
 
     #[inline(never)]
     fn foreign_view<'a>(&'a self, object: Borrowed<'a, 'py, PyAny>) -> Outcome<&'a TensorRef> {
-        if let Some(torch) = Torch::get(self.py)
+        if let Some(torch) = Torch::get(self.py).filter(|torch| torch.made(object))
             && let Some(view) = Python::attach(|_| torch.view(object))
         {
             self.converter.get_or_init(|| Converter::Torch(torch));
             return Ok(self.views.hold(view));
         }
-        let source = match ndarray::from_scalar(object)? {
-            Some(array) => array,
-            None => self.adopt(object)?,
-        };
-        let source = self.keep(source);
+        if let Some(view) = ndarray::scalar_view(object)? {
+            return Ok(self.views.hold(view));
+        }
+        let source = self.keep(self.adopt(object)?);
         match Array::exact(source) {
             Some(array) => array.view(&self.views),
             // SAFETY: `import` keeps it for as long as `self` lives.
@@ -126,6 +125,11 @@ impl<'py> Exchange<'py> {
 
     #[inline(never)]
     fn foreign_view_mut<'a>(&'a self, object: Borrowed<'a, 'py, PyAny>) -> Outcome<ViewMut<'a>> {
+        if let Some(torch) = Torch::get(self.py).filter(|torch| torch.made(object))
+            && let Some(view) = Python::attach(|_| torch.view_mut(object))
+        {
+            return Ok(view);
+        }
         let source = self.keep(libraries::call(self.py, "adopt_output", (object,))?);
         match Array::exact(source) {
             Some(array) => array.view_mut(),

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 const PAGES: [&str; 4] = [
     include_str!("../manual/elementwise.txt"),
-    include_str!("../manual/reductions.txt"), include_str!("../manual/scans.txt"),
+    include_str!("../manual/reductions.txt"),
+    include_str!("../manual/scans.txt"),
     include_str!("../manual/selection.txt"),
 ];
 

@@ -102,20 +102,23 @@ pub fn read_only() -> Failure {
     Failure::of_value("`out` is read-only; give a writable array, or leave `out` out")
 }
 
-/// A NumPy scalar as a 0-d array; nothing for any other object.
-pub fn from_scalar<'py>(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
+/// A view of the value in one of NumPy's own scalars; nothing for any other object.
+pub fn scalar_view<'a>(object: Borrowed<'a, '_, PyAny>) -> Outcome<Option<View<'a>>> {
     let (py, pointer) = (object.py(), object.as_ptr());
-    // SAFETY: the second call takes any NumPy scalar, and returns a new reference.
+    // SAFETY: a scalar has a descriptor. Those of NumPy's numbers hold their value after the
+    // object's header, where its `PyArrayScalar_VAL` reads it.
     unsafe {
-        if ffi::PyObject_TypeCheck(
-            pointer,
-            npyffi::get_type_object(py, NpyTypes::PyGenericArrType_Type),
-        ) == 0
-        {
+        let scalars = npyffi::get_type_object(py, NpyTypes::PyGenericArrType_Type);
+        if ffi::PyObject_TypeCheck(pointer, scalars) == 0 {
             return Ok(None);
         }
-        let array = PY_ARRAY_API.PyArray_FromScalar(py, pointer, null_mut());
-        Bound::from_owned_ptr_or_err(py, array).map(Some)
+        let descr = PY_ARRAY_API.PyArray_DescrFromScalar(py, pointer);
+        let descr = Bound::from_owned_ptr_or_err(py, descr.cast())?;
+        let (dtype, _) = dtypes::identify(py, descr.as_ptr().cast())?;
+        if dtypes::EXTENSIONS.contains(&dtype) {
+            return Ok(None);
+        }
+        Ok(Some(View::from_raw_parts(pointer.add(1).cast(), dtype, &[], &[])?))
     }
 }
 

@@ -87,7 +87,11 @@ impl<'a, 'py> Slots<'a, 'py> {
 
     /// Gives what the slot held.
     #[inline(always)]
-    fn fill(&mut self, slot: Slot, value: Borrowed<'a, 'py, PyAny>) -> Option<Borrowed<'a, 'py, PyAny>> {
+    fn fill(
+        &mut self,
+        slot: Slot,
+        value: Borrowed<'a, 'py, PyAny>,
+    ) -> Option<Borrowed<'a, 'py, PyAny>> {
         self.filled |= 1 << slot as u32;
         self.values[slot as usize].replace(value)
     }
@@ -100,6 +104,8 @@ struct Parameter {
 
 pub struct Signature {
     pub function: &'static str,
+    /// Whether `axis` is by default the last, not all.
+    pub last_axis: bool,
     parameters: Vec<Parameter>,
     /// The first so many have no default.
     required: usize,
@@ -125,7 +131,8 @@ impl Signature {
             }
         }
         let positional = positional.unwrap_or(parameters.len());
-        Signature { function, parameters, required, positional_only, positional }
+        let last_axis = text.contains("axis=-1");
+        Signature { function, last_axis, parameters, required, positional_only, positional }
     }
 
     /// Puts each argument in its slot.

@@ -3,15 +3,18 @@
 //! Whatever is in doubt here is left to `axiswise._libraries`, which also knows the remedies.
 
 use crate::dlpack;
-use axiswise::{Tensor, View};
+use axiswise::{Tensor, TensorRef, View, ViewMut, dlpack::DLTensor};
 use dlpark::python::consumer::exchange::ExchangeApi;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyType;
 use pyo3::{intern, prelude::*};
+use std::ops::Deref;
 
 pub struct Torch {
     class: Py<PyType>,
     table: ExchangeApi,
+    /// Tells autograd that a tensor has changed.
+    increment_version: Py<PyAny>,
 }
 
 // SAFETY: the table is a constant that lives as long as the process.
@@ -32,26 +35,50 @@ impl Torch {
         let py = tensor.py();
         let found = TORCH.get_or_try_init(py, || {
             let class = py.import("torch")?.getattr("Tensor")?.cast_into::<PyType>()?.unbind();
-            Ok(ExchangeApi::from_object(tensor)?.map(|table| Torch { class, table }))
+            let increment_version =
+                py.import("torch.autograd.graph")?.getattr("increment_version")?.unbind();
+            Ok(ExchangeApi::from_object(tensor)?.map(|table| Torch {
+                class,
+                table,
+                increment_version,
+            }))
         });
         found.map(drop)
     }
 
-    /// A view of `object`, if it is a plain tensor whose memory holds its values.
-    pub fn view<'a>(&self, object: Borrowed<'a, '_, PyAny>) -> Option<View<'a>> {
-        let py = object.py();
-        let is_false = |answer: PyResult<Bound<'_, PyAny>>| {
-            answer.and_then(|answer| answer.is_truthy()).is_ok_and(|truth| !truth)
-        };
-        let plain = object.get_type_ptr().cast() == self.class.as_ptr()
-            && is_false(object.getattr(intern!(py, "requires_grad")))
-            && is_false(object.call_method0(intern!(py, "is_neg")));
+    /// Whether `object` is a tensor, and of no subclass.
+    pub fn made(&self, object: Borrowed<'_, '_, PyAny>) -> bool {
+        object.get_type_ptr().cast() == self.class.as_ptr()
+    }
+
+    pub fn view<'a>(&self, tensor: Borrowed<'a, '_, PyAny>) -> Option<View<'a>> {
         // SAFETY: the tensor keeps its elements for as long as it is borrowed.
-        let read = |tensor: &_, _| unsafe { dlpack::described(tensor).view() }.ok();
-        let view = plain.then(|| self.table.with_tensor_view_no_sync(object, read).ok())???;
-        let lazy =
-            view.dtype().is_complex() && !is_false(object.call_method0(intern!(py, "is_conj")));
-        (!lazy).then_some(view)
+        self.read(tensor, |described| unsafe { described.view() })
+    }
+
+    pub fn view_mut<'a>(&self, tensor: Borrowed<'a, '_, PyAny>) -> Option<ViewMut<'a>> {
+        // SAFETY: as in `view`, and every tensor may be written.
+        let view = self.read(tensor, |described| unsafe { described.view_mut() })?;
+        self.increment_version.call1(tensor.py(), (tensor,)).is_ok().then_some(view)
+    }
+
+    /// Views a tensor whose memory holds its values, and that needs no gradient.
+    fn read<V: Deref<Target = TensorRef>>(
+        &self,
+        tensor: Borrowed<'_, '_, PyAny>,
+        view: impl FnOnce(&DLTensor) -> axiswise::Result<V>,
+    ) -> Option<V> {
+        let py = tensor.py();
+        let unless =
+            |answer: PyResult<Bound<'_, PyAny>>| (!answer.ok()?.is_truthy().ok()?).then_some(());
+        unless(tensor.getattr(intern!(py, "requires_grad")))?;
+        unless(tensor.call_method0(intern!(py, "is_neg")))?;
+        let read = |described: &_, _| view(dlpack::described(described));
+        let view = self.table.with_tensor_view_no_sync(tensor, read).ok()?.ok()?;
+        if view.dtype().is_complex() {
+            unless(tensor.call_method0(intern!(py, "is_conj")))?;
+        }
+        Some(view)
     }
 
     pub fn tensor<'py>(&self, py: Python<'py>, result: Tensor) -> PyResult<Bound<'py, PyAny>> {

@@ -7,6 +7,7 @@ mod reduce;
 mod scan;
 mod select;
 mod ufunc_options;
+mod weighted;
 
 use crate::function::Functions;
 use pyo3::PyResult;
@@ -15,6 +16,7 @@ pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
     elementwise::define(functions)?;
     convert::define(functions)?;
     reduce::define(functions)?;
+    weighted::define(functions)?;
     scan::define(functions)?;
     select::define(functions)
 }

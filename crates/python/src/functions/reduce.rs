@@ -20,7 +20,8 @@ const PAIRS: [(&str, [Reduction; 2], &str); 4] = [
 ];
 
 pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
-    for &op in Reduction::ALL {
+    // `norm` also takes an order, and is defined with the other weighted sums.
+    for &op in Reduction::ALL.iter().filter(|&&op| op != Norm) {
         functions
             .define(op.name(), parameters(op), op.description(), move |call| reduce(call, op))?;
     }
@@ -42,7 +43,6 @@ pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
 fn parameters(op: Reduction) -> &'static str {
     let ordering = !op.supports(DType::Complex64);
     match op.result_dtype(DType::F32) {
-        _ if op == Norm => "x, *, axis=None, keepdims=False, dtype=None, out=None, where=True",
         _ if op.takes_correction() => {
             "a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, \
              correction=None"
@@ -75,7 +75,7 @@ fn unmasked(call: &Call<'_, '_>) -> Outcome<Over<'static>> {
     Ok(call.scalar(Slot::Initial)?.map_or(over, |initial| over.initial(initial)))
 }
 
-fn reduce<'py>(call: &Call<'_, 'py>, op: Reduction) -> Answer<'py> {
+pub fn reduce<'py>(call: &Call<'_, 'py>, op: Reduction) -> Answer<'py> {
     let x = call.array(Slot::First)?;
     // The commonest calls make their `Over` where it is used: moving one costs several nanoseconds.
     if call.slots.only([Slot::First, Slot::Axis]) {

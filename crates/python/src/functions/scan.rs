@@ -27,7 +27,8 @@ pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
             (true, _) => "x, weight=None, eps=1e-05, *, axis=-1, out=None",
             _ => "x, axis=-1, *, out=None",
         };
-        functions.define(op.name(), parameters, op.description(), move |call| normalize(call, op))?;
+        functions
+            .define(op.name(), parameters, op.description(), move |call| normalize(call, op))?;
     }
     Ok(())
 }
