@@ -138,9 +138,12 @@ impl Request {
         let widest = if signed { I64 } else { U64 };
         let mut reducer = match dtype {
             _ if self.statistic == Statistic::Product && exact => return self.of_floats(),
-            _ if self.statistic == Statistic::Product => {
-                reducer(widest, kernels!(Plain<i64>, IntegerProduct), widest)
-            }
+            _ if self.statistic == Statistic::Product => match dtype {
+                Bool => self.truth(true),
+                U8 => reducer(U8, kernels!(Cast<u8, i32>, ByteProduct), widest),
+                I32 => reducer(I32, kernels!(Cast<i32, i64>, IntegerProduct), widest),
+                _ => reducer(widest, kernels!(Plain<i64>, IntegerProduct), widest),
+            },
             Bool => self.count(Class::NonZero),
             _ if exact && (dtype.size() == 8 || self.length >> 31 > 0) => match signed {
                 true => reducer(I64, kernels!(Plain<i64>, ExactSum<true>), F64),
@@ -189,6 +192,10 @@ impl Request {
             ),
             (LogSumExp, _, false) => single_kernels!(dtype, f32, Exponentials<f32>),
             (LogSumExp, _, true) => (F64, kernels!(Plain<f64>, Exponentials<f64>)),
+            (Product, true, _) if dtype == Complex64 => (
+                dtype,
+                kernels!(Interleaved<Cast<f32, f64>>, crate::states::Product<Complex<Of<f64>>>),
+            ),
             (Product, true, _) => {
                 (Complex128, kernels!(Complex128Lanes, crate::states::Product<Complex<Of<f64>>>))
             }
@@ -199,7 +206,14 @@ impl Request {
             _ if matches!(dtype, I64 | U64) => (dtype, kernels!(Plain<i64>, Moments<Whole>)),
             (_, false, false) => single_kernels!(dtype, f64, Moments<Single>),
             (_, false, true) => (F64, kernels!(Plain<f64>, Moments<Double>)),
-            (_, true, _) => (
+            (_, true, false) => (
+                Complex64,
+                kernels!(
+                    Interleaved<Cast<f32, f64>>,
+                    BothParts<Moments<Single>, ComplexMoments<Single>>
+                ),
+            ),
+            (_, true, true) => (
                 Complex128,
                 kernels!(Complex128Lanes, BothParts<Moments<Double>, ComplexMoments<Double>>),
             ),
@@ -251,8 +265,7 @@ impl Request {
             Complex64 => Bits::of(F32).magnitude * every_lane(4),
             _ => Bits::of(input).magnitude,
         };
-        let output = if unsigned == U8 { Bool } else { unsigned };
-        let mut reducer = ordered_by(input, keep, Bits::of(unsigned).integer_flip(least), output);
+        let mut reducer = ordered_by(input, keep, Bits::of(unsigned).integer_flip(least), Bool);
         reducer.settings.form = Form::Truth;
         reducer
     }

@@ -16,4 +16,4 @@ mod reducer;
 pub mod states;
 
 pub use choose::{Class, Request, Skip, Statistic};
-pub use reducer::{Direction, Finish, Reducer, Rows, Tile};
+pub use reducer::{Ahead, Direction, Finish, Reducer, Rows, Tile};

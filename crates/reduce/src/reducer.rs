@@ -28,6 +28,15 @@ impl Rows {
     }
 }
 
+/// Memory that will be read soon, and need not be valid.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ahead {
+    /// Its start.
+    pub data: *const u8,
+    /// Its size.
+    pub bytes: usize,
+}
+
 /// Which of a tile's axes are reduced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -56,6 +65,8 @@ pub struct Tile {
     pub states: *mut u8,
     /// Whether the states hold nothing yet, and are to be overwritten.
     pub fresh: bool,
+    /// What to prefetch, bit by bit, on the way.
+    pub ahead: Ahead,
     /// The first element's logical index.
     pub index: i64,
     /// How the index grows from row to row and from column to column. Neither is negative.
@@ -80,6 +91,7 @@ impl Tile {
             direction,
             states,
             fresh: true,
+            ahead: Ahead::default(),
             index: 0,
             index_strides,
         }
@@ -159,13 +171,13 @@ impl Reducer {
     #[inline]
     pub fn column_bytes(&self, columns: usize) -> usize {
         let lanes = self.lanes();
-        self.row_bytes((columns + lanes - 1) >> lanes.trailing_zeros())
+        self.row_bytes(((columns + lanes - 1) & !(lanes - 1)) >> self.kernels.state.lanes_log2)
     }
 
     /// Bytes of state for this many rows before they are folded.
     #[inline]
     pub fn row_bytes(&self, rows: usize) -> usize {
-        rows * self.kernels.parts * self.kernels.state.bytes
+        rows * self.kernels.state.bytes
     }
 
     /// A state as a table of plain words: the words for each result, and the bytes of a word. In
@@ -204,7 +216,7 @@ impl Reducer {
     /// The CPU has `isa`, and `states` were updated along that many rows, at least one.
     #[inline]
     pub unsafe fn fold(&self, isa: Isa, states: *mut u8, rows: usize) {
-        let args = FoldArgs { states, rows, parts: self.kernels.parts };
+        let args = FoldArgs { states, rows };
         // SAFETY: the caller's promise.
         unsafe { self.kernels.state.fold.call(isa, &args) }
     }

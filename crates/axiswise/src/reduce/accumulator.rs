@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::call::{Frame, Wanted};
-use super::driver::write_results;
+use super::driver::{Place, write_results};
 use super::initial::{Initial, with_initial};
 use super::over::Axes;
 use super::table::{export_states, import_states, word};
@@ -265,18 +265,17 @@ impl Accumulator<'_> {
                 let finish = Finish {
                     states: memory.as_ptr(),
                     count: lengths.len(),
-                    target: out.data.add(block * BLOCK * dtype.size()),
+                    target: memory.as_ptr().add(bytes),
                     length: 1.0,
                     lengths: lengths.as_ptr(),
                     correction: self.over.correction,
                 };
+                let size = dtype.size() as isize;
                 write_results(
                     context.isa(),
                     &reducer,
                     finish,
-                    &out,
-                    dtype.size() as isize,
-                    memory.as_ptr().add(bytes),
+                    Place::new(&out, (block * BLOCK) as isize * size, size),
                 );
             }
             Ok(out)

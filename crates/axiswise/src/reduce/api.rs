@@ -81,6 +81,11 @@ impl Context {
     }
 
     fn reduce_new(&self, op: Reduction, x: &TensorRef, over: &Over<'_>) -> Result<Tensor> {
+        self.reduce_small(op, x, over, || self.plan_new(op, x, over))
+    }
+
+    #[inline(never)]
+    fn plan_new(&self, op: Reduction, x: &TensorRef, over: &Over<'_>) -> Result<Tensor> {
         let frame = Frame::new(op.name(), x, over)?;
         let request = frame.request(op, over.dtype)?;
         // SAFETY: the output is new, and is filled or dropped.
@@ -94,6 +99,23 @@ impl Context {
     /// # Safety
     /// `out` is writable, and does not overlap itself.
     unsafe fn reduce_given(
+        &self,
+        op: Reduction,
+        x: &TensorRef,
+        over: &Over<'_>,
+        out: &TensorRef,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.reduce_small_into(op, x, over, out)
+                .map_or_else(|| self.plan_given(op, x, over, out), Ok)
+        }
+    }
+
+    /// # Safety
+    /// As for [`reduce_given`](Self::reduce_given).
+    #[inline(never)]
+    unsafe fn plan_given(
         &self,
         op: Reduction,
         x: &TensorRef,
@@ -128,7 +150,8 @@ impl Context {
         // SAFETY: the caller's promise; the other way writes a new tensor first.
         unsafe {
             if !overlaps && distinct.is_none() && !frame.may_be_empty(op, &request) {
-                return frame.write(self, op, request, out);
+                let (reducer, target) = (request.reducer(), Target::Results(out));
+                return frame.write_all(self, &[Wanted { request, reducer, target }]);
             }
             let over = frame.over.dtype(request.result);
             let x = distinct.as_deref().unwrap_or(frame.x);

@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 use super::initial::{Initial, with_initial};
-use super::small::reduce_small;
 use super::source::Views;
 use super::{Job, Over, Reduction, Sink, Target};
 use crate::plan::memory_order;
@@ -124,34 +123,6 @@ impl<'a> Frame<'a> {
                     && request.skip == Skip::Nothing
             }
             _ => false,
-        }
-    }
-
-    /// The frame's one result, by the shortest way.
-    ///
-    /// # Safety
-    /// `out` has the result's shape and the request's dtype, is writable, and overlaps no input.
-    #[inline]
-    pub(super) unsafe fn write(
-        &self,
-        context: &Context,
-        op: Reduction,
-        request: Request,
-        out: &TensorRef,
-    ) -> Result<()> {
-        let (reducer, over) = (request.reducer(), self.over);
-        let counted = request.skip != Skip::Nothing && reducer.divides();
-        // SAFETY: the caller's promise.
-        unsafe {
-            if over.mask.is_none() && over.initial.is_none() && !counted {
-                let options = (op.is_indexed(), over.correction);
-                if reduce_small(context.isa(), &reducer, (self.x, self.axes), options, out)
-                    .is_some()
-                {
-                    return Ok(());
-                }
-            }
-            self.write_all(context, &[Wanted { request, reducer, target: Target::Results(out) }])
         }
     }
 

@@ -6,8 +6,10 @@ use super::table::export_states;
 use super::{Job, Sink, Target, Window};
 use crate::plan::{Offsets, Stage};
 use crate::runtime::{Buffer, Shared};
-use crate::{Context, Isa, Result, TensorRef};
+use crate::{Context, DType, Isa, Result, TensorRef};
+use axiswise_cast::copy_kernel;
 use axiswise_reduce::{Direction, Finish, Reducer, Rows, Tile};
+use axiswise_span::{Input, Span};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -107,6 +109,14 @@ struct Worker<'a> {
     lengths: *mut f64,
     staging: *mut u8,
     slots: SmallVec<[Rows; 3]>,
+}
+
+impl Drop for Worker<'_> {
+    fn drop(&mut self) {
+        if self.schedule.stream {
+            axiswise_simd::stream_fence();
+        }
+    }
 }
 
 impl<'a> Worker<'a> {
@@ -217,6 +227,8 @@ impl<'a> Worker<'a> {
         // SAFETY: the caller's promise, and the staging area is as large as the source demands.
         unsafe { self.job.source.fetch(self.isa, &window, &mut self.slots) };
         let index = offsets.len() - 1;
+        let first_element = self.job.source.operands()[0].data.wrapping_offset(offsets[0]);
+        let mut ahead = self.schedule.ahead(first_element, [rows, columns]);
         for (sink, states) in self.job.sinks.iter().zip(&self.states) {
             let tile = Tile {
                 rows,
@@ -226,6 +238,7 @@ impl<'a> Worker<'a> {
                 direction: self.schedule.direction,
                 states: states.wrapping_add(sink.reducer.column_bytes(first)),
                 fresh,
+                ahead: std::mem::take(&mut ahead),
                 index: offsets[index] as i64,
                 index_strides: [row_strides[index] as i64, column_strides[index] as i64],
             };
@@ -259,10 +272,10 @@ impl<'a> Worker<'a> {
         let targets = self.job.source.operands().len()..;
         for ((sink, &states), operand) in self.job.sinks.iter().zip(&self.states).zip(targets) {
             let Sink { reducer, correction, .. } = sink;
-            let (length, target) = (self.schedule.length as f64, self.lengths.cast());
+            let (length, target) = (self.schedule.length as f64, self.spare);
             let finish = Finish { states, count, target, length, lengths, correction: *correction };
-            let place = |out: &TensorRef| out.data.wrapping_offset(block.offsets[operand]);
             let stride = self.schedule.kept_axis().map_or(0, |axis| axis.strides[operand]);
+            let place = |out| Place::new(out, block.offsets[operand], stride);
             // SAFETY: the spare and the lengths hold a block, and the targets have its results.
             unsafe {
                 self.complete(sink, states, count);
@@ -270,17 +283,15 @@ impl<'a> Worker<'a> {
                     Target::Results(out) => write_results(
                         isa,
                         reducer,
-                        Finish { target: place(out), ..finish },
-                        out,
-                        stride,
-                        self.spare,
+                        finish,
+                        Place { stream: self.schedule.stream, ..place(out) },
                     ),
                     Target::Lengths => {
-                        reducer.finish(isa, &finish);
+                        reducer.finish(isa, &Finish { target: self.lengths.cast(), ..finish });
                         lengths = self.lengths;
                     }
                     Target::States(table) => {
-                        export_states(reducer, states, count, place(table), stride)
+                        export_states(reducer, states, count, place(table).data, stride)
                     }
                 }
             }
@@ -313,28 +324,48 @@ impl<'a> Worker<'a> {
     }
 }
 
-/// Finishes results into `out`, `stride` bytes apart from `finish.target` on.
+/// Where neighbouring results go.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub data: *mut u8,
+    pub stride: isize,
+    pub dtype: DType,
+    pub swapped: bool,
+    /// Whether they should bypass the caches. The thread must then fence its stores.
+    pub stream: bool,
+}
+
+impl Place {
+    pub fn new(tensor: &TensorRef, offset: isize, stride: isize) -> Place {
+        let TensorRef { data, dtype, swapped, .. } = *tensor;
+        Place { data: data.wrapping_offset(offset), stride, dtype, swapped, stream: false }
+    }
+}
+
+/// Finishes results into `out`, by way of `finish.target` if they need staging.
 ///
 /// # Safety
-/// As for [`Reducer::finish`]. `out` is writable there, and `spare` can hold the results.
+/// As for [`Reducer::finish`], and `out` is writable for as many results.
 #[inline(always)]
-pub(super) unsafe fn write_results(
-    isa: Isa,
-    reducer: &Reducer,
-    finish: Finish,
-    out: &TensorRef,
-    stride: isize,
-    spare: *mut u8,
-) {
-    let adjacent = finish.count == 1 || stride == out.dtype.size() as isize;
+pub(super) unsafe fn write_results(isa: Isa, reducer: &Reducer, finish: Finish, out: Place) {
+    let size = out.dtype.size() as isize;
+    let stride = if finish.count == 1 { size } else { out.stride };
+    let plain = stride == size && out.dtype == reducer.output && !out.swapped;
     // SAFETY: the caller's promise.
     unsafe {
-        if adjacent && out.dtype == reducer.output && !out.swapped {
-            return reducer.finish(isa, &finish);
+        reducer.finish(
+            isa,
+            &Finish {
+                target: if plain && !out.stream { out.data } else { finish.target },
+                ..finish
+            },
+        );
+        if !plain {
+            let stage = Stage::new(reducer.output, out.swapped, out.dtype).streaming(out.stream);
+            stage.scatter(isa, finish.target, 0, 1, finish.count, out.data, [0, stride]);
+        } else if out.stream {
+            let span = Span::row(finish.count, out.data, [Input::row(finish.target); 3]);
+            copy_kernel(out.dtype).call(isa, &Span { stream: true, ..span });
         }
-        reducer.finish(isa, &Finish { target: spare, ..finish });
-        let stride = if adjacent { out.dtype.size() as isize } else { stride };
-        let stage = Stage::new(reducer.output, out.swapped, out.dtype);
-        stage.scatter(isa, spare, 0, 1, finish.count, finish.target, [0, stride]);
     }
 }

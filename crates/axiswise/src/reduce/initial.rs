@@ -53,6 +53,8 @@ pub(crate) fn with_initial(
         }
     } else if !request.dtype.is_inexact() && request.result.is_inexact() {
         request.dtype = DType::F64;
+    } else if request.dtype == DType::Bool {
+        request.dtype = DType::I64;
     }
     let dtype = seed_dtype(request);
     let fits = match (initial, dtype.integer_range()) {

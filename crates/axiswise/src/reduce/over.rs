@@ -53,18 +53,21 @@ impl Axes {
     /// The axes as a set, with bit `n` for axis `n`.
     #[inline]
     pub fn resolve(self, op: &'static str, rank: usize) -> Result<u64> {
+        self.within(rank).ok_or_else(|| self.fault(op, rank))
+    }
+
+    /// That set, if the axes are valid at this rank.
+    #[inline(always)]
+    pub fn within(self, rank: usize) -> Option<u64> {
         let all = !u64::MAX.unbounded_shl(rank as u32);
         match self {
-            Axes::All => Ok(all),
+            Axes::All => Some(all),
+            Axes::Some { front, back: 0 } => (front & !all == 0).then_some(front),
             Axes::Some { front, back } => {
-                let mirrored =
-                    if back == 0 { 0 } else { back.reverse_bits().unbounded_shr(64 - rank as u32) };
-                match (front | back) & !all == 0 && front & mirrored == 0 {
-                    true => Ok(front | mirrored),
-                    false => Err(self.fault(op, rank)),
-                }
+                let mirrored = back.reverse_bits().unbounded_shr(64 - rank as u32);
+                ((front | back) & !all == 0 && front & mirrored == 0).then_some(front | mirrored)
             }
-            Axes::Faulty(_) => Err(self.fault(op, rank)),
+            Axes::Faulty(_) => None,
         }
     }
 

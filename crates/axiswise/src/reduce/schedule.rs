@@ -6,7 +6,7 @@
 use super::job::{Demand, Job, result_stride};
 use crate::plan::{LoopNest, Offsets};
 use crate::tensor::Dims;
-use axiswise_reduce::Direction;
+use axiswise_reduce::{Ahead, Direction};
 
 /// The input in one tile that is read where it lies, by one sink.
 const DIRECT_TILE_BYTES: usize = 32 << 10;
@@ -22,6 +22,11 @@ const PART_BYTES: usize = 48 << 10;
 const PARTIAL_BYTES: usize = 512 << 10;
 /// Blocks are split into parts until there are this many tasks.
 const TASKS: usize = 64;
+/// Input beyond this is prefetched, and results beyond this bypass the caches.
+const DISTANT_BYTES: usize = 2 << 20;
+const STREAM_BYTES: usize = 8 << 20;
+/// How far a walk along memory prefetches.
+const AHEAD_BYTES: usize = 4 << 10;
 /// The time of one vector of input, and of one row's or vector's states.
 const PICOS_PER_STEP: usize = 600;
 const PICOS_PER_GROUP: usize = 2_500;
@@ -75,6 +80,10 @@ pub(super) struct Schedule {
     pub length: usize,
     pub demand: Demand,
     pub nanos: usize,
+    /// Whether the input comes from beyond a core's own caches.
+    distant: bool,
+    /// Whether the results are too many to stay in any cache.
+    pub stream: bool,
 }
 
 /// Whether vectors should run along the reduced loop, given each loop's extent and stride.
@@ -119,6 +128,8 @@ impl Schedule {
             length,
             demand,
             nanos: 0,
+            distant: false,
+            stream: false,
         };
         let size = job.sinks.iter().map(|sink| sink.reducer.input.size()).max().unwrap_or(1);
         schedule.cut_tiles(job, size);
@@ -151,6 +162,24 @@ impl Schedule {
             Direction::Along => [1, self.columns.chunks()],
             Direction::Whole => [self.rows.chunks(), self.columns.chunks()],
         }
+    }
+
+    /// The memory to prefetch during a tile that is one stretch of its first operand. The next
+    /// tile most likely follows it.
+    pub fn ahead(&self, start: *const u8, [rows, columns]: [usize; 2]) -> Ahead {
+        let (down, across) = (self.rows.strides[0], self.columns.strides[0]);
+        let (height, width) = (rows as isize * down, columns as isize * across.abs());
+        let bytes = match self.distant {
+            true if rows == 1 => width,
+            true if down == width => height,
+            true if across == height => width,
+            _ => 0,
+        } as usize;
+        if bytes > 64 * rows * columns {
+            return Ahead::default();
+        }
+        let walks_along = !self.demand.staged && self.direction != Direction::Down;
+        Ahead { data: start.wrapping_add(if walks_along { AHEAD_BYTES } else { bytes }), bytes }
     }
 
     fn cut_tiles(&mut self, job: &Job<'_>, size: usize) {
@@ -204,6 +233,9 @@ impl Schedule {
 
         let results = self.kept.len() * self.kept_axis().map_or(1, |axis| axis.extent);
         let elements = results.saturating_mul(read.max(1));
+        let read_size = job.source.operands()[0].dtype.size();
+        self.distant = elements.saturating_mul(read_size) > DISTANT_BYTES;
+        self.stream = results.saturating_mul(job.sinks[0].reducer.output.size()) > STREAM_BYTES;
         let mut picos = elements.saturating_mul(self.demand.picos);
         for sink in job.sinks {
             let lanes = sink.reducer.lanes();

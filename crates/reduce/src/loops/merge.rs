@@ -31,11 +31,10 @@ impl<T: State> Kernel for Merge<T> {
     }
 }
 
-/// The states of `rows` rows, with `parts` for each.
+/// A state for each of `rows` rows.
 pub struct FoldArgs {
     pub states: *mut u8,
     pub rows: usize,
-    pub parts: usize,
 }
 
 pub struct Fold<T>(PhantomData<T>);
@@ -46,9 +45,9 @@ impl<T: State> Kernel for Fold<T> {
     /// Each round merges neighbouring lanes and packs two states into one, so that a row costs
     /// about one merge, not one for each halving.
     #[inline(always)]
-    unsafe fn run<S: Simd>(_: S, &FoldArgs { states, rows, parts }: &FoldArgs) {
+    unsafe fn run<S: Simd>(_: S, &FoldArgs { states, rows }: &FoldArgs) {
         let states = states.cast::<T::Of<S>>();
-        let (mut count, mut rounds) = (rows * parts, (T::Lanes::LEN * parts).ilog2());
+        let (mut count, mut rounds) = (rows, T::Lanes::LEN.ilog2());
         // SAFETY: every index is below the count of states.
         unsafe {
             while count > 1 && rounds > 0 {

@@ -75,6 +75,13 @@ impl<S: Simd> Results<'_, S> {
         }
     }
 
+    /// Writes a `bool` for each bit.
+    #[inline(always)]
+    pub fn write_truths(self, bits: u64) {
+        let [no, yes] = [u8x64::splat(self.simd, 0), u8x64::splat(self.simd, 1)];
+        self.write(mask8x64::from_bitmask(self.simd, bits).select(yes, no));
+    }
+
     #[inline(always)]
     pub fn write_real(self, values: f64x8<S>) {
         match self.settings.form {

@@ -2,8 +2,8 @@
 
 use super::run::{Dense, Indices, Sparse, Walk};
 use super::{Absorb, Lanes, Load, State};
-use crate::reducer::{Direction, Rows, Settings, Tile};
-use axiswise_simd::{Kernel, Simd};
+use crate::reducer::{Ahead, Direction, Rows, Settings, Tile};
+use axiswise_simd::{Kernel, Simd, VECTOR_BYTES, prefetch};
 use std::marker::PhantomData;
 
 pub struct Update<L, A>(PhantomData<(L, A)>);
@@ -74,6 +74,33 @@ impl Groups {
     }
 }
 
+/// Spreads the prefetches of some memory over a tile's steps.
+struct Prefetcher {
+    next: *const u8,
+    due: *const u8,
+    per_step: usize,
+}
+
+impl Prefetcher {
+    #[inline(always)]
+    fn new(Ahead { data, bytes }: Ahead, steps: usize) -> Self {
+        Prefetcher {
+            next: data,
+            due: data,
+            per_step: if bytes == 0 { 0 } else { bytes.div_ceil(steps) },
+        }
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, steps: usize) {
+        self.due = self.due.wrapping_add(steps * self.per_step);
+        while self.next < self.due {
+            prefetch(self.next);
+            self.next = self.next.wrapping_add(VECTOR_BYTES);
+        }
+    }
+}
+
 impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
     type Args = (*const Tile, *const Settings);
 
@@ -82,27 +109,38 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
         // SAFETY: `Reducer::update` made both from references.
         let (tile, settings) = unsafe { (&*args.0, *args.1) };
         let mut groups = Groups::of(tile, L::Lanes::LEN, L::SIZE);
+        // Along a row all lanes belong to one result, so two parts merge into one state.
+        let stored = if tile.direction == Direction::Down { parts::<A>() } else { 1 };
         let shared = tile.direction == Direction::Whole;
         let (mut slot, mut fresh) = (tile.states.cast::<<A::State as State>::Of<S>>(), tile.fresh);
+        let mut prefetcher = Prefetcher::new(tile.ahead, groups.count * groups.walk.steps);
         macro_rules! feed {
             ($walk:expr, $block:expr, |$front:ident| $run:expr) => {{
                 let (mut walk, mut states) = ($walk, [A::State::identity(simd); 2]);
-                for part in 0..if fresh { 0 } else { parts::<A>() } {
-                    // SAFETY: the tile has states for each group, which an earlier one wrote.
-                    states[part] = unsafe { slot.add(part).read() };
-                }
-                loop {
-                    let $front = walk.take($block);
-                    states = A::absorb(states, $run, &settings);
-                    if walk.steps == 0 {
-                        break;
+                // SAFETY: the tile has states for each group, written earlier unless they are fresh.
+                unsafe {
+                    if !fresh {
+                        states[0] = slot.read();
+                        if stored == 2 {
+                            states[1] = slot.add(1).read();
+                        }
                     }
+                    loop {
+                        let $front = walk.take($block);
+                        prefetcher.advance($front.steps);
+                        states = A::absorb(states, $run, &settings);
+                        if walk.steps == 0 {
+                            break;
+                        }
+                    }
+                    if stored == 2 {
+                        slot.add(1).write(states[1]);
+                    } else if parts::<A>() == 2 {
+                        states[0] = A::State::merge(states[0], states[1]);
+                    }
+                    slot.write(states[0]);
                 }
-                for part in 0..parts::<A>() {
-                    // SAFETY: the tile has states for each group.
-                    unsafe { slot.add(part).write(states[part]) };
-                }
-                slot = slot.wrapping_add(if shared { 0 } else { parts::<A>() });
+                slot = slot.wrapping_add(if shared { 0 } else { stored });
                 fresh &= !shared;
             }};
         }

@@ -41,17 +41,17 @@ impl<L: Integers, const FLOAT: bool> State for Extreme<L, FLOAT> {
         let bits = if FLOAT { ordered::<S, L>(key - offset) } else { key };
         let bits = bits ^ pattern::<S, L::Ints<S>>(simd, settings.flip);
         let zero: L::Ints<S> = pattern(simd, 0);
-        results.write(match settings.form {
-            Form::Truth => L::select(bits.simd_eq(zero), zero, zero - !zero),
-            _ => bits,
-        });
+        match settings.form {
+            Form::Truth if !FLOAT => results.write_truths(bits.simd_ne(zero).to_bitmask()),
+            _ => results.write(bits),
+        }
     }
 }
 
 impl<L: Integers, const FLOAT: bool> Absorb for Extreme<L, FLOAT> {
     type Lanes = L;
     type State = Self;
-    const BLOCK: usize = usize::MAX;
+    const BLOCK: usize = 32;
 
     #[inline(always)]
     fn absorb<S: Simd>(

@@ -52,7 +52,8 @@ fn add_terms<S: Simd, W: Word>(
     [low + block[0], high + block[1]]
 }
 
-const SHORT_TERMS: usize = 1 << 14;
+/// Short enough for 32-bit lanes, and for prefetches to be spread out.
+const SHORT_TERMS: usize = 64;
 
 pub struct IntegerSum<W>(PhantomData<W>);
 
@@ -100,7 +101,7 @@ pub struct IntegerProduct;
 impl Absorb for IntegerProduct {
     type Lanes = Of<i64>;
     type State = Wrapping<true>;
-    const BLOCK: usize = usize::MAX;
+    const BLOCK: usize = 64;
 
     #[inline(always)]
     fn absorb<S: Simd>(
@@ -115,6 +116,43 @@ impl Absorb for IntegerProduct {
             Wrapping::<true>::merge,
         );
         [product * block; 2]
+    }
+}
+
+/// Four bytes have a product of 32 bits, so most multiplications have twice the lanes.
+pub struct ByteProduct;
+
+impl Absorb for ByteProduct {
+    type Lanes = Of<i32>;
+    type State = Wrapping<true>;
+    const BLOCK: usize = 16;
+
+    #[inline(always)]
+    fn absorb<S: Simd>(
+        [low, high]: [i64x8<S>; 2],
+        run: impl Run<S, Of<i32>>,
+        _: &Settings,
+    ) -> [i64x8<S>; 2] {
+        let (simd, one) = (run.simd(), i32x16::splat(run.simd(), 1));
+        // Even and odd lanes, which need no shuffle to widen.
+        #[inline(always)]
+        fn widened<S: Simd>(quads: i32x16<S>, [even, odd]: [u64x8<S>; 2]) -> [u64x8<S>; 2] {
+            let pairs: u64x8<S> = quads.bitcast();
+            [even * (pairs & 0xFFFF_FFFF), odd * (pairs >> 32)]
+        }
+        let (quads, _, wide) = run.fold::<1, _>(
+            (one, 0u32, [u64x8::splat(simd, 1); 2]),
+            #[inline(always)]
+            |(quads, count, wide), x, live| match live.pick(quads * x, quads) {
+                quads if count == 3 => (one, 0, widened(quads, wide)),
+                quads => (quads, count + 1, wide),
+            },
+            #[inline(always)]
+            |only, _| only,
+        );
+        let [even, odd] = widened(quads, wide);
+        let (first, second) = even.cast_signed().interleave(odd.cast_signed());
+        [low * first, high * second]
     }
 }
 
@@ -151,7 +189,7 @@ pub struct ExactSum<const SIGNED: bool>;
 impl<const SIGNED: bool> Absorb for ExactSum<SIGNED> {
     type Lanes = Of<i64>;
     type State = Exact;
-    const BLOCK: usize = 1 << 30;
+    const BLOCK: usize = 64;
 
     #[inline(always)]
     fn absorb<S: Simd>(

@@ -38,7 +38,7 @@ pub struct ArgExtreme<W, const FLOAT: bool>(PhantomData<W>);
 impl<W: Word, const FLOAT: bool> Absorb for ArgExtreme<W, FLOAT> {
     type Lanes = W;
     type State = Position;
-    const BLOCK: usize = 1 << 30;
+    const BLOCK: usize = 128;
 
     #[inline(always)]
     fn absorb<S: Simd>(

@@ -1,6 +1,6 @@
 //! Sums of floats and of their squares.
 
-use super::precision::{Double, Precision, Scale, Single, Total};
+use super::precision::{Double, PowerOfTwo, Precision, Scale, Single, Total};
 use crate::loops::{Absorb, Live, Of, Parts, Results, Run, State};
 use crate::reducer::Settings;
 use axiswise_simd::*;
@@ -96,13 +96,29 @@ impl<const SQUARED: bool> Absorb for DoublePowers<SQUARED> {
         run: impl Run<S, Of<f64>>,
         _: &Settings,
     ) -> Parts<Self::State, S> {
-        let scale = state.scale.covering(Double::scale_of(run));
-        let block = run.fold::<4, _>(
-            f64x8::splat(run.simd(), 0.0),
+        let simd = run.simd();
+        let (zero, none) = (f64x8::splat(simd, 0.0), u32x16::splat(simd, 0));
+        let (plain, peak) = run.fold::<4, _>(
+            (zero, none),
             #[inline(always)]
-            |total, x, live| add_power::<S, _, SQUARED>(total, scale.apply(live.or_zero(x))),
-            add,
+            |(total, peak), x, live| {
+                let x = live.or_zero(x);
+                (add_power::<S, _, SQUARED>(total, x), PowerOfTwo::raise(peak, x))
+            },
+            #[inline(always)]
+            |a, b| (a.0 + b.0, a.1.max(b.1)),
         );
+        let scale = state.scale.covering(PowerOfTwo::for_peak(peak));
+        let mut block = if SQUARED { scale.apply(scale.apply(plain)) } else { scale.apply(plain) };
+        if PowerOfTwo::is_extreme(peak).any_true() {
+            std::hint::cold_path();
+            block = run.fold::<2, _>(
+                zero,
+                #[inline(always)]
+                |total, x, live| add_power::<S, _, SQUARED>(total, scale.apply(live.or_zero(x))),
+                add,
+            );
+        }
         [Scaled { total: Self::State::total_at(state, scale).plus(block), scale }; 2]
     }
 }

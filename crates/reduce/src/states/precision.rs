@@ -130,22 +130,43 @@ impl<S: Simd> PowerOfTwo<S> {
         self.0.bitcast()
     }
 
+    /// The greater of two magnitudes' halves. The upper half decides, and both tell zero.
+    #[inline(always)]
+    pub fn raise(peak: u32x16<S>, x: f64x8<S>) -> u32x16<S> {
+        peak.max(x.abs().bitcast::<u32x16<S>>())
+    }
+
+    /// The lanes whose peak is tiny or zero, and those where it is huge.
+    #[inline(always)]
+    fn beyond(peak: u32x16<S>) -> [mask64x8<S>; 2] {
+        let peak: i64x8<S> = peak.bitcast();
+        [peak.simd_lt((1023 - 400) << 52), peak.simd_ge((1023 + 400) << 52)]
+    }
+
+    /// The lanes whose data cannot be summed or squared as it is.
+    #[inline(always)]
+    pub fn is_extreme(peak: u32x16<S>) -> mask64x8<S> {
+        let [tiny, huge] = Self::beyond(peak);
+        huge | (tiny & peak.bitcast::<i64x8<S>>().simd_ne(0))
+    }
+
+    #[inline(always)]
+    pub fn for_peak(peak: u32x16<S>) -> Self {
+        let (simd, [tiny, huge]) = (peak.simd, Self::beyond(peak));
+        let unless_huge = tiny.select(Self::new(simd, 600).factor(), Self::new(simd, 0).factor());
+        PowerOfTwo(huge.select(Self::new(simd, -600).factor(), unless_huge).bitcast())
+    }
+
     /// The scale for the data of `run`.
     #[inline(always)]
     pub fn of(run: impl Run<S, Of<f64>>) -> Self {
-        let simd = run.simd();
-        let peak = run.fold::<2, _>(
-            i32x16::splat(simd, 0),
+        Self::for_peak(run.fold::<2, _>(
+            u32x16::splat(run.simd(), 0),
             #[inline(always)]
-            |peak, x, live| peak.max(live.or_zero(x.abs()).bitcast::<i32x16<S>>()),
+            |peak, x, live| Self::raise(peak, live.or_zero(x)),
             #[inline(always)]
             |a, b| a.max(b),
-        );
-        let peak: i64x8<S> = peak.bitcast();
-        let tiny = peak.simd_lt((1023 - 400) << 52);
-        let huge = peak.simd_ge((1023 + 400) << 52);
-        let unless_huge = tiny.select(Self::new(simd, 600).factor(), Self::new(simd, 0).factor());
-        PowerOfTwo(huge.select(Self::new(simd, -600).factor(), unless_huge).bitcast())
+        ))
     }
 }
 
@@ -207,7 +228,7 @@ impl Precision for Single {
     type Lanes = Of<f64>;
     type Total<S: Simd> = f64x8<S>;
     type Scale<S: Simd> = ();
-    const BLOCK: usize = 256;
+    const BLOCK: usize = 128;
 
     #[inline(always)]
     fn scale_of<S: Simd>(_: impl Run<S, Of<f64>>) {}
