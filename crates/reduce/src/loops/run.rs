@@ -185,9 +185,18 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Dense<S, L> {
             joined = Some(if WAYS == 4 { join(join(a, b), join(c, d)) } else { join(a, b) });
         }
         let mut rest = start;
-        while left > 0 {
+        while WAYS == 1 && left > 0 {
             advance!(rest);
         }
+        // Not a loop, which the compiler would unroll far beyond three rounds.
+        if WAYS == 4 && left >= 2 {
+            advance!(rest);
+            advance!(rest);
+        }
+        if WAYS > 1 && left > 0 {
+            advance!(rest);
+        }
+        debug_assert_eq!(left, 0);
         if last_lanes < L::Lanes::LEN {
             let count = part(simd, source, L::SIZE * L::Lanes::LEN, values, last_lanes);
             // SAFETY: it reads the walk's last elements, or bytes before the rows' end.
@@ -226,23 +235,28 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Sparse<'_, S, L> {
     ) -> A {
         let Sparse(simd, Walk { values, mask, steps, lanes, last_lanes, .. }, settings, _) = self;
         let (mut total, mut source, mut flags) = (start, values.data, mask.data);
-        for left in (0..steps).rev() {
-            let lanes = if left == 0 { last_lanes } else { lanes };
-            let count = part(simd, source, L::SIZE * L::Lanes::LEN, values, lanes);
-            // SAFETY: it reads the step's elements, or bytes before the rows' end.
-            let loaded = unsafe { L::load(simd, source, count) };
-            let mut live: Mask<L, S> = first_lanes(simd, lanes);
-            if !mask.data.is_null() {
-                // SAFETY: the mask has a byte for each element.
-                live &= unsafe { non_zero(simd, flags, mask, lanes) };
-            }
-            if settings.skips {
-                live &= L::Lanes::admitted(loaded, settings);
-            }
-            total = step(total, loaded, Live(Some(live)));
+        macro_rules! advance {
+            ($lanes:expr) => {{
+                let count = part(simd, source, L::SIZE * L::Lanes::LEN, values, $lanes);
+                // SAFETY: it reads the step's elements, or bytes before the rows' end.
+                let loaded = unsafe { L::load(simd, source, count) };
+                let mut live: Mask<L, S> = first_lanes(simd, $lanes);
+                if !mask.data.is_null() {
+                    // SAFETY: the mask has a byte for each element.
+                    live &= unsafe { non_zero(simd, flags, mask, $lanes) };
+                }
+                if settings.skips {
+                    live &= L::Lanes::admitted(loaded, settings);
+                }
+                total = step(total, loaded, Live(Some(live)));
+            }};
+        }
+        for _ in 1..steps {
+            advance!(lanes);
             source = source.wrapping_offset(values.stride);
             flags = flags.wrapping_offset(mask.stride);
         }
+        advance!(last_lanes);
         total
     }
 }

@@ -17,9 +17,9 @@ struct Groups {
     walk: Walk,
     count: usize,
     /// How many walks have only whole steps before their last.
-    dense: usize,
+    whole: usize,
     /// The lanes of the last walk's steps, where it is cut short.
-    last_width: Option<usize>,
+    last_width: usize,
     value_stride: isize,
     mask_stride: isize,
     index_stride: i64,
@@ -37,8 +37,8 @@ impl Groups {
             return Groups {
                 walk: Walk { values, mask, indices, steps: rows, lanes, last_lanes: lanes },
                 count: vectors,
-                dense: columns / lanes,
-                last_width: Some(last_lanes),
+                whole: columns / lanes,
+                last_width: last_lanes,
                 value_stride: (lanes * size) as isize,
                 mask_stride: mask_vector,
                 index_stride: 0,
@@ -56,20 +56,21 @@ impl Groups {
         Groups {
             walk,
             count: rows,
-            dense: rows,
-            last_width: None,
+            whole: rows,
+            last_width: lanes,
             value_stride: values.stride,
             mask_stride: mask.stride,
             index_stride: row_index,
         }
     }
 
+    /// The same stretch of the group that is `distance` further on.
     #[inline(always)]
-    fn next(&mut self) -> Walk {
-        let walk = self.walk;
-        self.walk.values.data = walk.values.data.wrapping_offset(self.value_stride);
-        self.walk.mask.data = walk.mask.data.wrapping_offset(self.mask_stride);
-        self.walk.indices.first = walk.indices.first.wrapping_add(self.index_stride);
+    fn shifted(&self, mut walk: Walk, distance: usize) -> Walk {
+        let distance = distance as isize;
+        walk.values.data = walk.values.data.wrapping_offset(distance * self.value_stride);
+        walk.mask.data = walk.mask.data.wrapping_offset(distance * self.mask_stride);
+        walk.indices.first = walk.indices.first.wrapping_add(distance as i64 * self.index_stride);
         walk
     }
 }
@@ -108,53 +109,69 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
     unsafe fn run<S: Simd>(simd: S, args: &Self::Args) {
         // SAFETY: `Reducer::update` made both from references.
         let (tile, settings) = unsafe { (&*args.0, *args.1) };
-        let mut groups = Groups::of(tile, L::Lanes::LEN, L::SIZE);
+        let groups = Groups::of(tile, L::Lanes::LEN, L::SIZE);
         // Along a row all lanes belong to one result, so two parts merge into one state.
         let stored = if tile.direction == Direction::Down { parts::<A>() } else { 1 };
         let shared = tile.direction == Direction::Whole;
-        let (mut slot, mut fresh) = (tile.states.cast::<<A::State as State>::Of<S>>(), tile.fresh);
+        let (states, pitch) =
+            (tile.states.cast::<<A::State as State>::Of<S>>(), if shared { 0 } else { stored });
         let mut prefetcher = Prefetcher::new(tile.ahead, groups.count * groups.walk.steps);
+
+        // Blocks are the outer loop, so that the inner one has little but pointers to update.
         macro_rules! feed {
-            ($walk:expr, $block:expr, |$front:ident| $run:expr) => {{
-                let (mut walk, mut states) = ($walk, [A::State::identity(simd); 2]);
-                // SAFETY: the tile has states for each group, written earlier unless they are fresh.
-                unsafe {
-                    if !fresh {
-                        states[0] = slot.read();
-                        if stored == 2 {
-                            states[1] = slot.add(1).read();
-                        }
-                    }
-                    loop {
-                        let $front = walk.take($block);
+            ($range:expr, $walk:expr, $block:expr, |$front:ident| $run:expr) => {{
+                let (range, mut walk, mut fresh) = ($range, $walk, tile.fresh);
+                while walk.steps > 0 && !range.is_empty() {
+                    let mut $front = groups.shifted(walk.take($block), range.start);
+                    let mut slot = states.wrapping_add(range.start * pitch);
+                    for _ in range.clone() {
                         prefetcher.advance($front.steps);
-                        states = A::absorb(states, $run, &settings);
-                        if walk.steps == 0 {
-                            break;
+                        let mut parts = [A::State::identity(simd); 2];
+                        // SAFETY: each group has states, which are written unless they are fresh.
+                        unsafe {
+                            if !fresh {
+                                parts[0] = slot.read();
+                                if stored == 2 {
+                                    parts[1] = slot.add(1).read();
+                                }
+                            }
+                            parts = A::absorb(parts, $run, &settings);
+                            if stored == 2 {
+                                slot.add(1).write(parts[1]);
+                            } else if self::parts::<A>() == 2 {
+                                parts[0] = A::State::merge(parts[0], parts[1]);
+                            }
+                            slot.write(parts[0]);
                         }
+                        (slot, $front) = (slot.wrapping_add(pitch), groups.shifted($front, 1));
+                        fresh &= !shared;
                     }
-                    if stored == 2 {
-                        slot.add(1).write(states[1]);
-                    } else if parts::<A>() == 2 {
-                        states[0] = A::State::merge(states[0], states[1]);
-                    }
-                    slot.write(states[0]);
+                    fresh = false;
                 }
-                slot = slot.wrapping_add(if shared { 0 } else { stored });
-                fresh &= !shared;
             }};
         }
-        let dense = if tile.mask.data.is_null() && !settings.skips { groups.dense } else { 0 };
-        for _ in 0..dense {
-            feed!(groups.next(), A::BLOCK, |front| Dense::<S, L>(simd, front, PhantomData));
+        let plain = tile.mask.data.is_null() && !settings.skips;
+        if plain {
+            feed!(0..groups.whole, groups.walk, A::BLOCK, |front| Dense::<S, L>(
+                simd,
+                front,
+                PhantomData
+            ));
         }
-        for group in dense..groups.count {
-            let mut walk = groups.next();
-            if let (Some(width), true) = (groups.last_width, group == groups.dense) {
-                (walk.lanes, walk.last_lanes) = (width, width);
-            }
+        let (mut range, mut walk) = (if plain { 0..0 } else { 0..groups.whole }, groups.walk);
+        loop {
             // A sparse run has one accumulator, so it must be shorter for the same depth.
-            feed!(walk, A::BLOCK / 2, |front| Sparse::<S, L>(simd, front, &settings, PhantomData));
+            feed!(range.clone(), walk, A::BLOCK / 2, |front| Sparse::<S, L>(
+                simd,
+                front,
+                &settings,
+                PhantomData
+            ));
+            if range.end == groups.count || groups.whole == groups.count {
+                return;
+            }
+            range = groups.whole..groups.count;
+            (walk.lanes, walk.last_lanes) = (groups.last_width, groups.last_width);
         }
     }
 }
