@@ -8,8 +8,9 @@ use crate::plan::{LoopNest, Offsets};
 use crate::tensor::Dims;
 use axiswise_reduce::{Ahead, Direction};
 
-/// The input in one tile that is read where it lies, by one sink.
-const DIRECT_TILE_BYTES: usize = 32 << 10;
+/// The input in one tile that is read where it lies, by one sink. It grows with the job, as long
+/// as there are tiles enough to share.
+const DIRECT_TILE_BYTES: [usize; 2] = [32 << 10, 256 << 10];
 /// The input in a tile that is staged or read again, which must stay in the first cache.
 const STAGED_TILE_BYTES: usize = 16 << 10;
 /// The rows that are walked side by side when each column has a result.
@@ -23,7 +24,7 @@ const PARTIAL_BYTES: usize = 512 << 10;
 /// Blocks are split into parts until there are this many tasks.
 const TASKS: usize = 64;
 /// Input beyond this is prefetched, and results beyond this bypass the caches.
-const DISTANT_BYTES: usize = 2 << 20;
+const DISTANT_BYTES: usize = 14 << 20;
 const STREAM_BYTES: usize = 8 << 20;
 /// How far a walk along memory prefetches.
 const AHEAD_BYTES: usize = 4 << 10;
@@ -179,12 +180,15 @@ impl Schedule {
             return Ahead::default();
         }
         let walks_along = !self.demand.staged && self.direction != Direction::Down;
-        Ahead { data: start.wrapping_add(if walks_along { AHEAD_BYTES } else { bytes }), bytes }
+        let distance = if walks_along { AHEAD_BYTES } else { bytes.min(DIRECT_TILE_BYTES[0]) };
+        Ahead { data: start.wrapping_add(distance), bytes }
     }
 
     fn cut_tiles(&mut self, job: &Job<'_>, size: usize) {
         let small = self.demand.staged || job.sinks.len() > 1;
-        let mut capacity = if small { STAGED_TILE_BYTES } else { DIRECT_TILE_BYTES } / size;
+        let len = self.kept.len() * self.reduced.len() * self.rows.extent * self.columns.extent;
+        let direct = (len / 32).clamp(DIRECT_TILE_BYTES[0] / size, DIRECT_TILE_BYTES[1] / size);
+        let mut capacity = if small { STAGED_TILE_BYTES / size } else { direct };
         if self.demand.staged {
             // A long program's registers must fit the second cache.
             capacity = capacity.min((256 << 10) / self.demand.scratch.max(1)).max(1024);
@@ -196,6 +200,10 @@ impl Schedule {
             let run = if rows.extent < ROWS_DOWN { RUN_BYTES / 2 } else { RUN_BYTES };
             columns.cut((run / size).min(STATE_BYTES / state * 64), 64);
             self.block = columns.chunk;
+            // Prefetchers follow only so many rows that are far apart.
+            if rows.strides[0].unsigned_abs() > 512 {
+                capacity = capacity.min(DIRECT_TILE_BYTES[0] / size);
+            }
             rows.cut(capacity / self.block, ROWS_DOWN);
             if small {
                 columns.chunk = self.block.min((capacity / rows.chunk).max(64) / 64 * 64);

@@ -117,11 +117,15 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
             (tile.states.cast::<<A::State as State>::Of<S>>(), if shared { 0 } else { stored });
         let mut prefetcher = Prefetcher::new(tile.ahead, groups.count * groups.walk.steps);
 
-        // Blocks are the outer loop, so that the inner one has little but pointers to update.
+        // Blocks are the outer loop, so that the inner one has little but pointers to update. Long
+        // rows still go one at a time, because memory is quickest in its own order.
         macro_rules! feed {
             ($range:expr, $walk:expr, $block:expr, |$front:ident| $run:expr) => {{
-                let (range, mut walk, mut fresh) = ($range, $walk, tile.fresh);
-                while walk.steps > 0 && !range.is_empty() {
+                let (mut range, end, mut walk, mut fresh) = ($range, $range.end, $walk, tile.fresh);
+                if tile.direction != Direction::Down && walk.steps > $block {
+                    range.end = end.min(range.start + 1);
+                }
+                while !range.is_empty() {
                     let mut $front = groups.shifted(walk.take($block), range.start);
                     let mut slot = states.wrapping_add(range.start * pitch);
                     for _ in range.clone() {
@@ -147,6 +151,10 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
                         fresh &= !shared;
                     }
                     fresh = false;
+                    if walk.steps == 0 {
+                        (range, walk) = (range.end..end.min(range.end + 1), $walk);
+                        fresh = tile.fresh && !shared;
+                    }
                 }
             }};
         }

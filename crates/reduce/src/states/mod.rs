@@ -14,8 +14,8 @@ mod word;
 
 pub use complex::{BothParts, ComplexMoments, ComplexSquares, ComplexSum};
 pub use extreme::Extreme;
-pub use log_sum::Exponentials;
 pub use integer::{ByteProduct, Count, ExactSum, IntegerProduct, IntegerSum};
+pub use log_sum::Exponentials;
 pub use moments::Moments;
 pub use position::ArgExtreme;
 pub use powers::{DoublePowers, Powers, Scaled, SingleSquares, SingleSum};
