@@ -311,6 +311,7 @@ impl Request {
             keep: keep * lanes,
             offset: first * lanes,
             limit: last * lanes,
+            ignores_finite: matches!(class, Class::Infinite | Class::NaN),
             form: if float { Form::Double } else { Form::Integer },
             ..Settings::default()
         };

@@ -65,6 +65,8 @@ pub struct Tile {
     pub states: *mut u8,
     /// Whether the states hold nothing yet, and are to be overwritten.
     pub fresh: bool,
+    /// Whether every value is known to be finite, so that none need be skipped.
+    pub finite: bool,
     /// What to prefetch, bit by bit, on the way.
     pub ahead: Ahead,
     /// The first element's logical index.
@@ -91,6 +93,7 @@ impl Tile {
             direction,
             states,
             fresh: true,
+            finite: false,
             ahead: Ahead::default(),
             index: 0,
             index_strides,
@@ -115,6 +118,14 @@ pub struct Finish {
     pub correction: f64,
 }
 
+impl Finish {
+    /// For one result that needs no length.
+    #[inline(always)]
+    pub fn one(states: *const u8, target: *mut u8) -> Finish {
+        Finish { states, count: 1, target, length: 1.0, lengths: std::ptr::null(), correction: 0.0 }
+    }
+}
+
 /// What tells apart the reductions that share a kernel.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
@@ -131,6 +142,8 @@ pub struct Settings {
     pub skips: bool,
     /// Whether infinities are, beside NaNs.
     pub finite: bool,
+    /// Whether finite elements leave the states as they are.
+    pub ignores_finite: bool,
     /// Whether a total is divided by the length.
     pub divides: bool,
     /// Whether the result is a square root.
@@ -206,6 +219,9 @@ impl Reducer {
     /// The CPU has `isa`. The tile's elements are readable and its states writable.
     #[inline]
     pub unsafe fn update(&self, isa: Isa, tile: &Tile) {
+        if tile.finite && self.settings.ignores_finite && !tile.fresh {
+            return;
+        }
         // SAFETY: the caller's promise.
         unsafe { self.kernels.update.call(isa, &(tile as _, &raw const self.settings)) }
     }

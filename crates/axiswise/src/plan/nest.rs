@@ -1,11 +1,11 @@
 //! A nest of loops that steps several operands together.
 
-use super::memory_order;
+use super::order::order_of;
 use crate::tensor::Dims;
 use smallvec::SmallVec;
 
 /// One position, or one stride, for each operand.
-pub(crate) type Offsets = SmallVec<[isize; 4]>;
+pub(crate) type Offsets = SmallVec<[isize; 5]>;
 
 /// Loops, innermost first, and how far each operand moves in each.
 ///
@@ -16,7 +16,7 @@ pub(crate) type Offsets = SmallVec<[isize; 4]>;
 pub(crate) struct LoopNest {
     extents: Dims<usize>,
     /// Loop by loop, then operand by operand.
-    strides: SmallVec<[isize; 16]>,
+    strides: SmallVec<[isize; 20]>,
     /// Where each operand starts, relative to its element 0.
     origin: Offsets,
 }
@@ -61,10 +61,9 @@ impl LoopNest {
         flips: bool,
         stride: impl Fn(usize, usize) -> isize,
     ) -> LoopNest {
-        let moving =
-            |operand, axis: usize| if shape[axis] == 1 { 0 } else { stride(operand, axis) };
+        let moving = (0..shape.len()).filter(|&axis| shape[axis] != 1);
         let mut nest = LoopNest::empty(operands);
-        for axis in memory_order(shape.len(), operands, moving) {
+        for &axis in &order_of(moving, operands, &stride) {
             let backwards = flips && stride(0, axis) < 0;
             if backwards {
                 for (operand, start) in nest.origin.iter_mut().enumerate() {
@@ -143,8 +142,15 @@ impl LoopNest {
 
     /// Each operand's position at visit number `visit`.
     #[inline]
-    pub fn offsets(&self, mut visit: usize) -> Offsets {
+    pub fn offsets(&self, visit: usize) -> Offsets {
         let mut offsets = Offsets::from_slice(&self.origin);
+        self.advance(&mut offsets, visit);
+        offsets
+    }
+
+    /// Moves each operand on by the distance from its origin to visit number `visit`.
+    #[inline]
+    pub fn advance(&self, offsets: &mut [isize], mut visit: usize) {
         for (level, &extent) in self.extents.iter().enumerate() {
             let position;
             (visit, position) =
@@ -153,6 +159,5 @@ impl LoopNest {
                 *offset += position as isize * stride;
             }
         }
-        offsets
     }
 }

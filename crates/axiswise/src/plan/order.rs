@@ -12,6 +12,16 @@ pub(crate) fn memory_order(
     operands: usize,
     stride: impl Fn(usize, usize) -> isize,
 ) -> Dims<usize> {
+    order_of(0..rank, operands, stride)
+}
+
+/// As [`memory_order`], for some axes in ascending order.
+#[inline]
+pub(super) fn order_of(
+    axes: impl DoubleEndedIterator<Item = usize>,
+    operands: usize,
+    stride: impl Fn(usize, usize) -> isize,
+) -> Dims<usize> {
     let faster = |a: usize, b: usize| {
         (0..operands).find_map(|operand| {
             let (a, b) = (stride(operand, a).unsigned_abs(), stride(operand, b).unsigned_abs());
@@ -19,7 +29,7 @@ pub(crate) fn memory_order(
         })
     };
     let mut order = Dims::new();
-    for axis in (0..rank).rev() {
+    for axis in axes.rev() {
         let mut place = order.len();
         for (position, &other) in order.iter().enumerate().rev() {
             match faster(axis, other) {
@@ -28,7 +38,9 @@ pub(crate) fn memory_order(
                 None => {}
             }
         }
-        order.insert(place, axis);
+        // So few move that a call to `memmove` would cost more.
+        order.push(axis);
+        (place + 1..order.len()).rev().for_each(|at| order.swap(at - 1, at));
     }
     order
 }

@@ -157,12 +157,19 @@ impl<'a> Frame<'a> {
             }
             add(reducer, target, initial.map(|initial| Initial::new(request, initial)));
         }
+        let screened = wanted.iter().find(|wanted| wanted.request.skip == Skip::NonFinite);
+        let screen = screened.map(|wanted| {
+            let statistic = Statistic::Count(Class::Present);
+            let counter = Request { statistic, result: DType::I64, ..wanted.request }.reducer();
+            (counter, views.slot(self.x, counter.input))
+        });
         let statistics = || wanted.iter().map(|wanted| wanted.request.statistic);
         let job = Job {
             shape: self.x.shape(),
             axes: self.axes,
             source: &views,
             sinks: &sinks,
+            screen,
             indexed: statistics().any(|one| matches!(one, Statistic::ArgMax | Statistic::ArgMin)),
             settled_by: match statistics().next() {
                 Some(Statistic::Any) if sinks.len() == 1 => Some(true),

@@ -120,6 +120,7 @@ impl Drop for Worker<'_> {
 }
 
 impl<'a> Worker<'a> {
+    #[inline(always)]
     fn new(context: &Context, job: &'a Job<'a>, schedule: &'a Schedule) -> Result<Self> {
         let Schedule { block, direction, .. } = *schedule;
         let mut used = 0;
@@ -154,6 +155,7 @@ impl<'a> Worker<'a> {
         })
     }
 
+    #[inline(always)]
     fn locate(&self, number: usize) -> Block {
         let (schedule, across) = (self.schedule, self.schedule.blocks_across());
         let mut offsets = schedule.kept.offsets(number / across);
@@ -169,33 +171,54 @@ impl<'a> Worker<'a> {
     unsafe fn accumulate(&mut self, block: &Block, steps: Range<usize>) {
         let Schedule { direction, ref rows, ref columns, ref reduced, .. } = *self.schedule;
         let [row_chunks, column_chunks] = self.schedule.chunks();
+        let per_visit = row_chunks * column_chunks;
+        let (mut visit, mut row, mut column) = (0, 0, 0);
+        if steps.start > 0 {
+            let chunk = steps.start % per_visit;
+            (visit, row, column) =
+                (steps.start / per_visit, chunk / column_chunks, chunk % column_chunks);
+        }
+        let mut position = Offsets::from_slice(&block.offsets);
+        let (offsets, origin) = (&mut position[..], reduced.origin());
+        let (base, row_strides, column_strides) =
+            (&block.offsets[..], &rows.strides[..], &columns.strides[..]);
         for step in steps.clone() {
-            let (visit, chunk) =
-                (step / (row_chunks * column_chunks), step % (row_chunks * column_chunks));
-            let (row, column) =
-                (chunk / column_chunks * rows.chunk, chunk % column_chunks * columns.chunk);
-            let mut offsets = reduced.offsets(visit);
+            let (top, left) = (row * rows.chunk, column * columns.chunk);
             for (operand, offset) in offsets.iter_mut().enumerate() {
-                *offset += block.offsets[operand]
-                    + row as isize * rows.strides[operand]
-                    + column as isize * columns.strides[operand];
+                *offset = base[operand]
+                    + origin[operand]
+                    + top as isize * row_strides[operand]
+                    + left as isize * column_strides[operand];
+            }
+            reduced.advance(offsets, visit);
+            column += 1;
+            if column == column_chunks {
+                (row, column) = (row + 1, 0);
+                if row == row_chunks {
+                    (visit, row) = (visit + 1, 0);
+                }
             }
             let height = if direction == Direction::Along {
                 block.results
             } else {
-                rows.chunk.min(rows.extent - row)
+                rows.chunk.min(rows.extent - top)
             };
             let width = if direction == Direction::Down {
                 block.results
             } else {
-                columns.chunk.min(columns.extent - column)
+                columns.chunk.min(columns.extent - left)
             };
-            for first in (0..width).step_by(columns.chunk) {
+            let mut first = 0;
+            loop {
                 let extents = [height, columns.chunk.min(width - first)];
                 // SAFETY: the tile lies within the block.
-                unsafe { self.update(&offsets, extents, first, step == steps.start) };
-                for (offset, stride) in offsets.iter_mut().zip(&columns.strides) {
-                    *offset = offset.wrapping_add(stride.wrapping_mul(columns.chunk as isize));
+                unsafe { self.update(offsets, extents, first, step == steps.start) };
+                first += columns.chunk;
+                if first >= width {
+                    break;
+                }
+                for (offset, stride) in offsets.iter_mut().zip(column_strides) {
+                    *offset += stride * columns.chunk as isize;
                 }
             }
         }
@@ -226,6 +249,8 @@ impl<'a> Worker<'a> {
             Window { rows, columns, offsets, row_strides, column_strides, scratch: self.staging };
         // SAFETY: the caller's promise, and the staging area is as large as the source demands.
         unsafe { self.job.source.fetch(self.isa, &window, &mut self.slots) };
+        // SAFETY: the source has filled the slots.
+        let finite = unsafe { self.is_finite([rows, columns]) };
         let index = offsets.len() - 1;
         let first_element = self.job.source.operands()[0].data.wrapping_offset(offsets[0]);
         let mut ahead = self.schedule.ahead(first_element, [rows, columns]);
@@ -238,6 +263,7 @@ impl<'a> Worker<'a> {
                 direction: self.schedule.direction,
                 states: states.wrapping_add(sink.reducer.column_bytes(first)),
                 fresh,
+                finite,
                 ahead: std::mem::take(&mut ahead),
                 index: offsets[index] as i64,
                 index_strides: [row_strides[index] as i64, column_strides[index] as i64],
@@ -245,6 +271,19 @@ impl<'a> Worker<'a> {
             // SAFETY: the source has filled the slots.
             unsafe { sink.reducer.update(self.isa, &tile) };
         }
+    }
+
+    /// Whether the job has a screen, and the fetched tile passes it.
+    unsafe fn is_finite(&self, extents: [usize; 2]) -> bool {
+        let Some((counter, slot)) = &self.job.screen else { return false };
+        let (isa, states, mut finite) = (self.isa, self.spare, 0i64);
+        // SAFETY: the caller's promise, and the spare holds at least one count's state.
+        unsafe {
+            counter.update(isa, &Tile::new(extents, self.slots[*slot], Direction::Whole, states));
+            counter.fold(isa, states, 1);
+            counter.finish(isa, &Finish::one(states, (&raw mut finite).cast()));
+        }
+        finite as usize == extents[0] * extents[1]
     }
 
     /// Calls `visit` with each sink's own states, and with their place in a saved part.
@@ -258,10 +297,9 @@ impl<'a> Worker<'a> {
     /// Whether the one result's states are past changing.
     unsafe fn is_settled(&self) -> bool {
         let Some(truth) = self.job.settled_by else { return false };
-        let mut value = 0u64;
-        let (states, target, lengths) = (self.states[0], (&raw mut value).cast(), std::ptr::null());
-        let finish = Finish { states, count: 1, target, length: 1.0, lengths, correction: 0.0 };
-        // SAFETY: a truth value has at most eight bytes.
+        let mut value = 0u8;
+        let finish = Finish::one(self.states[0], (&raw mut value).cast());
+        // SAFETY: the result is one `bool`.
         unsafe { self.job.sinks[0].reducer.finish(self.isa, &finish) };
         (value != 0) == truth
     }

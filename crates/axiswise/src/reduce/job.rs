@@ -17,6 +17,9 @@ pub(crate) struct Job<'a> {
     pub indexed: bool,
     /// The value that settles the result of a lone `any` or `all`, so that the rest can be skipped.
     pub settled_by: Option<bool>,
+    /// Counts a slot's finite elements as `i64`, if many sinks would skip the others. In a tile
+    /// that has no others, they need not look for them.
+    pub screen: Option<(Reducer, usize)>,
 }
 
 /// Makes the tiles of one or more slots out of some tensors: views, casts, masks or a program.
@@ -99,11 +102,4 @@ impl<'a> Target<'a> {
             Target::Lengths => None,
         }
     }
-}
-
-/// The stride of a result along `axis` of a `rank`-d input, which is kept.
-#[inline]
-pub(super) fn result_stride(result: &TensorRef, axis: usize, rank: usize, axes: u64) -> isize {
-    let dropped = if result.rank() == rank { 0 } else { (axes & ((1 << axis) - 1)).count_ones() };
-    result.byte_strides()[axis - dropped as usize]
 }

@@ -2,8 +2,8 @@
 
 use super::Over;
 use crate::{Context, DType, Error, Kind, Result, Tensor, TensorRef};
-use axiswise_reduce::{Class, Reducer, Request, Skip, Statistic};
-use std::{fmt, str::FromStr, sync::OnceLock};
+use axiswise_reduce::{Class, Request, Skip, Statistic};
+use std::{fmt, str::FromStr};
 
 macro_rules! reductions {
     ($($(#[doc = $doc:literal])+ $variant:ident $name:ident $statistic:expr, $skip:ident;)*) => {
@@ -151,22 +151,6 @@ impl Reduction {
             (Any | All, _) => DType::Bool,
             (ArgMax | ArgMin | Count(_), _) => DType::I64,
         }
-    }
-
-    /// The reducer and the result dtype of a short call without options, if one state gives it a
-    /// value that needs no check.
-    #[inline(always)]
-    pub(super) fn usual(self, dtype: DType) -> Option<&'static (Reducer, DType)> {
-        const DTYPES: usize = DType::ALL.len();
-        type Table = [OnceLock<Option<(Reducer, DType)>>; Reduction::ALL.len() * DTYPES];
-        static USUAL: Table = [const { OnceLock::new() }; _];
-        let choose = || {
-            let request = self.request(dtype, None, 0).ok()?;
-            let reducer = request.reducer();
-            let plain = request.skip == Skip::Nothing || !(reducer.divides() || self.is_indexed());
-            plain.then_some((reducer, request.result))
-        };
-        USUAL[self as usize * DTYPES + dtype as usize].get_or_init(choose).as_ref()
     }
 
     /// Checks the dtypes, for results of up to `length` elements.

@@ -3,10 +3,10 @@
 //! All of it follows from the layout alone, so results have the same bits on any CPU and any
 //! number of threads.
 
-use super::job::{Demand, Job, result_stride};
+use super::job::{Demand, Job};
 use crate::plan::{LoopNest, Offsets};
-use crate::tensor::Dims;
 use axiswise_reduce::{Ahead, Direction};
+use smallvec::SmallVec;
 
 /// The input in one tile that is read where it lies, by one sink. It grows with the job, as long
 /// as there are tiles enough to share.
@@ -41,17 +41,22 @@ pub(super) struct Axis {
 }
 
 impl Axis {
+    #[inline(always)]
     fn take(nest: &mut LoopNest, level: usize) -> Axis {
         let (extent, strides) = nest.remove(level);
         Axis { extent, strides, chunk: 1 }
     }
 
     pub fn chunks(&self) -> usize {
-        self.extent.div_ceil(self.chunk)
+        if self.extent <= self.chunk { 1 } else { self.extent.div_ceil(self.chunk) }
     }
 
     /// Cuts it into equal chunks of about `most` at most, which are a multiple of `unit`.
     fn cut(&mut self, most: usize, unit: usize) {
+        if self.extent <= most.max(unit) {
+            self.chunk = self.extent;
+            return;
+        }
         let chunks = self.extent.div_ceil(most.max(unit));
         self.chunk = self.extent.div_ceil(chunks).next_multiple_of(unit).min(self.extent);
     }
@@ -111,6 +116,7 @@ fn longest(nest: &LoopNest) -> (usize, usize) {
 
 impl Schedule {
     /// For a job with at least one result.
+    #[inline(always)]
     pub fn new(job: &Job<'_>) -> Schedule {
         let (mut kept, mut reduced, repeats, length) = plan_loops(job);
         let (direction, rows, columns) = choose_tile(&mut kept, &mut reduced);
@@ -261,37 +267,45 @@ impl Schedule {
 }
 
 /// The kept loops, the reduced ones, the repeats and the length.
+#[inline(always)]
 fn plan_loops(job: &Job<'_>) -> (LoopNest, LoopNest, usize, usize) {
     let (operands, rank) = (job.source.operands(), job.shape.len());
-    let (mut kept_shape, mut reduced_shape) =
-        (Dims::from_slice(job.shape), Dims::from_elem(1, rank));
-    let mut indices = Dims::from_elem(0, rank);
-    let (mut repeats, mut length) = (1, 1);
-    let moves =
-        |axis| operands.iter().any(|tensor| tensor.layout.broadcast_stride(axis, rank) != 0);
-    for axis in (0..rank).rev().filter(|axis| job.axes >> axis & 1 == 1) {
-        let extent = std::mem::replace(&mut kept_shape[axis], 1);
-        indices[axis] = if job.indexed { length as isize } else { 0 };
-        length *= extent;
-        *if moves(axis) { &mut reduced_shape[axis] } else { &mut repeats } *= extent.max(1);
-    }
     let count = operands.len() + job.sinks.len() + 1;
-    let stride = |operand: usize, axis: usize| match operand.checked_sub(operands.len()) {
-        None => operands[operand].layout.broadcast_stride(axis, rank),
-        Some(sink) if sink == job.sinks.len() => indices[axis],
-        Some(sink) => match job.sinks[sink].target.tensor() {
-            Some(out) if job.axes >> axis & 1 == 0 => result_stride(out, axis, rank, job.axes),
-            _ => 0,
-        },
-    };
+    let mut table = SmallVec::<[isize; 20]>::from_elem(0, rank * count);
+    let mut shapes = SmallVec::<[usize; 10]>::from_elem(1, 2 * rank);
+    let (kept_shape, reduced_shape) = shapes.split_at_mut(rank);
+    let (mut repeats, mut length, mut kept_after) = (1, 1, 0);
+    for (axis, row) in table.chunks_exact_mut(count).enumerate().rev() {
+        let (extent, (reads, rest)) = (job.shape[axis], row.split_at_mut(operands.len()));
+        for (stride, tensor) in reads.iter_mut().zip(operands) {
+            *stride = tensor.layout.broadcast_stride(axis, rank);
+        }
+        if job.axes >> axis & 1 == 1 {
+            rest[job.sinks.len()] = if job.indexed { length as isize } else { 0 };
+            length *= extent;
+            let moves = reads.iter().any(|&stride| stride != 0);
+            *if moves { &mut reduced_shape[axis] } else { &mut repeats } *= extent.max(1);
+            continue;
+        }
+        (kept_shape[axis], kept_after) = (extent, kept_after + 1);
+        for (stride, sink) in rest.iter_mut().zip(job.sinks) {
+            if let Some(out) = sink.target.tensor() {
+                *stride = out.byte_strides()
+                    [if out.rank() == rank { axis } else { out.rank() - kept_after }];
+            }
+        }
+    }
+    let table = &table[..];
+    let stride = |operand: usize, axis: usize| table[axis * count + operand];
     let reduced = match job.indexed {
-        true => LoopNest::plan_forwards(&reduced_shape, count, stride),
-        false => LoopNest::plan(&reduced_shape, count, stride),
+        true => LoopNest::plan_forwards(reduced_shape, count, stride),
+        false => LoopNest::plan(reduced_shape, count, stride),
     };
-    (LoopNest::plan(&kept_shape, count, stride), reduced, repeats, length)
+    (LoopNest::plan(kept_shape, count, stride), reduced, repeats, length)
 }
 
 /// Takes the tile's rows and columns out of the loops: the innermost, unless those are tiny.
+#[inline(always)]
 fn choose_tile(kept: &mut LoopNest, reduced: &mut LoopNest) -> (Direction, Axis, Axis) {
     let innermost = |nest: &LoopNest| nest.extents().first().copied().unwrap_or(1);
     let (mut kept_level, mut reduced_level) = (0, 0);

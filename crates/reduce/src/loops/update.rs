@@ -6,6 +6,9 @@ use crate::reducer::{Ahead, Direction, Rows, Settings, Tile};
 use axiswise_simd::{Kernel, Simd, VECTOR_BYTES, prefetch};
 use std::marker::PhantomData;
 
+/// Blocks up to this length go several at a time, or the loop around them would cost more.
+const SHORT_BLOCK: usize = 16;
+
 pub struct Update<L, A>(PhantomData<(L, A)>);
 
 pub const fn parts<A: Absorb>() -> usize {
@@ -122,14 +125,22 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
         macro_rules! feed {
             ($range:expr, $walk:expr, $block:expr, |$front:ident| $run:expr) => {{
                 let (mut range, end, mut walk, mut fresh) = ($range, $range.end, $walk, tile.fresh);
-                if tile.direction != Direction::Down && walk.steps > $block {
+                let down = tile.direction == Direction::Down;
+                let stretch = if A::BLOCK > SHORT_BLOCK {
+                    $block
+                } else if down {
+                    4 * $block
+                } else {
+                    8 * $block
+                };
+                if !down && walk.steps > stretch {
                     range.end = end.min(range.start + 1);
                 }
                 while !range.is_empty() {
-                    let mut $front = groups.shifted(walk.take($block), range.start);
+                    let mut front = groups.shifted(walk.take(stretch), range.start);
                     let mut slot = states.wrapping_add(range.start * pitch);
                     for _ in range.clone() {
-                        prefetcher.advance($front.steps);
+                        prefetcher.advance(front.steps);
                         let mut parts = [A::State::identity(simd); 2];
                         // SAFETY: each group has states, which are written unless they are fresh.
                         unsafe {
@@ -139,7 +150,22 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
                                     parts[1] = slot.add(1).read();
                                 }
                             }
-                            parts = A::absorb(parts, $run, &settings);
+                            let mut rest = front;
+                            while A::BLOCK <= SHORT_BLOCK
+                                && rest.steps - usize::from(rest.last_lanes < rest.lanes) >= $block
+                            {
+                                // A constant length lets the compiler unroll the block.
+                                let $front = Walk {
+                                    steps: $block,
+                                    last_lanes: rest.lanes,
+                                    ..rest.take($block)
+                                };
+                                parts = A::absorb(parts, $run, &settings);
+                            }
+                            if A::BLOCK > SHORT_BLOCK || rest.steps > 0 {
+                                let $front = rest;
+                                parts = A::absorb(parts, $run, &settings);
+                            }
                             if stored == 2 {
                                 slot.add(1).write(parts[1]);
                             } else if self::parts::<A>() == 2 {
@@ -147,7 +173,7 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
                             }
                             slot.write(parts[0]);
                         }
-                        (slot, $front) = (slot.wrapping_add(pitch), groups.shifted($front, 1));
+                        (slot, front) = (slot.wrapping_add(pitch), groups.shifted(front, 1));
                         fresh &= !shared;
                     }
                     fresh = false;
@@ -158,7 +184,7 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
                 }
             }};
         }
-        let plain = tile.mask.data.is_null() && !settings.skips;
+        let plain = tile.mask.data.is_null() && (tile.finite || !settings.skips);
         if plain {
             feed!(0..groups.whole, groups.walk, A::BLOCK, |front| Dense::<S, L>(
                 simd,

@@ -51,7 +51,7 @@ impl<L: Integers, const FLOAT: bool> State for Extreme<L, FLOAT> {
 impl<L: Integers, const FLOAT: bool> Absorb for Extreme<L, FLOAT> {
     type Lanes = L;
     type State = Self;
-    const BLOCK: usize = 32;
+    const BLOCK: usize = 128;
 
     #[inline(always)]
     fn absorb<S: Simd>(

@@ -53,7 +53,7 @@ fn add_terms<S: Simd, W: Word>(
 }
 
 /// Short enough for 32-bit lanes, and for prefetches to be spread out.
-const SHORT_TERMS: usize = 64;
+const SHORT_TERMS: usize = 128;
 
 pub struct IntegerSum<W>(PhantomData<W>);
 
@@ -101,7 +101,7 @@ pub struct IntegerProduct;
 impl Absorb for IntegerProduct {
     type Lanes = Of<i64>;
     type State = Wrapping<true>;
-    const BLOCK: usize = 64;
+    const BLOCK: usize = 128;
 
     #[inline(always)]
     fn absorb<S: Simd>(
@@ -125,7 +125,7 @@ pub struct ByteProduct;
 impl Absorb for ByteProduct {
     type Lanes = Of<i32>;
     type State = Wrapping<true>;
-    const BLOCK: usize = 16;
+    const BLOCK: usize = 128;
 
     #[inline(always)]
     fn absorb<S: Simd>(
@@ -189,7 +189,7 @@ pub struct ExactSum<const SIGNED: bool>;
 impl<const SIGNED: bool> Absorb for ExactSum<SIGNED> {
     type Lanes = Of<i64>;
     type State = Exact;
-    const BLOCK: usize = 64;
+    const BLOCK: usize = 128;
 
     #[inline(always)]
     fn absorb<S: Simd>(

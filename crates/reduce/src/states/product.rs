@@ -137,7 +137,7 @@ impl<F: Factors> State for Product<F> {
 impl<F: Factors> Absorb for Product<F> {
     type Lanes = F;
     type State = Self;
-    const BLOCK: usize = 64;
+    const BLOCK: usize = 128;
 
     /// Multiplies plainly, and again factor by factor if a partial product left the safe range.
     #[inline(always)]

@@ -114,7 +114,15 @@ impl<'a> Call<'a> {
         let sink = Sink::new(recipe.reducer, source.result_slot(), Target::Results(out));
         let sinks = &[Sink { mask: source.mask_slot(), initial: recipe.initial, ..sink }];
         let (shape, axes) = (self.frame.x.shape(), self.frame.axes);
-        let job = Job { shape, axes, source: &source, sinks, indexed: false, settled_by: None };
+        let job = Job {
+            shape,
+            axes,
+            source: &source,
+            sinks,
+            indexed: false,
+            settled_by: None,
+            screen: None,
+        };
         // SAFETY: the caller's promise.
         unsafe { context.run_reduction(&job) }
     }

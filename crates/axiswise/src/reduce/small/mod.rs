@@ -4,15 +4,16 @@
 //! result is built once, at the end.
 #![allow(unsafe_code)]
 
-use super::driver::{Place, write_results};
+mod recipe;
+mod run;
+
+use super::driver::Place;
 use super::schedule::runs_along;
-use super::source::rows_of;
 use super::{Over, Reduction};
-use crate::plan::Stage;
 use crate::tensor::{Dims, Layout, TensorBase};
-use crate::{Context, Isa, Result, Tensor, TensorRef};
-use axiswise_reduce::{Direction, Finish, Reducer, Tile};
-use std::mem::MaybeUninit;
+use crate::{Context, DType, Result, Tensor, TensorRef};
+use axiswise_reduce::Reducer;
+use recipe::Recipe;
 
 /// The most vectors of input, beyond which threads pay.
 const STEPS: usize = 2400;
@@ -21,17 +22,10 @@ const STAGED_BYTES: usize = 24 << 10;
 const STATE_BYTES: usize = 20 << 10;
 /// The most elements that are gathered one by one because their axes do not merge.
 const GATHERED: usize = 256;
+/// The most means that have their own divisor, and the most elements under a mask.
+const COUNTED: usize = 128;
+const MASKED: usize = 8 << 10;
 const RANK: usize = 5;
-
-#[repr(align(64))]
-struct Stack<const BYTES: usize>(MaybeUninit<[u8; BYTES]>);
-
-impl<const BYTES: usize> Stack<BYTES> {
-    #[inline(always)]
-    fn with<T>(run: impl FnOnce(*mut u8) -> T) -> T {
-        run(Stack::<BYTES>(MaybeUninit::uninit()).0.as_mut_ptr().cast())
-    }
-}
 
 /// The axes of one kind, as one loop.
 #[derive(Clone, Copy)]
@@ -53,11 +47,25 @@ impl Loop {
     }
 }
 
+fn lies_like(mask: &TensorRef, x: &TensorRef) -> bool {
+    let size = x.dtype.size() as isize;
+    let alike = |(flags, values): ((usize, isize), (usize, isize))| {
+        flags.0 == values.0 && flags.1.wrapping_mul(size) == values.1
+    };
+    mask.dtype == DType::Bool
+        && mask.rank() == x.rank()
+        && mask.layout.axes().zip(x.layout.axes()).all(alike)
+}
+
 /// A small call, with its axes in row- or column-major order.
 struct Small<'a> {
     x: &'a TensorRef,
     axes: u64,
     reducer: &'a Reducer,
+    /// Counts the elements of each mean, if some may be absent.
+    counter: Option<&'a Reducer>,
+    /// A mask whose strides, in elements, are those of `x`.
+    mask: Option<&'a TensorRef>,
     correction: f64,
     indexed: bool,
     column_major: bool,
@@ -72,15 +80,20 @@ impl<'a> Small<'a> {
     /// Calls `keep` with each of the result's axes, fastest first: its place and its extent.
     #[inline(always)]
     fn plan(
-        op: Reduction,
+        recipe: &'a Recipe,
         x: &'a TensorRef,
-        over: &Over<'_>,
-        reducer: &'a Reducer,
+        over: &Over<'a>,
         mut keep: impl FnMut(usize, usize) -> bool,
     ) -> Option<(Small<'a>, usize)> {
         let (shape, strides, rank) = (x.shape(), x.byte_strides(), x.rank());
-        let (axes, indexed) = (over.axes.within(rank)?, op.is_indexed());
-        if over.mask.is_some() || over.initial.is_some() || rank > RANK || strides.len() != rank {
+        let (axes, indexed) = (over.axes.within(rank)?, recipe.indexed);
+        let (reducer, mask) = (&recipe.reducer, over.mask);
+        let counter = recipe.counter.as_ref().filter(|_| recipe.skips || mask.is_some());
+        if mask.is_some_and(|mask| !recipe.takes_mask || !lies_like(mask, x))
+            || over.initial.is_some()
+            || rank > RANK
+            || strides.len() != rank
+        {
             return None;
         }
         let column_major =
@@ -119,6 +132,8 @@ impl<'a> Small<'a> {
             x,
             axes,
             reducer,
+            counter,
+            mask,
             correction,
             indexed,
             column_major,
@@ -134,7 +149,11 @@ impl<'a> Small<'a> {
     fn fits(&self) -> bool {
         let Small { x, reducer, kept, reduced, .. } = *self;
         let len = self.distinct() * reduced.extent;
-        if !self.merged || len <= 16 {
+        if self.counter.is_some() && self.distinct() > COUNTED
+            || self.mask.is_some() && (!self.merged || len > MASKED)
+        {
+            return false;
+        } else if !self.merged || len <= 16 {
             return (1..=GATHERED).contains(&len)
                 && kept.extent <= GATHERED
                 && reducer.row_bytes(kept.extent) <= STATE_BYTES;
@@ -176,127 +195,6 @@ impl<'a> Small<'a> {
             self.reducer.column_bytes(self.distinct())
         }
     }
-
-    /// It reads every element before it writes a result, so the two may overlap.
-    #[inline(always)]
-    unsafe fn run(&self, isa: Isa, out: Place) {
-        let input_bytes = self.distinct() * self.reduced.extent * self.reducer.input.size();
-        let scratch_bytes = input_bytes.max(self.kept.extent * self.reducer.output.size());
-        let along = self.runs_along();
-        // SAFETY: the caller's promise, and each way has memory for the tile.
-        unsafe {
-            // Each page of a stack frame is touched on entry, so the smallest calls get a small one.
-            if self.merged && self.state_bytes(along) <= 2048 && scratch_bytes <= 1024 {
-                Stack::<3072>::with(|states| self.run_in(isa, out, along, states, states.add(2048)))
-            } else {
-                self.run_large(isa, out)
-            }
-        }
-    }
-
-    #[inline(never)]
-    unsafe fn run_large(&self, isa: Isa, out: Place) {
-        // SAFETY: `fits` has checked the sizes.
-        unsafe {
-            if !self.merged {
-                return Stack::<{ GATHERED * 16 }>::with(|dense| {
-                    self.gathered(dense).run_large(isa, out)
-                });
-            }
-            let run = |scratch| {
-                Stack::<STATE_BYTES>::with(|states| {
-                    self.run_in(isa, out, self.runs_along(), states, scratch)
-                })
-            };
-            if !self.x.swapped {
-                return Stack::<STAGED_BYTES>::with(run);
-            }
-            // Byte order must not change the tile, and with it the order of additions.
-            let bytes = self.distinct() * self.reduced.extent * self.reducer.input.size();
-            run(Vec::<u128>::with_capacity(bytes.max(STAGED_BYTES) / 16 + 1).as_mut_ptr().cast())
-        }
-    }
-
-    #[inline(never)]
-    unsafe fn run_in(
-        &self,
-        isa: Isa,
-        mut out: Place,
-        along: bool,
-        states: *mut u8,
-        scratch: *mut u8,
-    ) {
-        let Small { x, reducer, correction, mut data, mut kept, reduced, .. } = *self;
-        let (count, results) = (self.distinct(), kept.extent);
-        if kept.stride < 0 && !along {
-            data = data.wrapping_offset((count as isize - 1) * kept.stride);
-            out.data = out.data.wrapping_offset((count as isize - 1) * out.stride);
-            (kept.stride, out.stride) = (-kept.stride, -out.stride);
-        }
-        let (direction, extents, strides) = match along {
-            true => (Direction::Along, [count, reduced.extent], [kept.stride, reduced.stride]),
-            false => (Direction::Down, [reduced.extent, count], [reduced.stride, kept.stride]),
-        };
-        let (length, lengths) = (reduced.extent as f64, std::ptr::null());
-        let finish = Finish { states, count, target: scratch, length, lengths, correction };
-        // SAFETY: the loops cover the input and the output, and the two areas are large enough.
-        unsafe {
-            let values = rows_of(isa, x, data, strides, extents, reducer.input, scratch);
-            let index_strides = [i64::from(!along), i64::from(along)];
-            reducer.update(
-                isa,
-                &Tile { index_strides, ..Tile::new(extents, values, direction, states) },
-            );
-            if along {
-                reducer.fold(isa, states, count);
-            }
-            write_results(isa, reducer, finish, out);
-            if count < results {
-                let (copy, rest) =
-                    (Stage::new(out.dtype, false, out.dtype), out.data.offset(out.stride));
-                copy.scatter(isa, out.data, 0, results - 1, 1, rest, [out.stride, 0]);
-            }
-        }
-    }
-
-    /// The same call on a copy in `dense`, with a row for each result.
-    unsafe fn gathered(&self, dense: *mut u8) -> Small<'a> {
-        let (x, size) = (self.x, self.x.dtype.size());
-        let mut offsets = [MaybeUninit::<isize>::uninit(); GATHERED];
-        let mut len = 1;
-        offsets[0].write(0);
-        for reduced in [true, false] {
-            for step in 0..x.rank() {
-                let forwards = self.column_major && !(reduced && self.indexed);
-                let axis = if forwards { step } else { x.rank() - 1 - step };
-                if (self.axes >> axis & 1 == 1) == reduced {
-                    let (extent, stride) = (x.shape()[axis], x.byte_strides()[axis]);
-                    for at in len..len * extent {
-                        // SAFETY: the earlier offsets are written.
-                        offsets[at].write(unsafe { offsets[at - len].assume_init() } + stride);
-                    }
-                    len *= extent;
-                }
-            }
-        }
-        unsafe fn gather<T>(source: *const u8, offsets: &[MaybeUninit<isize>], dense: *mut u8) {
-            for (at, offset) in offsets.iter().enumerate() {
-                // SAFETY: the caller's promise.
-                unsafe {
-                    dense
-                        .cast::<T>()
-                        .add(at)
-                        .write(source.offset(offset.assume_init()).cast::<T>().read_unaligned())
-                }
-            }
-        }
-        let by_size = [gather::<u8>, gather::<u16>, gather::<u32>, gather::<u64>, gather::<u128>];
-        // SAFETY: the offsets are those of the elements, which `dense` can hold.
-        unsafe { by_size[size.ilog2() as usize](x.data, &offsets[..len], dense) };
-        let reduced = Loop { stride: size as isize, ..self.reduced };
-        let kept = Loop { stride: (reduced.extent * size) as isize, ..self.kept };
-        Small { data: dense, kept, reduced, merged: true, ..*self }
-    }
 }
 
 impl Context {
@@ -309,19 +207,16 @@ impl Context {
         over: &Over<'_>,
         planned: impl FnOnce() -> Result<Tensor>,
     ) -> Result<Tensor> {
-        let Some((reducer, dtype)) =
-            op.usual(x.dtype).filter(|usual| over.dtype.is_none_or(|dtype| dtype == usual.1))
-        else {
-            return planned();
-        };
-        let (dtype, mut shape, mut strides) = (*dtype, [0; RANK], [0; RANK]);
+        let usual = |recipe: &&Recipe| over.dtype.is_none_or(|dtype| dtype == recipe.result);
+        let Some(recipe) = Recipe::usual(op, x.dtype).filter(usual) else { return planned() };
+        let (dtype, mut shape, mut strides) = (recipe.result, [0; RANK], [0; RANK]);
         let mut span = dtype.size() as isize;
         let keep = |place: usize, extent: usize| {
             (shape[place], strides[place]) = (extent, span);
             span = span.wrapping_mul(extent as isize);
             true
         };
-        let Some((small, rank)) = Small::plan(op, x, over, reducer, keep) else { return planned() };
+        let Some((small, rank)) = Small::plan(recipe, x, over, keep) else { return planned() };
         let storage = self.buffer_of(dtype, small.kept.extent)?;
         let data = storage.as_ptr();
         // SAFETY: the buffer has an element for each result.
@@ -353,10 +248,10 @@ impl Context {
         let dtype = out.dtype;
         let unusual;
         over.dtype.is_none_or(|asked| asked == dtype).then_some(())?;
-        let reducer = match op.usual(x.dtype)? {
-            (reducer, usual) if *usual == dtype => reducer,
+        let recipe = match Recipe::usual(op, x.dtype)? {
+            recipe if recipe.result == dtype => recipe,
             _ => {
-                unusual = op.request(x.dtype, Some(dtype), x.len()).ok()?.reducer();
+                unusual = Recipe::new(op, x.dtype, Some(dtype), x.len())?;
                 &unusual
             }
         };
@@ -365,7 +260,7 @@ impl Context {
             out.shape().get(place) == Some(&extent)
                 && (extent == 1 || results.wrap(extent, out.byte_strides()[place]))
         };
-        let (small, rank) = Small::plan(op, x, over, reducer, keep)?;
+        let (small, rank) = Small::plan(recipe, x, over, keep)?;
         let place = Place {
             data: out.data,
             stride: results.stride,

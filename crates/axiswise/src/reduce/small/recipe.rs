@@ -1,0 +1,53 @@
+//! What a small reduction runs, looked up rather than worked out.
+
+use crate::{DType, Reduction};
+use axiswise_reduce::{Class, Reducer, Request, Skip, Statistic};
+use std::sync::OnceLock;
+
+pub(super) struct Recipe {
+    pub reducer: Reducer,
+    pub result: DType,
+    /// Counts the elements that a mean divides by, if some may be absent.
+    pub counter: Option<Reducer>,
+    /// Whether it skips values, and so needs the counter without a mask.
+    pub skips: bool,
+    pub indexed: bool,
+    pub takes_mask: bool,
+}
+
+impl Recipe {
+    /// There is none for an invalid call, or for one whose results need a check.
+    pub fn new(op: Reduction, dtype: DType, asked: Option<DType>, length: usize) -> Option<Recipe> {
+        let request = op.request(dtype, asked, length).ok()?;
+        let (reducer, skips, indexed) =
+            (request.reducer(), request.skip != Skip::Nothing, op.is_indexed());
+        let counting = Request {
+            statistic: Statistic::Count(Class::Present),
+            dtype: reducer.input,
+            result: DType::F64,
+            ..request
+        };
+        let counter = reducer.divides().then(|| counting.reducer());
+        let countable = counter.is_none_or(|counter| counter.input == reducer.input);
+        let takes_mask = countable && !op.is_extreme();
+        (!skips || countable && !indexed).then_some(Recipe {
+            reducer,
+            result: request.result,
+            counter,
+            skips,
+            indexed,
+            takes_mask,
+        })
+    }
+
+    /// The one for the usual result dtype.
+    #[inline(always)]
+    pub fn usual(op: Reduction, dtype: DType) -> Option<&'static Recipe> {
+        const DTYPES: usize = DType::ALL.len();
+        static USUAL: [OnceLock<Option<Recipe>>; Reduction::ALL.len() * DTYPES] =
+            [const { OnceLock::new() }; _];
+        USUAL[op as usize * DTYPES + dtype as usize]
+            .get_or_init(|| Recipe::new(op, dtype, None, 0))
+            .as_ref()
+    }
+}
