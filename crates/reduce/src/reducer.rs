@@ -184,13 +184,14 @@ impl Reducer {
     #[inline]
     pub fn column_bytes(&self, columns: usize) -> usize {
         let lanes = self.lanes();
-        self.row_bytes(((columns + lanes - 1) & !(lanes - 1)) >> self.kernels.state.lanes_log2)
+        let state = self.kernels.state;
+        (((columns + lanes - 1) & !(lanes - 1)) >> state.lanes_log2) * state.bytes
     }
 
-    /// Bytes of state for this many rows before they are folded.
+    /// Bytes of state for this many rows, before and after they are folded.
     #[inline]
     pub fn row_bytes(&self, rows: usize) -> usize {
-        rows * self.kernels.state.bytes
+        rows.max(self.kernels.parts) * self.kernels.state.bytes
     }
 
     /// A state as a table of plain words: the words for each result, and the bytes of a word. In

@@ -221,7 +221,7 @@ impl Schedule {
             columns.cut(capacity / together, 64);
             let mut most = (capacity / columns.chunk).max(together);
             if self.direction == Direction::Along {
-                let state: usize = sinks.map(|sink| sink.reducer.row_bytes(1)).sum();
+                let state: usize = sinks.map(|sink| sink.reducer.row_bytes(2) / 2).sum();
                 most = most.min(STATE_BYTES / state);
             }
             rows.cut(most, if most >= 32 { 16 } else { 1 });

@@ -73,6 +73,12 @@ pub(super) struct Walk {
 }
 
 impl Walk {
+    /// Whether the next `steps` steps all have every lane.
+    #[inline(always)]
+    pub fn has_whole(&self, steps: usize) -> bool {
+        self.steps - usize::from(self.last_lanes < self.lanes) >= steps
+    }
+
     /// Cuts off up to `steps` steps, and moves on past them.
     #[inline(always)]
     pub fn take(&mut self, steps: usize) -> Walk {

@@ -3,7 +3,7 @@
 use super::run::{Dense, Indices, Sparse, Walk};
 use super::{Absorb, Lanes, Load, State};
 use crate::reducer::{Ahead, Direction, Rows, Settings, Tile};
-use axiswise_simd::{Kernel, Simd, VECTOR_BYTES, prefetch};
+use axiswise_simd::{Kernel, Simd, VECTOR_BYTES, is_baseline, prefetch};
 use std::marker::PhantomData;
 
 /// Blocks up to this length go several at a time, or the loop around them would cost more.
@@ -151,10 +151,12 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
                                 }
                             }
                             let mut rest = front;
+                            // A constant length lets the compiler unroll the block. The baseline
+                            // has no speed target, and would only grow.
                             while A::BLOCK <= SHORT_BLOCK
-                                && rest.steps - usize::from(rest.last_lanes < rest.lanes) >= $block
+                                && !is_baseline(simd)
+                                && rest.has_whole($block)
                             {
-                                // A constant length lets the compiler unroll the block.
                                 let $front = Walk {
                                     steps: $block,
                                     last_lanes: rest.lanes,
@@ -162,9 +164,13 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
                                 };
                                 parts = A::absorb(parts, $run, &settings);
                             }
-                            if A::BLOCK > SHORT_BLOCK || rest.steps > 0 {
-                                let $front = rest;
+                            while A::BLOCK > SHORT_BLOCK || rest.steps > 0 {
+                                let once = A::BLOCK > SHORT_BLOCK || !is_baseline(simd);
+                                let $front = if once { rest } else { rest.take($block) };
                                 parts = A::absorb(parts, $run, &settings);
+                                if once {
+                                    break;
+                                }
                             }
                             if stored == 2 {
                                 slot.add(1).write(parts[1]);
