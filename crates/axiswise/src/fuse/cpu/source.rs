@@ -104,7 +104,7 @@ impl Bound<'_> {
             _ => None,
         };
         let indexed = code.folds().any(|fold| fold.op.is_indexed());
-        let job = Job { shape, axes, source, sinks: &sinks, indexed, settled_by };
+        let job = Job { shape, axes, source, sinks: &sinks, indexed, settled_by, screen: None };
         // SAFETY: the caller's promise.
         unsafe { self.context.run_reduction(&job) }
     }
