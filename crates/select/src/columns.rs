@@ -3,7 +3,6 @@
 use crate::Keying;
 use crate::key::{Job, Key, has_avx512};
 use crate::keying::Coder;
-use crate::scan::tag;
 use axiswise_simd::{VECTOR_BYTES, prelude::*};
 
 /// A tile of elements, aligned to a vector, whose rows are padded to whole vectors.
@@ -32,15 +31,6 @@ impl Keying {
     pub unsafe fn sort_columns(&self, tile: Columns, spread_nan: bool) -> bool {
         // SAFETY: the caller's promise.
         unsafe { self.run(Sort { tile, spread_nan, any_nan: false }).any_nan }
-    }
-
-    /// Writes the `k` highest keys of each column, and their tags, as tiles of `k` rows.
-    ///
-    /// # Safety
-    /// The three tiles are valid, and `k` is from 1 to the number of rows.
-    pub unsafe fn lead_columns(&self, tile: Columns, k: usize, keys: *mut u8, tags: *mut u8) {
-        // SAFETY: the caller's promise.
-        unsafe { self.run(Lead { tile, k, keys, tags }) };
     }
 }
 
@@ -159,51 +149,6 @@ impl Sort {
                 if row < rows {
                     // SAFETY: the vector lies in the tile.
                     unsafe { place(row).write(spoilt.select(coder.nan, keys)) };
-                }
-            }
-        }
-    }
-}
-
-struct Lead {
-    tile: Columns,
-    k: usize,
-    keys: *mut u8,
-    tags: *mut u8,
-}
-
-impl Job for Lead {
-    #[inline(always)]
-    unsafe fn run<S: Simd, K: Key>(&mut self, simd: S, keying: &Keying) {
-        let (coder, Columns { data, rows, lanes }) = (keying.coder::<S, K>(simd), self.tile);
-        let (k, width) = (self.k, lanes.div_ceil(K::LANES));
-        let [data, keys, tags] = [data, self.keys, self.tags].map(<*mut u8>::cast::<K::Vector<S>>);
-        for row in 0..rows {
-            let place = K::splat(simd, 2 * row as i64);
-            for column in 0..width {
-                // SAFETY: every vector lies in its tile, and rows from `row` on are not yet read.
-                unsafe {
-                    let source = data.add(row * width + column).cast();
-                    let elements = K::load_some(simd, source, lanes - column * K::LANES);
-                    let new = (coder.keys(elements), tag::<S, K>(place, elements));
-                    // Going up, `settled` is what a slot holds unless the one above moves down.
-                    let mut slot = row.min(k - 1) * width + column;
-                    let mut settled = new;
-                    if row >= k {
-                        let (key, tag) = (*keys.add(slot), *tags.add(slot));
-                        let beats = new.0.simd_gt(key);
-                        settled = (beats.select(new.0, key), beats.select(new.1, tag));
-                    }
-                    while slot >= width {
-                        let (key, tag) = (*keys.add(slot - width), *tags.add(slot - width));
-                        let beats = new.0.simd_gt(key);
-                        keys.add(slot).write(beats.select(key, settled.0));
-                        tags.add(slot).write(beats.select(tag, settled.1));
-                        settled = (beats.select(new.0, key), beats.select(new.1, tag));
-                        slot -= width;
-                    }
-                    keys.add(slot).write(settled.0);
-                    tags.add(slot).write(settled.1);
                 }
             }
         }

@@ -9,6 +9,7 @@ mod blend;
 mod columns;
 mod few_rows;
 mod fold;
+mod insertion;
 mod key;
 mod keying;
 mod leaders;
