@@ -20,6 +20,12 @@ mod tensor;
 #[doc = include_str!("../../../docs/porting.md")]
 struct PortingPage;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/reductions.md")]
+#[doc = include_str!("../../../docs/tensors.md")]
+struct Manual;
+
 pub use axiswise_dtype::{
     Complex, DType, Element, F8E4M3, F8E5M2, Kind, ParseDTypeError, Scalar, bf16, f16,
 };

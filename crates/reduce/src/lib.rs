@@ -12,8 +12,9 @@ mod choose;
 #[doc(hidden)]
 pub mod loops;
 mod reducer;
+mod request;
 #[doc(hidden)]
 pub mod states;
 
-pub use choose::{Class, Request, Skip, Statistic};
 pub use reducer::{Ahead, Direction, Finish, Reducer, Rows, Tile};
+pub use request::{Class, Request, Skip, Statistic};

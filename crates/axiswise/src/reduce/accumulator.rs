@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::call::{Frame, Wanted};
-use super::driver::{Place, write_results};
+use super::deliver::{Place, write_results};
 use super::initial::{Initial, with_initial};
 use super::over::Axes;
 use super::table::{export_states, import_states, word};

@@ -3,10 +3,12 @@
 mod accumulator;
 mod api;
 mod call;
+mod deliver;
 mod derived;
 mod driver;
 mod initial;
 mod job;
+mod loops;
 mod over;
 mod reduction;
 mod schedule;
@@ -14,11 +16,12 @@ mod small;
 mod source;
 mod summary;
 mod table;
+mod worker;
 
 pub use accumulator::Accumulator;
 pub(crate) use derived::check_asked_dtype;
 pub(crate) use job::{Demand, Job, Sink, Source, Target, Window};
+pub(crate) use loops::runs_along;
 pub use over::Over;
 pub use reduction::Reduction;
-pub(crate) use schedule::runs_along;
 pub use summary::{Summaries, Summary};

@@ -1,5 +1,6 @@
 //! The loops that all reductions share, and the traits that a reduction fills in.
 
+mod groups;
 mod load;
 mod merge;
 mod results;

@@ -7,8 +7,8 @@
 mod recipe;
 mod run;
 
-use super::driver::Place;
-use super::schedule::runs_along;
+use super::deliver::Place;
+use super::loops::runs_along;
 use super::{Over, Reduction};
 use crate::tensor::{Dims, Layout, TensorBase};
 use crate::{Context, DType, Result, Tensor, TensorRef};

@@ -1,7 +1,7 @@
 //! Runs a small reduction, with its states and scratch on the stack.
 
 use super::{COUNTED, GATHERED, Loop, MASKED, STAGED_BYTES, STATE_BYTES, Small};
-use crate::reduce::driver::{Place, write_results};
+use crate::reduce::deliver::{Place, write_results};
 use crate::reduce::source::rows_of;
 use crate::{DType, Isa, plan::Stage};
 use axiswise_reduce::{Direction, Finish, Reducer, Tile};
