@@ -87,7 +87,7 @@ def _reduce(name: str, x: Any, options: dict[str, Any]) -> Any:
         x, arrays["x2"] = da.broadcast_arrays(x, arrays["x2"])
         options.setdefault("axis", -1)
     specimen = function(_specimen(x), **options, **{k: _specimen(v) for k, v in arrays.items()})
-    if isinstance(specimen, tuple) or np.ndim(options.get("q")):
+    if isinstance(specimen, tuple) or np.ndim(options.get("q", 0)):
         raise TypeError(f"{name}: with a Dask array, ask for one result at a time")
     axis, keepdims = options.pop("axis", None), bool(options.pop("keepdims", False))
     axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)

@@ -162,6 +162,7 @@ def test_round_to_decimals(x, decimals):
 def test_round_neither_overflows_nor_passes_integers_through_floats():
     assert_same(axiswise.round([1e308, -np.inf, np.nan], 2), np.array([1e308, -np.inf, np.nan]))
     assert_same(axiswise.round([1e308, 0.0], -400), np.zeros(2))
+    assert_same(axiswise.round(np.int8([-128, 127]), -3), np.int8([0, 0]))
     assert_same(axiswise.round([1.5, 0.0], 400), np.array([1.5, 0.0]))
     assert_same(axiswise.round([2**60 + 9, -15, 25], -1), np.array([2**60 + 4, -20, 20]))
     assert_same(axiswise.round(np.array([700.5], "f2"), 2), np.array([700.5], "f2"))

@@ -81,6 +81,7 @@ def test_segments_and_bincount(data, x):
         (ValueError, "k", lambda x: axiswise.top_k(x, 4)),
         (TypeError, "an integer", lambda x: axiswise.top_k(x, 1, axis=None)),
         (ValueError, "1.5", lambda x: axiswise.quantile(x, 1.5)),
+        (ValueError, "from 0 to 100", lambda x: axiswise.percentile(x, [5, 150])),
         (ValueError, "a list of them", lambda x: axiswise.quantile(x, [[0.5]])),
         (ValueError, "midpoint", lambda x: axiswise.quantile(x, 0.5, method="weibull")),
         (ValueError, "number of bins", lambda x: axiswise.histogram(x, "auto")),

@@ -186,7 +186,8 @@ impl<'a, 'py> Call<'a, 'py> {
 
     #[inline(always)]
     pub fn flag(&self, slot: Slot, default: bool) -> Outcome<bool> {
-        Ok(self.get(slot).map_or(Ok(default), |value| value.is_truthy())?)
+        // As a number, which NumPy's `bool` is too, and which a string is not.
+        Ok(self.value::<f64>(slot, "True or False")?.map_or(default, |value| value != 0.0))
     }
 
     #[inline(always)]
@@ -198,7 +199,7 @@ impl<'a, 'py> Call<'a, 'py> {
     #[inline(always)]
     pub fn one_axis(&self) -> Outcome<isize> {
         let Some(axis) = self.slots.get(Slot::Axis) else { return Ok(-1) };
-        axis.extract().map_err(|error| self.reword(error, Slot::Axis, "an integer"))
+        self.axis_number(axis, "an integer")
     }
 
     /// One axis, several, or for `None` all.
@@ -226,7 +227,14 @@ impl<'a, 'py> Call<'a, 'py> {
 
     #[inline(always)]
     fn index(&self, axis: Borrowed<'_, 'py, PyAny>) -> Outcome<isize> {
-        let expected = "an integer, a tuple of integers or None";
+        self.axis_number(axis, "an integer, a tuple of integers or None")
+    }
+
+    #[inline(always)]
+    fn axis_number(&self, axis: Borrowed<'_, 'py, PyAny>, expected: &str) -> Outcome<isize> {
+        if axis.is_exact_instance_of::<PyBool>() {
+            return Err(self.wrong_type(Slot::Axis, expected));
+        }
         axis.extract().map_err(|error| self.reword(error, Slot::Axis, expected))
     }
 

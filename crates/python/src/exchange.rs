@@ -116,9 +116,10 @@ impl<'py> Exchange<'py> {
         let source = self.keep(self.adopt(object)?);
         match Array::exact(source) {
             Some(array) => array.view(&self.views),
-            // SAFETY: `import` keeps it for as long as `self` lives.
             None => {
-                Ok(self.views.hold(self.import(source, |imported| unsafe { imported.view() })?))
+                // SAFETY: `import` keeps it for as long as `self` lives.
+                let view = self.import(source, |imported| unsafe { imported.view() })?;
+                Ok(self.views.hold(view))
             }
         }
     }

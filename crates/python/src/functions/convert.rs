@@ -22,6 +22,7 @@ pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
     functions
         .define("asfortranarray", "a, dtype=None", "", |call| dense(call, Order::ColumnMajor))?;
     functions.define("copyto", "dst, src", "", |call| {
+        call.required(Slot::First)?;
         let source = call.operand(Slot::First)?;
         let mut out = call.exchange.view_mut(call.required(Slot::Out)?)?;
         call.run(out.len(), |context| context.copy_into(source, &mut out))?;

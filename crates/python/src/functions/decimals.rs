@@ -33,6 +33,9 @@ fn round_float(context: &Context, x: &TensorRef, decimals: i32) -> Result<Tensor
 
 /// The nearest multiple of `unit`, and the even one of two.
 fn round_integer(context: &Context, x: &TensorRef, unit: i128) -> Result<Tensor> {
+    if x.dtype().integer_range().is_some_and(|(_, largest)| largest < unit / 2) {
+        return context.binary(Multiply, x, false);
+    }
     let (half, unit) = (Scalar::Int(unit / 2), Scalar::Int(unit));
     let units = context.binary(FloorDivide, x, unit)?;
     let odd = context.binary(BitwiseAnd, &units, 1);

@@ -76,8 +76,8 @@ fn ternary<'py>(call: &Call<'_, 'py>, op: Op) -> Answer<'py> {
 
 #[inline(always)]
 fn apply<'py>(call: &Call<'_, 'py>, op: Op, operands: &[Operand<'_>]) -> Answer<'py> {
-    if op != Op::Clip
-        && let Some(place) = operands.iter().position(|operand| matches!(operand, Operand::Absent))
+    if let Some(place) = operands.iter().position(|operand| matches!(operand, Operand::Absent))
+        && (op != Op::Clip || place == 0)
     {
         let slot = [Slot::First, Slot::Second, Slot::Third][place];
         return Err(call.wrong_type(slot, "an array or a number"));

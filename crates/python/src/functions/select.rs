@@ -68,12 +68,15 @@ fn median<'py>(call: &Call<'_, 'py>, skips_nan: bool) -> Answer<'py> {
 /// `q` runs from 0 to `whole`.
 fn quantile<'py>(call: &Call<'_, 'py>, whole: f64, skips_nan: bool) -> Answer<'py> {
     let (x, over) = (call.array(Slot::First)?, over(call)?);
-    let mut quantiles = match call.operand(Slot::Amount)? {
-        Operand::Scalar(q) if !matches!(q, Scalar::Complex(_)) => {
-            Quantiles::from(q.to_f64() / whole)
-        }
+    let fraction = |q: f64| match (0.0..=whole).contains(&q) {
+        true => Ok(q / whole),
+        false => Err(call.wrong_value(Slot::Amount, &format!("from 0 to {whole}"))),
+    };
+    let mut quantiles: Quantiles = match call.operand(Slot::Amount)? {
+        Operand::Scalar(q) if !matches!(q, Scalar::Complex(_)) => fraction(q.to_f64())?.into(),
         Operand::Tensor(q) if q.rank() < 2 => {
-            let fractions: Vec<_> = floats(call, q)?.into_iter().map(|q| q / whole).collect();
+            let fractions =
+                floats(call, q)?.into_iter().map(fraction).collect::<Outcome<Vec<_>>>()?;
             if q.rank() == 0 { fractions[0].into() } else { fractions[..].into() }
         }
         _ => return Err(call.wrong_value(Slot::Amount, "a real number, or a list of them")),
