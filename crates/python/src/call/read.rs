@@ -1,107 +1,17 @@
-//! One call of a function: its arguments, read as the library's types, and its running.
+//! A call's arguments, read as the library's types.
 
-use crate::dtypes;
+use super::Call;
 use crate::errors::{Failure, Outcome};
-use crate::exchange::Exchange;
-use crate::function::Answer;
-use crate::input;
 use crate::ndarray::Array;
-use crate::signature::{Signature, Slot, Slots};
-use axiswise::{
-    Context, DType, DefaultFloatMode, Operand, Order, Over, Scalar, Tensor, TensorRef, ViewMut,
-};
+use crate::signature::Slot;
+use crate::{dtypes, input};
+use axiswise::{DType, Operand, Order, Over, Scalar, TensorRef};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt, PyList, PyString, PyTuple};
 use smallvec::SmallVec;
 
-/// Calls on fewer elements keep the GIL: winning it back from a busy thread takes milliseconds.
-const LONG_CALL: usize = 1 << 15;
-
-/// Runs library code on about so many elements, in the default floating-point mode.
-#[inline(always)]
-pub fn compute<T: Send>(py: Python<'_>, elements: usize, work: impl FnOnce() -> T + Send) -> T {
-    let _mode = DefaultFloatMode::enter();
-    if elements < LONG_CALL { work() } else { py.detach(work) }
-}
-
-pub struct Call<'a, 'py> {
-    pub exchange: Exchange<'py>,
-    pub slots: Slots<'a, 'py>,
-    pub context: &'static Context,
-    signature: &'a Signature,
-}
-
 impl<'a, 'py> Call<'a, 'py> {
-    #[inline(always)]
-    pub fn new(py: Python<'py>, context: &'static Context, signature: &'a Signature) -> Self {
-        Call { exchange: Exchange::new(py), slots: Slots::EMPTY, context, signature }
-    }
-
-    /// Runs `work` on about so many elements.
-    #[inline(always)]
-    pub fn run<T: Send>(
-        &self,
-        elements: usize,
-        work: impl FnOnce(&Context) -> axiswise::Result<T> + Send,
-    ) -> Outcome<T> {
-        let context = self.context;
-        Ok(compute(self.exchange.py, elements, || work(context))?)
-    }
-
-    /// Gives the result of `work` on about so many elements.
-    #[inline(always)]
-    pub fn give(
-        &self,
-        elements: usize,
-        work: impl FnOnce(&Context) -> axiswise::Result<Tensor> + Send,
-    ) -> Answer<'py> {
-        let context = self.context;
-        self.exchange.give(compute(self.exchange.py, elements, || work(context)))
-    }
-
-    /// Gives the result of `allocating`, or if there is an `out`, gives that after `writing`.
-    #[inline(always)]
-    pub fn produce(
-        &self,
-        elements: usize,
-        allocating: impl FnOnce(&Context) -> axiswise::Result<Tensor> + Send,
-        writing: impl FnOnce(&Context, &mut ViewMut<'_>) -> axiswise::Result<()> + Send,
-    ) -> Answer<'py> {
-        match self.out()? {
-            None => self.give(elements, allocating),
-            Some(out) => {
-                let mut view = self.exchange.view_mut(out)?;
-                self.run(elements.max(view.len()), |context| writing(context, &mut view))?;
-                Ok(out.to_owned())
-            }
-        }
-    }
-
-    /// As [`produce`](Self::produce), for work that cannot write to a given output.
-    #[inline(always)]
-    pub fn deliver(
-        &self,
-        elements: usize,
-        work: impl FnOnce(&Context) -> axiswise::Result<Tensor> + Send,
-    ) -> Answer<'py> {
-        match self.out()? {
-            None => self.give(elements, work),
-            Some(out) => self.copy_to(out, self.run(elements, work)?),
-        }
-    }
-
-    fn copy_to(&self, out: Borrowed<'_, 'py, PyAny>, result: Tensor) -> Answer<'py> {
-        let mut view = self.exchange.view_mut(out)?;
-        if view.shape() != result.shape() {
-            let (got, expected) = (view.shape().to_vec(), result.shape().to_vec());
-            let op = self.signature.function;
-            return Err(axiswise::Error::OutputShape { op, got, expected }.into());
-        }
-        self.run(result.len(), |context| context.copy_into(&result, &mut view))?;
-        Ok(out.to_owned())
-    }
-
     /// An argument, unless it is left out or `None`.
     #[inline(always)]
     pub fn get(&self, slot: Slot) -> Option<Borrowed<'a, 'py, PyAny>> {
