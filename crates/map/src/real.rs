@@ -22,14 +22,26 @@ fn smaller<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
     a.simd_eq(b).select(V::from_bits(a.to_bits() | b.to_bits()), a.min(b))
 }
 
+/// The compiler joins two of these into one comparison.
+#[inline(always)]
+fn is_number<S: Simd, V: SimdFloat<S>>(x: V) -> V::Mask {
+    x.simd_eq(x)
+}
+
+#[inline(always)]
+fn nan<S: Simd, V: SimdFloat<S>>(like: V) -> V {
+    let zero = V::splat(like.token(), V::Element::default());
+    V::from_bits(!zero.to_bits() >> 1)
+}
+
 #[inline(always)]
 pub fn maximum<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
-    (a.is_nan() | b.is_nan()).select(a + b, larger(a, b))
+    (is_number(a) & is_number(b)).select(larger(a, b), nan(a))
 }
 
 #[inline(always)]
 pub fn minimum<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
-    (a.is_nan() | b.is_nan()).select(a + b, smaller(a, b))
+    (is_number(a) & is_number(b)).select(smaller(a, b), nan(a))
 }
 
 #[inline(always)]
@@ -45,7 +57,7 @@ pub fn fmin<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
 #[inline(always)]
 pub fn clip<S: Simd, V: SimdFloat<S>>(x: V, low: V, high: V) -> V {
     let clipped = smaller(larger(x, low), high);
-    (low.is_nan() | high.is_nan()).select(low + high, x.is_nan().select(x, clipped))
+    (is_number(low) & is_number(high) & is_number(x)).select(clipped, nan(x))
 }
 
 #[inline(always)]

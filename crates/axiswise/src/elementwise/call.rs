@@ -2,10 +2,12 @@
 #![allow(unsafe_code)]
 
 use super::shapes::{Overlap, broadcast_shape, broadcasts_to, check_output, result_layout};
-use super::short::{Short, with_rank};
+use super::short::with_rank;
 use super::{Op, Operand};
 use crate::{Context, DType, Error, Order, Result, Tensor, TensorRef};
-use axiswise_map::{Argument, Constant, Recipe, Refusal, Step};
+use axiswise_cast::{Cast, cast};
+use axiswise_map::{Argument, Check, Constant, Recipe, Refusal, Step};
+use axiswise_span::Input;
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
@@ -79,22 +81,7 @@ impl<'a> Call<'a> {
     }
 
     #[inline(never)]
-    fn allocating_short<const R: usize>(&self, order: Option<Order>) -> Result<Tensor> {
-        let tensors = self.tensors().map(|(_, tensor)| tensor);
-        let Some(short) = Short::<R>::of(tensors, order) else {
-            return self.allocating_tiled(order);
-        };
-        let Some(packed) = self.to_pack(&short) else { return self.allocating_tiled(order) };
-        // SAFETY: the result is apart from the operands, and is filled or dropped.
-        unsafe {
-            let out = short.uninit(self.context, self.step.result)?;
-            self.run_short(&short, packed, out.data)?;
-            Ok(out)
-        }
-    }
-
-    #[inline(never)]
-    fn allocating_tiled(&self, order: Option<Order>) -> Result<Tensor> {
+    pub fn allocating_tiled(&self, order: Option<Order>) -> Result<Tensor> {
         let (inputs, dtype) = (&self.inputs(), self.step.result);
         let shape = broadcast_shape(self.op.name(), inputs)?;
         let layout = result_layout(&shape, dtype, inputs, order)?;
@@ -109,6 +96,10 @@ impl<'a> Call<'a> {
     /// # Safety
     /// `out` is writable, and does not overlap itself.
     pub unsafe fn writing(&self, out: &TensorRef) -> Result<()> {
+        // SAFETY: the caller's promise.
+        if let Some(done) = with_rank!(out.rank(), R => unsafe { self.writing_short::<R>(out) }) {
+            return done;
+        }
         let (op, inputs) = (self.op.name(), self.inputs());
         check_same_kind(op, self.step.result, out.dtype)?;
         check_output(op, &inputs, out)?;
@@ -121,12 +112,27 @@ impl<'a> Call<'a> {
                 operands[place] = Operand::Tensor(&copy);
                 return Call { operands: &operands, ..*self }.writing(out);
             }
-            let short = with_rank!(out.rank(), R => {
-                Short::<R>::of_output(out).filter(|_| out.dtype == self.step.result).and_then(
-                    |short| Some(self.run_short(&short, self.to_pack(&short)?, out.data)),
-                )
-            });
-            short.unwrap_or_else(|| self.run_tiled(&inputs, out, false))
+            self.run_tiled(&inputs, out, false)
+        }
+    }
+
+    /// The scalar operands, in every place.
+    #[inline(always)]
+    pub fn constants(&self) -> [Input; 3] {
+        self.constants.each_ref().map(|constant| Input::scalar(constant.as_ptr()))
+    }
+
+    /// The cast to a narrow float that computes as `f32`.
+    #[inline]
+    pub fn rounding(&self) -> Option<Cast> {
+        cast(self.step.output, self.step.result).filter(|_| self.step.output != self.step.result)
+    }
+
+    #[cold]
+    pub fn failure(&self, check: Check) -> Error {
+        match check {
+            Check::NonZero => Error::DivisionByZero { op: self.op.name() },
+            Check::NonNegative => Error::NegativeExponent { op: self.op.name() },
         }
     }
 }

@@ -2,10 +2,12 @@
 #![allow(unsafe_code)]
 
 use super::call::check_same_kind;
-use super::driver::{Job, Port, Tile, is_short};
+use super::cost::{element_picos, is_cached, is_short};
+use super::driver::{Job, Port, Tile};
 use super::shapes::{Overlap, check_output, result_layout};
 use super::short::{Short, with_rank};
 use super::{IntoOperand, Op, Operand};
+use crate::runtime::Shared;
 use crate::{Context, DType, Error, Order, Output, Result, Tensor, TensorRef, tensor::Layout};
 use axiswise_cast::{Cast, cast, saturating_cast};
 
@@ -134,7 +136,7 @@ impl Context {
                 let short = Short::<R>::of([x].into_iter(), order);
                 if let Some(short) = short.filter(|short| is_short_cast(short, x, dtype, !saturate)) {
                     let out = short.uninit(self, dtype)?;
-                    self.run_short_cast(&short, cast, x, dtype, out.data);
+                    self.run_short_cast(&short, cast, x, dtype, out.data)?;
                     return Ok(out);
                 }
                 None::<()>
@@ -156,17 +158,26 @@ impl Context {
         x: &TensorRef,
         dtype: DType,
         target: *mut u8,
-    ) {
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
-            if short.is_run(x, x.dtype) {
-                return cast.run(self.isa(), x.data, target, short.len);
-            }
-            short.pack(self.isa(), x, dtype, target);
-            if is_between_bools(x.dtype, dtype) {
-                cast.run(self.isa(), target, target, short.len);
+            let (isa, sizes) = (self.isa(), [x.dtype.size(), dtype.size()]);
+            let picos = element_picos(sizes[0] + sizes[1], 0);
+            if !short.is_run(x, x.dtype) {
+                short.pack(isa, x, dtype, target);
+                if is_between_bools(x.dtype, dtype) {
+                    cast.run(isa, target, target, short.len);
+                }
+            } else if is_short(short.len, picos) {
+                cast.run(isa, x.data, target, short.len);
+            } else {
+                let ends = Shared::new([x.data, target]);
+                self.split_run(short.len, picos, move |start, len| {
+                    cast.run(isa, ends[0].add(start * sizes[0]), ends[1].add(start * sizes[1]), len)
+                })?;
             }
         }
+        Ok(())
     }
 
     /// # Safety
@@ -210,7 +221,7 @@ impl Context {
                     .filter(|short| is_short_cast(short, x, out.dtype, plain))
                     .map(|short| self.run_short_cast(&short, cast, x, out.dtype, out.data))
             });
-            short.map_or_else(|| self.run_cast(cast, x, out, plain), Ok)
+            short.unwrap_or_else(|| self.run_cast(cast, x, out, plain))
         }
     }
 
@@ -226,7 +237,8 @@ impl Context {
     ) -> Result<()> {
         let ports = [out, x].map(|tensor| Port { tensor, dtype: tensor.dtype });
         let copies = plain && x.dtype == out.dtype && !is_between_bools(x.dtype, out.dtype);
-        let (job, isa) = (Job { copies, ..Job::new(out.shape(), &ports, 1) }, self.isa());
+        let (job, isa) =
+            (Job { copies, works_in_place: true, ..Job::new(out.shape(), &ports, 1) }, self.isa());
         // SAFETY: the caller's promise, and the driver gives tiles in the cast's dtypes.
         unsafe { self.run_tiles(&job, &|tile: &Tile<'_>| cast.run_span(isa, &tile.span())) }
     }
@@ -244,8 +256,11 @@ pub(crate) fn find_cast(op: &'static str, from: DType, to: DType, saturate: bool
 /// Staging makes only `plain` casts: those that do not saturate, between tensors that are apart.
 #[inline(always)]
 fn is_short_cast<const R: usize>(short: &Short<R>, x: &TensorRef, to: DType, plain: bool) -> bool {
-    is_short(short.len, x.dtype.size() + to.size(), 0)
-        && (short.is_run(x, x.dtype) || (plain && short.packs_quickly(x)))
+    let bytes = x.dtype.size() + to.size();
+    match short.is_run(x, x.dtype) {
+        true => is_cached(short.len * bytes),
+        false => plain && is_short(short.len, element_picos(bytes, 0)) && short.packs_quickly(x),
+    }
 }
 
 /// Such a copy turns every non-zero byte into 1, which staging does not.

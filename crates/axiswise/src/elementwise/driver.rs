@@ -4,6 +4,7 @@
 //! in the dtype that it asked for.
 #![allow(unsafe_code)]
 
+use super::cost::task_len;
 use super::route::Route;
 use super::tiling::{Routes, Tiling};
 use crate::runtime::Shared;
@@ -11,11 +12,6 @@ use crate::{Context, DType, Isa, Result, TensorRef};
 use axiswise_span::{Input, Span};
 use smallvec::SmallVec;
 use std::{ops::Range, ptr::null, ptr::null_mut};
-
-/// What a core moves to and from its own caches.
-const PICOS_PER_BYTE: usize = 12;
-/// Work that is too short for a second thread.
-const SHORT_PICOS: usize = 2_000_000;
 
 /// A tensor, and the dtype in which a program reads or writes it.
 #[derive(Clone, Copy)]
@@ -35,6 +31,8 @@ pub(crate) struct Job<'a> {
     pub picos: usize,
     /// The program's own scratch for each element, in bytes.
     pub scratch: usize,
+    /// Whether an input may be staged in the first output, which leaves more of the cache free.
+    pub works_in_place: bool,
     /// Whether the program only copies its one input to an output apart from it, so that staging
     /// can do all of the work.
     pub copies: bool,
@@ -43,7 +41,7 @@ pub(crate) struct Job<'a> {
 impl<'a> Job<'a> {
     #[inline]
     pub fn new(shape: &'a [usize], ports: &'a [Port<'a>], outputs: usize) -> Self {
-        Job { shape, ports, outputs, picos: 0, scratch: 0, copies: false }
+        Job { shape, ports, outputs, picos: 0, scratch: 0, works_in_place: false, copies: false }
     }
 }
 
@@ -73,19 +71,24 @@ impl Tile<'_> {
 
 pub(crate) type Program<'a> = dyn Fn(&Tile<'_>) + Sync + 'a;
 
-/// The time of one element that moves `bytes` and computes for `picos`.
-#[inline(always)]
-pub(crate) fn element_picos(bytes: usize, picos: usize) -> usize {
-    bytes * PICOS_PER_BYTE + picos
-}
-
-/// Whether `len` such elements are best left to the calling thread.
-#[inline(always)]
-pub(crate) fn is_short(len: usize, bytes: usize, picos: usize) -> bool {
-    len.saturating_mul(element_picos(bytes, picos)) < SHORT_PICOS
-}
-
 impl Context {
+    /// Calls `work` with the start and length of each part of a run, whose `len` elements take
+    /// `picos` each. What `work` holds by value reaches another thread soonest.
+    #[inline]
+    pub(super) fn split_run(
+        &self,
+        len: usize,
+        picos: usize,
+        work: impl Fn(usize, usize) + Sync,
+    ) -> Result<()> {
+        let part =
+            if self.threads() == 1 { len } else { task_len(len, picos).next_multiple_of(64) };
+        self.run_tasks(len.div_ceil(part), len.saturating_mul(picos) / 1000, move |tasks| {
+            tasks.for_each(|task| work(task * part, part.min(len - task * part)));
+            Ok(())
+        })
+    }
+
     /// Calls `program` on tiles that cover each element once. If it fails, it has run none.
     ///
     /// # Safety
@@ -192,6 +195,11 @@ impl<'a> Worker<'a> {
                 return routes[1].gather(isa, source, extents, target, routes[0].pitch);
             }
             for (port, (route, cursor)) in routes.iter().zip(&mut *cursors).enumerate() {
+                if tiling.lodger == Some(port) {
+                    ports[port].data = ports[0].data;
+                    route.gather(isa, cursor.start, extents, ports[0].data.cast_mut(), route.pitch);
+                    continue;
+                }
                 let data = route.slot.map_or(cursor.start, |slot| scratch.add(slot));
                 ports[port].data = data;
                 let needed = route.distinct(extents);

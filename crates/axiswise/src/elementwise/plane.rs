@@ -29,6 +29,12 @@ pub(super) struct Plane {
     pub transposed: bool,
 }
 
+/// Maps a pair. Unlike an array's `map`, it always inlines.
+#[inline(always)]
+pub(super) fn both<T, U>([rows, columns]: [T; 2], function: impl Fn(T) -> U) -> [U; 2] {
+    [function(rows), function(columns)]
+}
+
 /// A port's stride in a loop. Past the last one, loops have extent 1.
 #[inline(always)]
 pub(super) fn stride(nest: &LoopNest, port: usize, level: usize) -> isize {

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::driver::Port;
-use super::plane::{Plane, stride};
+use super::plane::{Plane, both, stride};
 use crate::Isa;
 use crate::plan::{LoopNest, Stage};
 use axiswise_simd::VECTOR_BYTES as LINE;
@@ -39,10 +39,10 @@ impl Route {
         flat: bool,
     ) -> Route {
         let (tensor, sides) = (port.tensor, &plane.sides);
-        let strides = sides.map(|side| stride(nest, index, side.level));
-        let steps = sides.map(|side| stride(nest, index, side.step_level));
+        let strides = both(*sides, |side| stride(nest, index, side.level));
+        let steps = both(*sides, |side| stride(nest, index, side.step_level));
         let jumps = |axis: usize| steps[axis] != strides[axis] * sides[axis].sheet as isize;
-        let breaks = [0, 1].map(|axis| if jumps(axis) { sides[axis].sheet } else { usize::MAX });
+        let breaks = both([0, 1], |axis| if jumps(axis) { sides[axis].sheet } else { usize::MAX });
         let stage = match is_input {
             true => Stage::new(tensor.dtype, tensor.swapped, port.dtype),
             false => Stage::new(port.dtype, tensor.swapped, tensor.dtype),
@@ -78,6 +78,13 @@ impl Route {
     #[inline(always)]
     pub fn has_plain_rows(&self) -> bool {
         self.stage.is_direct(self.strides[1]) && self.breaks == [usize::MAX; 2]
+    }
+
+    /// Whether this is staged anew for each tile, in as many bytes as `output` has.
+    #[inline(always)]
+    pub fn can_lodge_in(&self, output: &Route) -> bool {
+        let moves_down = self.strides[0] != 0 || output.strides[0] == 0;
+        !self.is_direct() && !self.splat && moves_down && self.size == output.size
     }
 
     /// The rows and columns of a tile that differ from each other in the scratch.
@@ -130,7 +137,7 @@ impl Route {
         pitch: isize,
         mut visit: impl FnMut(isize, isize, [usize; 2]),
     ) {
-        let sheet = [0, 1].map(|axis| extents[axis].min(self.breaks[axis]));
+        let sheet = both([0, 1], |axis| extents[axis].min(self.breaks[axis]));
         let (mut row, mut down) = (0, 0isize);
         while row < extents[0] {
             let (mut column, mut offset) = (0, down);

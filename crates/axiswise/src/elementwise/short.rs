@@ -22,8 +22,8 @@ macro_rules! with_rank {
 }
 pub(crate) use with_rank;
 
-/// No call with more elements is short, so sizes in bytes cannot overflow.
-const LONGEST: usize = 1 << 20;
+/// Longer calls are left to tiles, so sizes in bytes cannot overflow.
+const LONGEST: usize = 1 << 23;
 
 /// So few elements are packed sooner than tiles are planned, however they lie.
 const ALWAYS_PACKED: usize = 512;
@@ -103,6 +103,13 @@ impl<const R: usize> Short<R> {
     #[inline(always)]
     pub fn of_output(out: &TensorRef) -> Option<Self> {
         Self::of([out].into_iter(), None).filter(|short| short.is_run(out, out.dtype))
+    }
+
+    /// Whether `x` broadcasts to the result.
+    #[inline(always)]
+    pub fn takes(&self, x: &TensorRef) -> bool {
+        let axes = axes::<R>(x);
+        x.rank() <= R && (0..R).all(|axis| axes[axis].0 == 1 || axes[axis].0 == self.shape[axis])
     }
 
     /// Whether `x` is a run of native `dtype` elements in the result's order.

@@ -1,7 +1,8 @@
 //! Cuts a job's loops into two-dimensional tiles.
 
-use super::driver::{Job, Port, element_picos};
-use super::plane::{Plane, Side, stride};
+use super::cost::{element_picos, is_cached, task_len};
+use super::driver::{Job, Port};
+use super::plane::{Plane, Side, both, stride};
 use super::route::Route;
 use crate::plan::LoopNest;
 use axiswise_simd::VECTOR_BYTES as LINE;
@@ -11,15 +12,13 @@ use std::ops::RangeInclusive;
 /// What all of a staged tile's elements may take. Its scratch then stays in the first-level cache.
 const STAGED_BYTES: usize = 96 << 10;
 /// The same for a transpose. A larger one comes from further away, and needs longer runs.
-const TRANSPOSED_BYTES: RangeInclusive<usize> = 64 << 10..=768 << 10;
-/// The run that a tile reads from a transposed operand.
-const TRANSPOSED_RUN: usize = 256;
+const TRANSPOSED_BYTES: RangeInclusive<usize> = 128 << 10..=768 << 10;
+/// The run that a tile reads from a transposed operand: in the smallest such tiles, and in others.
+const TRANSPOSED_RUNS: [usize; 2] = [64, 256];
 /// Rows up to this size are joined, so that vectors are full and stores aligned.
 const NARROW_BYTES: usize = 512;
-/// The work that a thread takes at a time.
-const TASK_PICOS: RangeInclusive<usize> = 500_000..=8_000_000;
-/// What a job can count on of the last-level cache.
-const CACHE_BYTES: usize = 22 << 20;
+/// Longer rows gain nothing by it, even where it needs no more staging.
+const JOINED_BYTES: usize = 2000;
 
 /// Pairs are for the rows, then the columns, and count the [`Side`]s' steps.
 pub(super) struct Tiling {
@@ -39,6 +38,8 @@ pub(super) struct Tiling {
     pub stream: bool,
     /// Whether the input is staged straight into the output, and the program is left out.
     pub gathers_to_output: bool,
+    /// The input that is staged in the first output.
+    pub lodger: Option<usize>,
     /// Bytes for each thread: the program's, then the ports'.
     pub scratch: usize,
     pub per_task: usize,
@@ -57,12 +58,9 @@ impl Tiling {
         let nest = LoopNest::plan(job.shape, ports.len(), strides);
         let widest = ports.iter().map(|port| port.dtype.size()).max().unwrap_or(1);
         let (len, plane) = (nest.len(), Plane::choose(&nest, widest));
-        let [rows, columns] = plane.sides.map(|side| side.len());
+        let [rows, columns] = both(plane.sides, |side| side.len());
 
-        let [down, across] = plane.sides.map(|side| stride(&nest, 0, side.level));
-        let joins_freely = down == (columns as isize).wrapping_mul(across);
-        let narrow = if joins_freely || job.picos > 0 { NARROW_BYTES } else { LINE / 2 };
-        let flat = rows > 1 && columns <= narrow >> widest.ilog2() && !plane.is_folded();
+        let flat = rows > 1 && !plane.is_folded() && joins_rows(job, &nest, &plane, widest);
         let mut bytes = job.scratch;
         for (index, port) in ports.iter().enumerate() {
             let route = Route::new(port, index, index >= job.outputs, (&nest, &plane), flat);
@@ -77,24 +75,33 @@ impl Tiling {
         let gathers_to_output =
             job.copies && !stream && !routes[1].is_direct() && routes[0].has_plain_rows();
 
+        let has_room =
+            job.works_in_place && !stream && routes[0].is_direct() && routes[0].has_plain_rows();
+        let lodger = (job.outputs..ports.len())
+            .find(|&port| has_room && routes[port].can_lodge_in(&routes[0]))
+            .filter(|_| !in_place());
+
         let picos = element_picos(bytes, job.picos);
         let total_picos = len.saturating_mul(picos);
-        let task = within(total_picos / 16, TASK_PICOS) / picos;
+        let task = task_len(len, picos);
         let budget = match plane.transposed {
             true => within(len.saturating_mul(bytes) / 64, TRANSPOSED_BYTES) / bytes,
             false if job.scratch == 0 && routes.iter().all(Route::is_direct) => task,
-            false => (STAGED_BYTES / bytes).min(2 * task),
+            false => (STAGED_BYTES / bytes).min(task),
         };
-        let least_rows = if plane.transposed { TRANSPOSED_RUN >> widest.ilog2() } else { 1 };
+        let run = TRANSPOSED_RUNS[usize::from(budget * bytes > *TRANSPOSED_BYTES.start())];
+        let least_rows = if plane.transposed { run >> widest.ilog2() } else { 1 };
         let tile = tile_steps(plane.sides, budget.max(LINE), least_rows, flat);
         let (extents, sheet) =
-            (plane.sides.map(|side| side.steps), plane.sides.map(|side| side.sheet));
+            (both(plane.sides, |side| side.steps), both(plane.sides, |side| side.sheet));
         let elements = [tile[0] * sheet[0], tile[1] * sheet[1]];
 
         let mut scratch = (elements[0] * elements[1] * job.scratch).next_multiple_of(LINE);
         for (index, route) in routes.iter_mut().enumerate() {
             route.stage = route.stage.streaming(stream && index < job.outputs);
-            if !route.is_direct() && !gathers_to_output {
+            if lodger == Some(index) {
+                route.pitch = stride(&nest, 0, plane.sides[0].level);
+            } else if !route.is_direct() && !gathers_to_output {
                 scratch += route.place(scratch, elements, flat);
             }
         }
@@ -104,14 +111,17 @@ impl Tiling {
             within_rows,
             extents,
             tile,
-            grid: [0, 1].map(|axis| extents[axis].div_ceil(tile[axis])),
+            grid: both([0, 1], |axis| extents[axis].div_ceil(tile[axis])),
             sheet,
             outputs: job.outputs,
             flat,
             stream,
             gathers_to_output,
+            lodger,
             scratch,
-            per_task: (task / (elements[0] * elements[1])).max(1),
+            per_task: (task + elements[0] * elements[1] / 2)
+                .div_euclid(elements[0] * elements[1])
+                .max(1),
             nanos: total_picos / 1000,
         }
     }
@@ -154,7 +164,9 @@ impl Tiling {
     /// The rows and columns of the tile at `corner`.
     #[inline]
     pub fn extents_at(&self, corner: [usize; 2]) -> [usize; 2] {
-        [0, 1].map(|axis| self.tile[axis].min(self.extents[axis] - corner[axis]) * self.sheet[axis])
+        both([0, 1], |axis| {
+            self.tile[axis].min(self.extents[axis] - corner[axis]) * self.sheet[axis]
+        })
     }
 }
 
@@ -168,6 +180,23 @@ pub(super) struct Position {
     faster: usize,
 }
 
+/// Whether the program should see a tile's rows as one, for elements of at most `size` bytes.
+#[inline(always)]
+fn joins_rows(job: &Job<'_>, nest: &LoopNest, plane: &Plane, size: usize) -> bool {
+    let columns = plane.sides[1].len();
+    let joins_freely = |port: usize| {
+        let [down, across] = both(plane.sides, |side| stride(nest, port, side.level));
+        let is_gapped = across.unsigned_abs() > job.ports[port].tensor.dtype.size();
+        down == (columns as isize).wrapping_mul(across) || (down != 0 && (is_gapped || across < 0))
+    };
+    match columns.saturating_mul(size) {
+        ..=32 => true,
+        ..=NARROW_BYTES => job.picos > 0 || joins_freely(0),
+        ..=JOINED_BYTES => (0..job.ports.len()).all(joins_freely),
+        _ => false,
+    }
+}
+
 /// Whether the job, of `len` elements, would push its own results out of the last-level cache.
 #[inline]
 fn exceeds_cache(job: &Job<'_>, len: usize) -> bool {
@@ -175,8 +204,8 @@ fn exceeds_cache(job: &Job<'_>, len: usize) -> bool {
     let footprint = |port: &Port<'_>| {
         port.tensor.address_range().len().min(len.saturating_mul(2 * port.tensor.dtype.size()))
     };
-    len >= CACHE_BYTES / 256
-        && job.ports.iter().map(footprint).fold(0, usize::saturating_add) >= CACHE_BYTES
+    !is_cached(len.saturating_mul(256))
+        && !is_cached(job.ports.iter().map(footprint).fold(0, usize::saturating_add))
 }
 
 #[inline]
@@ -198,8 +227,10 @@ fn tile_steps(
     // Parts are about equal, and end on whole lines where they can.
     let cut = |side: Side, most: usize| {
         let even = side.steps.div_ceil(side.len().div_ceil(most.max(1)));
-        let on_lines = side.sheet == 1 && most >= LINE && even < side.steps;
-        if on_lines { even.next_multiple_of(LINE).min(most / LINE * LINE) } else { even }
+        // Sixteen elements are the side of a transposed square.
+        let unit = if most >= LINE { LINE } else { 16 };
+        let on_lines = side.sheet == 1 && most >= unit && even < side.steps;
+        if on_lines { even.next_multiple_of(unit).min(most / unit * unit) } else { even }
     };
     let most_columns = (budget / least_rows.min(rows.len())).max(LINE);
     let width = if flat { columns.steps } else { cut(columns, most_columns) };

@@ -1,0 +1,42 @@
+//! Estimates that decide how work is shared, and whether stores bypass the caches.
+
+use std::ops::RangeInclusive;
+
+/// What a core moves to and from its own caches.
+const PICOS_PER_BYTE: usize = 12;
+/// Work that is too short for a second thread.
+const SHORT_PICOS: usize = 2_000_000;
+/// The work that a thread takes at a time.
+const TASK_PICOS: RangeInclusive<usize> = 1_500_000..=8_000_000;
+/// What a job can count on of the last-level cache.
+const CACHE_BYTES: usize = 22 << 20;
+
+/// The time of one element that moves `bytes` and computes for `picos`.
+#[inline(always)]
+pub(crate) fn element_picos(bytes: usize, picos: usize) -> usize {
+    bytes * PICOS_PER_BYTE + picos
+}
+
+/// Whether `len` elements of `picos` each are best left to the calling thread.
+#[inline(always)]
+pub(crate) fn is_short(len: usize, picos: usize) -> bool {
+    len.saturating_mul(picos) < SHORT_PICOS
+}
+
+/// Whether a job that touches `bytes` leaves its results in the last-level cache.
+#[inline(always)]
+pub(super) fn is_cached(bytes: usize) -> bool {
+    bytes < CACHE_BYTES
+}
+
+/// The elements in each task, out of `len` that take `picos` each.
+#[inline]
+pub(super) fn task_len(len: usize, picos: usize) -> usize {
+    if is_short(len, picos) {
+        return len;
+    }
+    let total = len.saturating_mul(picos);
+    let tasks = total.div_ceil((total / 16).clamp(*TASK_PICOS.start(), *TASK_PICOS.end()));
+    // An even count divides between two threads without a task changing hands, and caches.
+    len.div_ceil(tasks.next_multiple_of(2))
+}
