@@ -7,7 +7,8 @@
 mod api;
 mod axis_map;
 pub(crate) mod call;
-pub(crate) mod copy;
+pub(crate) mod convert;
+mod copy;
 pub(crate) mod cost;
 pub(crate) mod driver;
 mod methods;

@@ -30,7 +30,8 @@ impl Call<'_> {
             out.shape()[axis] > 1 && inputs.iter().all(still)
         };
         // Along an axis where nothing changes, a costly result is computed once and copied.
-        if step.picos > 0
+        if fresh
+            && step.picos > 0
             && let Some(axis) = (0..out.rank()).find(repeats)
         {
             let first = out.view().slice(axis as isize, ..1, 1)?;

@@ -58,7 +58,7 @@ impl Tiling {
         let nest = LoopNest::plan(job.shape, ports.len(), strides);
         let widest = ports.iter().map(|port| port.dtype.size()).max().unwrap_or(1);
         let (len, plane) = (nest.len(), Plane::choose(&nest, widest));
-        let [rows, columns] = both(plane.sides, |side| side.len());
+        let rows = plane.sides[0].len();
 
         let flat = rows > 1 && !plane.is_folded() && joins_rows(job, &nest, &plane, widest);
         let mut bytes = job.scratch;
@@ -191,8 +191,8 @@ fn joins_rows(job: &Job<'_>, nest: &LoopNest, plane: &Plane, size: usize) -> boo
     };
     match columns.saturating_mul(size) {
         ..=32 => true,
-        ..=NARROW_BYTES => job.picos > 0 || joins_freely(0),
-        ..=JOINED_BYTES => (0..job.ports.len()).all(joins_freely),
+        bytes if bytes <= NARROW_BYTES => job.picos > 0 || joins_freely(0),
+        bytes if bytes <= JOINED_BYTES => (0..job.ports.len()).all(joins_freely),
         _ => false,
     }
 }

@@ -3,7 +3,7 @@
 //! The tiles depend on the layout alone, so results have the same bits on any number of threads.
 
 use super::code::{Code, Fold};
-use crate::elementwise::driver::element_picos;
+use crate::elementwise::cost::element_picos;
 use crate::plan::{LoopNest, Stage};
 use crate::tensor::Dims;
 use crate::{TensorRef, reduce::runs_along};

@@ -3,7 +3,8 @@
 
 use super::machine::{Bound, Frame, Machine};
 use super::pass::Results;
-use crate::elementwise::driver::{Job, Port, Tile, is_short};
+use crate::elementwise::cost::{element_picos, is_short};
+use crate::elementwise::driver::{Job, Port, Tile};
 use crate::elementwise::short::Short;
 use crate::{Result, TensorRef};
 use axiswise_span::Input;
@@ -57,7 +58,8 @@ impl Bound<'_> {
             }
             bytes += x.dtype.size();
         }
-        if len * bytes > MOST_SHORT_BYTES || !is_short(len, code.bytes(), code.picos) {
+        if len * bytes > MOST_SHORT_BYTES || !is_short(len, element_picos(code.bytes(), code.picos))
+        {
             return Ok(false);
         }
         let buffer = (bytes > 0).then(|| self.context.buffer(capacity * bytes)).transpose()?;

@@ -2,7 +2,7 @@
 
 use super::node::{Node, Shape};
 use super::{Expr, dim::broadcast};
-use crate::elementwise::{call::refused, copy::find_cast};
+use crate::elementwise::{call::refused, convert::find_cast};
 use crate::fuse::operation::{Class, Operation};
 use crate::{Binary, Complex, Conversion, DType, Error, Op, Unary};
 use smallvec::SmallVec;

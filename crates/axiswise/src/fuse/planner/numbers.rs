@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::graph::{Graph, Id, Value};
-use crate::elementwise::{call::refused, copy::find_cast};
+use crate::elementwise::{call::refused, convert::find_cast};
 use crate::fuse::operation::{Class, Operation, failed};
 use crate::{Context, Result, Scalar};
 use axiswise_map::{Argument, Constant};
