@@ -101,6 +101,19 @@ axiswise_status axiswise_reduce_shape(axiswise_reduction op, const DLTensor *x,
                                       const axiswise_reduce_options *options,
                                       axiswise_shape *result);
 
+/* All zeros, or a NULL pointer in place of the struct, scan forwards and inclusively. */
+typedef struct axiswise_scan_options {
+    bool exclusive; /* leave each element out of its own result, and start from the identity */
+    bool reverse;   /* run from the last element to the first */
+} axiswise_scan_options;
+
+/* A running reduction along one axis. `out` has the shape of x, and its dtype is the result's. */
+axiswise_status axiswise_scan(const axiswise_context *context, axiswise_scan_op op,
+                              const DLTensor *x, int32_t axis,
+                              const axiswise_scan_options *options, const DLTensor *out);
+axiswise_status axiswise_scan_shape(axiswise_scan_op op, const DLTensor *x, int32_t axis,
+                                    axiswise_shape *result);
+
 /* op(a), op(a, b), where(a, b, c) or clip(a, b, c), with NumPy's broadcasting and promotion.
  * Operands that the operation does not take are NULL, as is a bound of clip that is left open.
  * A number is a 0-d tensor. The result must reach the dtype of `out` by a same-kind cast. */

@@ -47,7 +47,17 @@ typedef enum axiswise_reduction {
     AXISWISE_NANMIN = 0x070c1b87,
     AXISWISE_NANARGMAX = 0x4bf64afe,
     AXISWISE_NANARGMIN = 0x4300ca2f,
+    AXISWISE_LOGSUMEXP = 0x6ae4e38d,
 } axiswise_reduction;
+
+typedef enum axiswise_scan_op {
+    AXISWISE_CUMSUM = 0x7ed02439,
+    AXISWISE_CUMPROD = 0x08ce4372,
+    AXISWISE_CUMMAX = 0x277f2c5b,
+    AXISWISE_CUMMIN = 0x307576aa,
+    AXISWISE_NANCUMSUM = 0x089d2c94,
+    AXISWISE_NANCUMPROD = 0x14f91a7a,
+} axiswise_scan_op;
 
 typedef enum axiswise_elementwise_op {
     AXISWISE_NEGATIVE = 0x7f49c31d,

@@ -3,7 +3,7 @@
 //! A value is a hash of the operation's name. It therefore stays the same as operations are added,
 //! and one enum's value is refused in place of another's.
 
-use axiswise::{Op, Reduction, Result};
+use axiswise::{Op, Reduction, Result, Scan};
 use axiswise_ffi::invalid;
 use std::sync::LazyLock;
 
@@ -44,10 +44,16 @@ impl<T: Copy> Codes<T> {
 pub static REDUCTIONS: LazyLock<Codes<Reduction>> = LazyLock::new(|| {
     Codes::new("axiswise_reduction", Reduction::ALL.iter().copied(), Reduction::name)
 });
+pub static SCANS: LazyLock<Codes<Scan>> =
+    LazyLock::new(|| Codes::new("axiswise_scan_op", Scan::ALL.iter().copied(), Scan::name));
 pub static ELEMENTWISE: LazyLock<Codes<Op>> =
     LazyLock::new(|| Codes::new("axiswise_elementwise_op", Op::all(), Op::name));
 
 /// Each C enum's name, with its operations' names and values.
-pub fn operation_codes() -> [(&'static str, &'static [(&'static str, u32)]); 2] {
-    [(REDUCTIONS.type_name, &REDUCTIONS.names), (ELEMENTWISE.type_name, &ELEMENTWISE.names)]
+pub fn operation_codes() -> [(&'static str, &'static [(&'static str, u32)]); 3] {
+    [
+        (REDUCTIONS.type_name, &REDUCTIONS.names),
+        (SCANS.type_name, &SCANS.names),
+        (ELEMENTWISE.type_name, &ELEMENTWISE.names),
+    ]
 }

@@ -7,6 +7,7 @@ mod codes;
 mod context;
 mod elementwise;
 mod reduce;
+mod scan;
 mod status;
 
 pub use codes::operation_codes;

@@ -57,6 +57,22 @@ static void reductions(void) {
     CHECK(results[0] == 4 && results[1] == 7);
 }
 
+static void scans(void) {
+    float results[6];
+    const float forwards[] = {1, 5, 5, 7, 7, 7}, backwards[] = {8, 3, 0, 2, 2, 0};
+    DLTensor x = tensor(values, f32, 2, two_by_three), out = tensor(results, f32, 2, two_by_three);
+    DLTensor planned = tensor(NULL, i32, 2, two_by_three);
+    axiswise_scan_options options = {true, true};
+    axiswise_shape shape;
+    OK(axiswise_scan(NULL, AXISWISE_CUMMAX, &x, 1, NULL, &out));
+    CHECK(memcmp(results, forwards, sizeof results) == 0);
+    OK(axiswise_scan(NULL, AXISWISE_CUMSUM, &x, -1, &options, &out));
+    FAILS(axiswise_scan(NULL, AXISWISE_CUMSUM, &x, 2, NULL, &out), AXISWISE_BAD_AXIS, "axis 2");
+    for (size_t i = 0; i < COUNT(results); i++) CHECK(results[i] == backwards[i]);
+    OK(axiswise_scan_shape(AXISWISE_CUMSUM, &planned, 0, &shape));
+    CHECK(is_shape(&shape, i64, 2, two_by_three));
+}
+
 static void elementwise(void) {
     int32_t row[] = {10, 0, 30}, quotients[] = {-1, -1, -1}, limit = 4;
     double sums[6];
@@ -139,6 +155,7 @@ static void subnormals_survive_a_callers_flush_to_zero(void) {
 int main(void) {
     CHECK(strcmp(axiswise_version(), AXISWISE_VERSION) == 0);
     reductions();
+    scans();
     elementwise();
     casts();
     bad_descriptions();
