@@ -71,7 +71,9 @@ pub struct Tile {
     /// A weight and a bias for each step, adjacent and of the input dtype. Either may be null.
     pub coefficients: [*const u8; 2],
     /// The routine's settings.
-    pub settings: Settings,
+    pub settings: *const Settings,
+    /// How many bytes past a place in the source, and in the target, are worth prefetching.
+    pub ahead: [isize; 2],
 }
 
 /// Makes each of `count` states in `later` cover the steps of `earlier` too.

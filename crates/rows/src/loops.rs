@@ -4,7 +4,7 @@ use crate::strip::Strip;
 use axiswise_lane::{Kernels, Merge, Pass, Settings, Tile};
 use axiswise_math::Real;
 use axiswise_simd::*;
-use std::marker::PhantomData;
+use std::{marker::PhantomData, mem::MaybeUninit};
 
 /// The statistics of eight lanes between tiles, in `f64` so that merges lose nothing.
 pub type Record<S, const N: usize> = [f64x8<S>; N];
@@ -27,19 +27,38 @@ pub trait Operation<const N: usize>: Sized + 'static {
         record
     }
 
-    fn write<S: Simd, V: Real<S>, const DOWN: bool>(
-        strip: Strip<S, V, DOWN>,
-        statistics: [V; N],
-        settings: &Settings,
-    );
+    /// Turns the statistics into what [`write`](Self::write) takes.
+    fn prepare<S: Simd, V: Real<S>>(statistics: [V; N], settings: &Settings) -> [V; N];
 
-    /// Measures and writes.
+    fn write<S: Simd, V: Real<S>, const DOWN: bool>(strip: Strip<S, V, DOWN>, prepared: [V; N]);
+
+    /// One of three stages that rewrite whole lanes, each of which takes what the last one gave.
     #[inline(always)]
-    fn rewrite<S: Simd, V: Real<S>, const DOWN: bool>(
+    fn stage<S: Simd, V: Real<S>, const DOWN: bool>(
+        stage: usize,
         strip: Strip<S, V, DOWN>,
+        held: [V; N],
         settings: &Settings,
-    ) {
-        Self::write(strip, Self::measure(strip, settings), settings)
+    ) -> [V; N] {
+        plain_stage::<S, V, Self, N, DOWN>(stage, strip, held, settings)
+    }
+}
+
+/// Measures, prepares or writes.
+#[inline(always)]
+pub fn plain_stage<S: Simd, V: Real<S>, O: Operation<N>, const N: usize, const DOWN: bool>(
+    stage: usize,
+    strip: Strip<S, V, DOWN>,
+    held: [V; N],
+    settings: &Settings,
+) -> [V; N] {
+    match stage {
+        0 => O::measure(strip, settings),
+        1 => O::prepare(held, settings),
+        _ => {
+            O::write(strip, held);
+            held
+        }
     }
 }
 
@@ -97,20 +116,57 @@ pub const fn kernels<W: Width, O: Operation<N>, const N: usize>() -> Kernels {
 
 struct Strips<W, O, const N: usize, const DOWN: bool>(PhantomData<(W, O)>);
 
+/// Short strips take each stage together, so that one's long latencies overlap the next one's.
+const BATCH: usize = 8;
+const BATCH_VECTORS: usize = 96;
+
+impl<W: Width, O: Operation<N>, const N: usize, const DOWN: bool> Strips<W, O, N, DOWN> {
+    /// # Safety
+    /// The tile has whole lanes, in this many strips.
+    #[inline(always)]
+    unsafe fn rewrite<S: Simd>(simd: S, tile: &Tile, strips: usize, settings: &Settings) {
+        let vectors = if DOWN { tile.steps } else { tile.steps / (8 * W::RECORDS) };
+        let batch = match vectors {
+            _ if vectors <= BATCH_VECTORS / BATCH => BATCH,
+            _ if vectors <= BATCH_VECTORS / 3 => 3,
+            _ => 1,
+        };
+        let nothing = [W::narrow([f64x8::splat(simd, 0.0); 2]); N];
+        let (mut held, mut first) = ([MaybeUninit::uninit(); BATCH], 0);
+        while first < strips {
+            let held = &mut held[..batch.min(strips - first)];
+            macro_rules! stages {
+                ($($stage:literal)*) => {$(
+                    for (index, held) in held.iter_mut().enumerate() {
+                        // SAFETY: the tile has the strip, and stage 0 has filled its place.
+                        unsafe {
+                            let strip = Strip::<S, _, DOWN>::of(simd, tile, first + index);
+                            let earlier = if $stage == 0 { nothing } else { held.assume_init() };
+                            let later = O::stage($stage, strip, earlier, settings);
+                            if $stage < 2 {
+                                held.write(later);
+                            }
+                        }
+                    }
+                )*};
+            }
+            stages!(0 1 2);
+            first += batch;
+        }
+    }
+}
+
 impl<W: Width, O: Operation<N>, const N: usize, const DOWN: bool> Kernel for Strips<W, O, N, DOWN> {
     type Args = Tile;
 
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, &tile: &Tile) {
         let strips = if DOWN { tile.lanes.div_ceil(8 * W::RECORDS) } else { tile.lanes };
-        let zeros = [f64x8::splat(simd, 0.0); N];
+        // SAFETY: a tile has its settings.
+        let (settings, zeros) = (unsafe { *tile.settings }, [f64x8::splat(simd, 0.0); N]);
         if tile.pass == Pass::Whole {
-            for index in 0..strips {
-                // SAFETY: the tile has the strip.
-                let strip = unsafe { Strip::<S, W::Vector<S>, DOWN>::of(simd, &tile, index) };
-                O::rewrite(strip, &tile.settings);
-            }
-            return;
+            // SAFETY: the caller's promise.
+            return unsafe { Self::rewrite(simd, &tile, strips, &settings) };
         }
         for index in 0..strips {
             // SAFETY: the tile has the strip and its records, which a measurement has written
@@ -120,7 +176,7 @@ impl<W: Width, O: Operation<N>, const N: usize, const DOWN: bool> Kernel for Str
                 let saved = tile.states.cast::<Record<S, N>>().add(index * W::RECORDS);
                 let mut records = [zeros; 2];
                 if tile.pass == Pass::Measure {
-                    let statistics = O::measure(strip, &tile.settings);
+                    let statistics = O::measure(strip, &settings);
                     for (field, statistic) in statistics.into_iter().enumerate() {
                         [records[0][field], records[1][field]] = W::widen(statistic);
                     }
@@ -136,7 +192,7 @@ impl<W: Width, O: Operation<N>, const N: usize, const DOWN: bool> Kernel for Str
                     for (field, statistic) in statistics.iter_mut().enumerate() {
                         *statistic = W::narrow([records[0][field], records[1][field]]);
                     }
-                    O::write(strip, statistics, &tile.settings);
+                    O::write(strip, O::prepare(statistics, &settings));
                 }
             }
         }

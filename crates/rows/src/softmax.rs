@@ -1,10 +1,11 @@
 //! Softmax and its logarithm, from exponentials of the distances below the maximum.
 
-use crate::loops::{Operation, Record};
+use crate::loops::{Operation, Record, plain_stage};
 use crate::strip::Strip;
 use axiswise_lane::Settings;
 use axiswise_math::{Real, exp, log1p};
 use axiswise_simd::*;
+use std::cell::Cell;
 
 /// The statistics are the maximum and two parts of the sum. For the logarithm, the first part
 /// counts the elements at the maximum, so that the others' small terms are not rounded away.
@@ -54,54 +55,65 @@ impl<const LOG: bool> Operation<3> for Softmax<LOG> {
     }
 
     #[inline(always)]
-    fn write<S: Simd, V: Real<S>, const DOWN: bool>(
-        strip: Strip<S, V, DOWN>,
-        [top, ties, rest]: [V; 3],
-        _: &Settings,
-    ) {
-        let one = strip.constant(1.0);
-        let total = if LOG { log1p((ties - one) + rest) } else { one / rest };
+    fn prepare<S: Simd, V: Real<S>>([top, ties, rest]: [V; 3], _: &Settings) -> [V; 3] {
+        let one = top.constant(1.0);
+        // Adding zero makes the sign of a maximum of zero irrelevant.
+        [top + top.constant(0.0), ties, if LOG { log1p((ties - one) + rest) } else { one / rest }]
+    }
+
+    #[inline(always)]
+    fn write<S: Simd, V: Real<S>, const DOWN: bool>(strip: Strip<S, V, DOWN>, prepared: [V; 3]) {
+        let [top, _, total] = prepared;
         strip.for_each(
             #[inline(always)]
             |place| {
                 strip.look_ahead(place);
-                // Adding zero makes the sign of a maximum of zero irrelevant.
-                let below = strip.load(place) - (top + strip.constant(0.0));
+                let below = strip.load(place) - top;
                 strip.store(place, if LOG { below - total } else { exp(below) * total });
             },
         );
     }
 
-    /// Keeps the exponentials in the target. A partial store is slow to read back, so a row's
-    /// tail is computed twice.
+    /// Keeps the exponentials in the target. A partial store is slow to read back, so that of a
+    /// row's tail is held instead.
     #[inline(always)]
-    fn rewrite<S: Simd, V: Real<S>, const DOWN: bool>(
+    fn stage<S: Simd, V: Real<S>, const DOWN: bool>(
+        stage: usize,
         strip: Strip<S, V, DOWN>,
+        held: [V; 3],
         settings: &Settings,
-    ) {
-        if LOG {
-            return Self::write(strip, Self::measure(strip, settings), settings);
+    ) -> [V; 3] {
+        let [top, tail, inverse] = held;
+        match stage {
+            _ if LOG => plain_stage::<S, V, Self, 3, DOWN>(stage, strip, held, settings),
+            0 => [maximum(strip), tail, inverse],
+            1 => {
+                let tail = Cell::new(tail);
+                let [sum] = strip.sums(
+                    #[inline(always)]
+                    |[sum], place| {
+                        strip.look_ahead(place);
+                        let term = exp(strip.load(place) - top);
+                        if place.is_tail {
+                            tail.set(term)
+                        } else {
+                            strip.store(place, term)
+                        }
+                        [sum + term]
+                    },
+                );
+                [top, tail.get(), strip.constant(1.0) / sum]
+            }
+            _ => {
+                strip.for_each(
+                    #[inline(always)]
+                    |place| {
+                        let term = if place.is_tail { tail } else { strip.reload(place) };
+                        strip.store(place, term * inverse);
+                    },
+                );
+                held
+            }
         }
-        let top = maximum(strip);
-        let [sum] = strip.sums(
-            #[inline(always)]
-            |[sum], place| {
-                let term = exp(strip.load(place) - top);
-                if !place.is_tail {
-                    strip.look_ahead(place);
-                    strip.store(place, term);
-                }
-                [sum + term]
-            },
-        );
-        let inverse = strip.constant(1.0) / sum;
-        strip.for_each(
-            #[inline(always)]
-            |place| {
-                let term =
-                    if place.is_tail { exp(strip.load(place) - top) } else { strip.reload(place) };
-                strip.store(place, term * inverse);
-            },
-        );
     }
 }

@@ -15,6 +15,8 @@ pub struct Standardize<const CENTRED: bool>;
 
 /// The pivot comes near the mean with one move, and is the nearest float with the next.
 const PIVOT_MOVES: usize = 2;
+/// The mean of so few elements often dwarfs their spread, so it is the first pivot.
+const SHORT: f64 = 16.0;
 
 /// The power of two that brings the largest element near 1, short of making `eps` overflow.
 #[inline(always)]
@@ -43,6 +45,13 @@ impl<const CENTRED: bool> Operation<5> for Standardize<CENTRED> {
     ) -> [V; 5] {
         let (zero, share) = (strip.constant(0.0), strip.constant(1.0 / strip.count()));
         let (mut scale, mut pivot) = (strip.constant(1.0), zero);
+        if CENTRED && strip.count() <= SHORT {
+            let [sum] = strip.sums(
+                #[inline(always)]
+                |[sum], place| [sum + strip.load(place)],
+            );
+            pivot = sum * share;
+        }
         let (mut scaled, mut moves) = (false, 0);
         loop {
             let [sum, squares] = strip.sums(
@@ -61,6 +70,7 @@ impl<const CENTRED: bool> Operation<5> for Standardize<CENTRED> {
             if !std::mem::replace(&mut scaled, true) && strip.any(!safe) {
                 std::hint::cold_path();
                 scale = safe.select(scale, fitting_scale(strip, settings));
+                pivot = safe.select(pivot, zero);
                 continue;
             }
             let (variance, moved) = (fma(-offset, offset, square), pivot + offset);
@@ -98,14 +108,16 @@ impl<const CENTRED: bool> Operation<5> for Standardize<CENTRED> {
     }
 
     #[inline(always)]
-    fn write<S: Simd, V: Real<S>, const DOWN: bool>(
-        strip: Strip<S, V, DOWN>,
-        [_, scale, pivot, offset, variance]: [V; 5],
-        settings: &Settings,
-    ) {
-        let (zero, root_eps) = (strip.constant(0.0), strip.constant(settings.root_eps) * scale);
+    fn prepare<S: Simd, V: Real<S>>(statistics: [V; 5], settings: &Settings) -> [V; 5] {
+        let [count, scale, pivot, offset, variance] = statistics;
+        let (zero, root_eps) = (scale.constant(0.0), scale.constant(settings.root_eps) * scale);
         let spread = fma(root_eps, root_eps, variance).sqrt();
-        let inverse = spread.simd_eq(zero).select(zero, strip.constant(1.0) / spread);
+        [count, scale, pivot, offset, spread.simd_eq(zero).select(zero, spread.recip())]
+    }
+
+    #[inline(always)]
+    fn write<S: Simd, V: Real<S>, const DOWN: bool>(strip: Strip<S, V, DOWN>, prepared: [V; 5]) {
+        let [_, scale, pivot, offset, inverse] = prepared;
         strip.for_each(
             #[inline(always)]
             |place| {

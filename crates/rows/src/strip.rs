@@ -7,8 +7,6 @@ use std::marker::PhantomData;
 
 /// The vectors that are summed, in two chains, before the total is compensated.
 const BLOCK: usize = 16;
-/// How far to the right of a strip of columns memory is asked for.
-const AHEAD_DOWN: isize = 192;
 
 /// Whatever it computes for a lane is in each of the lane's places in a vector.
 #[derive(Clone, Copy)]
@@ -18,6 +16,7 @@ pub struct Strip<S, V, const DOWN: bool> {
     target: *mut u8,
     /// From row to row.
     strides: [isize; 2],
+    ahead: [isize; 2],
     /// The whole vectors of a row, or the number of rows.
     vectors: usize,
     /// The elements in a row after those, or the number of columns.
@@ -50,8 +49,8 @@ impl<S: Simd, V: Real<S>, const DOWN: bool> Strip<S, V, DOWN> {
         };
         let source = tile.source.wrapping_offset(index as isize * apart[0]);
         let target = tile.target.wrapping_offset(index as isize * apart[1]);
-        let (coefficients, vector) = (tile.coefficients, PhantomData);
-        Strip { simd, source, target, strides, vectors, rest, steps, coefficients, vector }
+        let (Tile { coefficients, ahead, .. }, vector) = (*tile, PhantomData);
+        Strip { simd, source, target, strides, ahead, vectors, rest, steps, coefficients, vector }
     }
 
     #[inline(always)]
@@ -101,11 +100,10 @@ impl<S: Simd, V: Real<S>, const DOWN: bool> Strip<S, V, DOWN> {
         unsafe { write(self.target.offset(offset), results, count) }
     }
 
-    /// Asks for the memory of the same place in a later strip.
+    /// Asks for the memory that comes some way after a place.
     #[inline(always)]
     pub fn look_ahead(self, place: Place) {
-        let [source, target] = self.locate(place).0;
-        let ahead = if DOWN { [AHEAD_DOWN; 2] } else { self.strides };
+        let ([source, target], ahead) = (self.locate(place).0, self.ahead);
         prefetch(self.source.wrapping_offset(source.wrapping_add(ahead[0])));
         prefetch(self.target.wrapping_offset(target.wrapping_add(ahead[1])));
     }

@@ -35,7 +35,7 @@ type Double = Plain<f64>;
 /// The routine for elements of `dtype` whose results end up in `result`. Either may need a cast.
 ///
 /// The caller has refused an order of complex numbers, and integer arithmetic on floats.
-#[inline]
+#[inline(always)]
 pub fn routine(operator: Operator, dtype: DType, result: DType) -> Routine {
     match operator {
         Operator::Max | Operator::Min => extreme(operator == Operator::Min, dtype),
@@ -44,7 +44,7 @@ pub fn routine(operator: Operator, dtype: DType, result: DType) -> Routine {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn extreme(least: bool, dtype: DType) -> Routine {
     let kernels = match dtype.size() {
         1 => kernels!(Integers<Plain<i8>>, Simple<Greatest<i8>>),
@@ -57,7 +57,7 @@ fn extreme(least: bool, dtype: DType) -> Routine {
     Routine { kernels, settings, input, output: input }
 }
 
-#[inline]
+#[inline(always)]
 fn of_integers(sums: bool, dtype: DType) -> Routine {
     let output = if dtype.kind() == Kind::Unsigned { U64 } else { I64 };
     let narrow = dtype.size() < 4 || dtype == I32;
@@ -71,7 +71,7 @@ fn of_integers(sums: bool, dtype: DType) -> Routine {
     Routine { kernels, settings: Settings::default(), input, output }
 }
 
-#[inline]
+#[inline(always)]
 fn of_floats(sums: bool, dtype: DType, result: DType) -> Routine {
     let is_double = |dtype: DType| !dtype.is_inexact() || dtype.real() == F64;
     // A product's bound leaves no room to round a narrow float through `f32`.

@@ -13,6 +13,8 @@ pub trait Format: 'static {
     const LEN: usize;
     /// The bytes of a stored element, and of a stored result.
     const SIZES: [usize; 2];
+    /// Whether elements have the range of `f32`, so that one alone cannot overflow a carry.
+    const SINGLE: bool = false;
 
     /// # Safety
     /// `source` is readable for a vector of elements, or for `count` of them.
@@ -64,6 +66,7 @@ impl<L: Load<Lanes = Of<f64>>, const PARTS: usize> Format for Floats<L, PARTS> {
     type Lanes = Of<f64>;
     const LEN: usize = 8 / PARTS;
     const SIZES: [usize; 2] = [L::SIZE * PARTS; 2];
+    const SINGLE: bool = L::SIZE == 4;
 
     #[inline(always)]
     unsafe fn load<S: Simd>(simd: S, source: *const u8, count: Option<usize>) -> f64x8<S> {
@@ -97,6 +100,7 @@ impl<L: Load<Lanes = Of<f64>>> Format for Planes<L> {
     type Lanes = Complex<Of<f64>>;
     const LEN: usize = 8;
     const SIZES: [usize; 2] = [2 * L::SIZE; 2];
+    const SINGLE: bool = L::SIZE == 4;
 
     #[inline(always)]
     unsafe fn load<S: Simd>(simd: S, source: *const u8, count: Option<usize>) -> [f64x8<S>; 2] {

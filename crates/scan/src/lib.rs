@@ -10,6 +10,7 @@ mod format;
 mod loops;
 mod product;
 mod running;
+mod scanner;
 mod shuffle;
 mod sum;
 

@@ -1,10 +1,10 @@
 //! The loops that all scans share.
 
 use crate::format::Format;
-use crate::running::{Running, Values};
-use crate::shuffle::{last, prefixes, shifted};
+use crate::running::Running;
+use crate::scanner::Scanner;
 use axiswise_lane::{Kernels, Merge, Pass, Settings, Tile};
-use axiswise_simd::{Dispatch, Fallback, Kernel, Simd, VECTOR_BYTES, is_baseline};
+use axiswise_simd::{Dispatch, Fallback, Kernel, Simd, is_baseline, prefetch};
 use std::marker::PhantomData;
 
 /// The rows that a carry walks down before it returns to memory. Wide rows are each a stream to
@@ -25,99 +25,6 @@ pub const fn kernels<F: Format, R: Running<Lanes = F::Lanes>>() -> Kernels {
     }
 }
 
-/// A carry, and the ways to move it on.
-struct Scanner<'a, S: Simd, F, R: Running> {
-    simd: S,
-    carry: R::Carry<S>,
-    settings: &'a Settings,
-    format: PhantomData<F>,
-}
-
-impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>> Scanner<'a, S, F, R> {
-    /// The bytes of an element in each vector.
-    const WIDTH: usize = VECTOR_BYTES / F::LEN;
-
-    /// # Safety
-    /// Unless it is `fresh`, `saved` holds a carry.
-    #[inline(always)]
-    unsafe fn resume(simd: S, saved: *const R::Carry<S>, fresh: bool, of: &'a Settings) -> Self {
-        // SAFETY: the caller's promise.
-        let carry = if fresh { R::start(simd) } else { unsafe { saved.read() } };
-        Scanner { simd, carry, settings: of, format: PhantomData }
-    }
-
-    /// # Safety
-    /// As for [`Format::load`].
-    #[inline(always)]
-    unsafe fn load(&self, source: *const u8, count: Option<usize>) -> Values<R, S> {
-        // SAFETY: the caller's promise.
-        let x = unsafe { F::load(self.simd, source, count) };
-        if self.settings.skips_nan { F::replace_nans(x, R::neutral(self.simd)) } else { x }
-    }
-
-    #[inline(always)]
-    fn result(&self) -> Values<R, S> {
-        R::result(self.carry, None, self.settings)
-    }
-
-    /// Takes one element of each of several lanes.
-    #[inline(always)]
-    fn take_across(&mut self, x: Values<R, S>) {
-        self.carry = match R::outliers(x) {
-            None => R::advance(self.carry, R::terms(self.carry, x, self.settings)),
-            Some(each) => {
-                std::hint::cold_path();
-                R::merge(self.carry, each)
-            }
-        };
-    }
-
-    /// Takes several elements of one lane, whose carry is in every place, and gives their results.
-    #[inline(always)]
-    fn take_along(&mut self, x: Values<R, S>) -> Values<R, S> {
-        let Scanner { simd, carry, settings, .. } = *self;
-        let results = match R::outliers(x) {
-            None => {
-                let terms = R::terms(carry, x, settings);
-                let terms = prefixes(
-                    simd,
-                    terms,
-                    R::neutral(simd),
-                    Self::WIDTH,
-                    #[inline(always)]
-                    |a, b| R::combine(a, b),
-                );
-                self.carry = R::advance(carry, last(simd, terms, Self::WIDTH));
-                R::result(carry, Some(terms), settings)
-            }
-            Some(each) => {
-                std::hint::cold_path();
-                R::result(self.take_carries(each), None, settings)
-            }
-        };
-        match settings.exclusive {
-            true => shifted(simd, R::result(carry, None, settings), results, Self::WIDTH),
-            false => results,
-        }
-    }
-
-    /// As [`take_along`](Self::take_along), from carries to carries.
-    #[inline(always)]
-    fn take_carries(&mut self, each: R::Carry<S>) -> R::Carry<S> {
-        let merged = prefixes(
-            self.simd,
-            each,
-            R::start(self.simd),
-            Self::WIDTH,
-            #[inline(always)]
-            |a, b| R::merge(a, b),
-        );
-        let carries = R::merge(self.carry, merged);
-        self.carry = last(self.simd, carries, Self::WIDTH);
-        carries
-    }
-}
-
 struct Along<F, R>(PhantomData<(F, R)>);
 
 impl<F: Format, R: Running<Lanes = F::Lanes>> Kernel for Along<F, R> {
@@ -125,7 +32,9 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Kernel for Along<F, R> {
 
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, tile: &Tile) {
-        let Tile { steps, pass, settings, mut source, mut target, .. } = *tile;
+        let Tile { steps, pass, mut source, mut target, .. } = *tile;
+        // SAFETY: a tile has its settings.
+        let settings = unsafe { *tile.settings };
         let (fresh, [input, output]) = (tile.fresh || pass == Pass::Whole, F::SIZES);
         for lane in 0..tile.lanes {
             let saved = tile.states.cast::<R::Carry<S>>().wrapping_add(lane);
@@ -172,20 +81,27 @@ struct Down<F, R>(PhantomData<(F, R)>);
 impl<F: Format, R: Running<Lanes = F::Lanes>> Down<F, R> {
     /// Walks down one vector of the tile's columns, or down `count` of them.
     #[inline(always)]
-    unsafe fn strip<S: Simd>(simd: S, tile: &Tile, vector: usize, count: Option<usize>) {
+    unsafe fn strip<S: Simd>(
+        simd: S,
+        tile: &Tile,
+        (settings, writes): (&Settings, bool),
+        vector: usize,
+        count: Option<usize>,
+    ) {
         let saved = tile.states.cast::<R::Carry<S>>().wrapping_add(vector);
         let mut source = tile.source.wrapping_add(vector * F::LEN * F::SIZES[0]);
         let mut target = tile.target.wrapping_add(vector * F::LEN * F::SIZES[1]);
         // SAFETY: every access is within those columns or their state.
         unsafe {
-            let mut scanner = Scanner::<S, F, R>::resume(simd, saved, tile.fresh, &tile.settings);
+            let mut scanner = Scanner::<S, F, R>::resume(simd, saved, tile.fresh, settings);
             for _ in 0..tile.steps {
                 let x = scanner.load(source, count);
-                if tile.settings.exclusive && tile.pass != Pass::Measure {
+                if writes && settings.exclusive {
                     F::store(target, scanner.result(), count);
                 }
                 scanner.take_across(x);
-                if !tile.settings.exclusive && tile.pass != Pass::Measure {
+                if writes && !settings.exclusive {
+                    prefetch(target.wrapping_offset(tile.ahead[1]));
                     F::store(target, scanner.result(), count);
                 }
                 source = source.wrapping_offset(tile.source_stride);
@@ -196,13 +112,10 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Down<F, R> {
             }
         }
     }
-}
 
-impl<F: Format, R: Running<Lanes = F::Lanes>> Kernel for Down<F, R> {
-    type Args = Tile;
-
+    /// Covers the tile with bands of a few rows, and those with strips.
     #[inline(always)]
-    unsafe fn run<S: Simd>(simd: S, tile: &Tile) {
+    unsafe fn bands<S: Simd>(simd: S, tile: &Tile, mode: (&Settings, bool)) {
         let Tile { lanes, steps, pass, .. } = *tile;
         let rows = match pass {
             Pass::Whole => steps,
@@ -216,15 +129,36 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Kernel for Down<F, R> {
             // SAFETY: the strips lie within the tile.
             unsafe {
                 for vector in 0..lanes / F::LEN {
-                    Self::strip(simd, &band, vector, None);
+                    Self::strip(simd, &band, mode, vector, None);
                 }
                 if lanes % F::LEN > 0 {
-                    Self::strip(simd, &band, lanes / F::LEN, Some(lanes % F::LEN));
+                    Self::strip(simd, &band, mode, lanes / F::LEN, Some(lanes % F::LEN));
                 }
             }
             band.source = band.source.wrapping_offset(band.steps as isize * band.source_stride);
             band.target = band.target.wrapping_offset(band.steps as isize * band.target_stride);
             (band.fresh, left) = (false, left - band.steps);
+        }
+    }
+}
+
+impl<F: Format, R: Running<Lanes = F::Lanes>> Kernel for Down<F, R> {
+    type Args = Tile;
+
+    /// A step is so short that the plain scan gets loops without the options' branches.
+    #[inline(always)]
+    unsafe fn run<S: Simd>(simd: S, tile: &Tile) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (settings, writes) = (*tile.settings, tile.pass != Pass::Measure);
+            let plain = Settings { exclusive: false, skips_nan: false, ..settings };
+            if is_baseline(simd) || settings.exclusive || settings.skips_nan {
+                Self::bands(simd, tile, (&settings, writes))
+            } else if writes {
+                Self::bands(simd, tile, (&plain, true))
+            } else {
+                Self::bands(simd, tile, (&plain, false))
+            }
         }
     }
 }

@@ -44,8 +44,12 @@ impl<F: Factors> FloatProduct<F> {
     #[inline(always)]
     fn strays<S: Simd>(x: F::Of<S>) -> bool {
         let size: f64x8<S> = F::size(x).bitcast();
-        let outside = size.simd_lt(1.0 / TAME) | size.simd_gt(TAME);
-        outside.any_true() && (outside & size.simd_gt(0.0) & size.simd_le(f64::MAX)).any_true()
+        let outside = (size.simd_lt(1.0 / TAME) & size.simd_gt(0.0)) | size.simd_gt(TAME);
+        if !outside.any_true() {
+            return false;
+        }
+        std::hint::cold_path();
+        (outside & size.simd_le(f64::MAX)).any_true()
     }
 
     #[inline(always)]
@@ -107,6 +111,19 @@ impl<F: Factors> Running for FloatProduct<F> {
     #[inline(always)]
     fn merge<S: Simd>(a: Self::Carry<S>, b: Self::Carry<S>) -> Self::Carry<S> {
         Self::normalised(F::times(a.significand, b.significand), a.exponent + b.exponent)
+    }
+
+    /// Each partial product is a ratio of two results, so if those are tame, none left the range.
+    #[inline(always)]
+    fn shortcut<S: Simd>(
+        carry: Self::Carry<S>,
+        prefixes: F::Of<S>,
+        total: F::Of<S>,
+    ) -> Option<Self::Carry<S>> {
+        let size: f64x8<S> = F::size(F::times(carry.significand, prefixes)).bitcast();
+        let tame = size.simd_ge(1.0 / TAME) & size.simd_le(TAME);
+        tame.all_true()
+            .then_some(Carry { significand: F::times(carry.significand, total), ..carry })
     }
 
     #[inline(always)]

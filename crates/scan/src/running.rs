@@ -44,6 +44,16 @@ pub trait Running: 'static {
     /// The carry of the elements of both.
     fn merge<S: Simd>(a: Self::Carry<S>, b: Self::Carry<S>) -> Self::Carry<S>;
 
+    /// Advances by the `total` of a vector, if its `prefixes` prove that no check is needed.
+    #[inline(always)]
+    fn shortcut<S: Simd>(
+        _: Self::Carry<S>,
+        _prefixes: Values<Self, S>,
+        _total: Values<Self, S>,
+    ) -> Option<Self::Carry<S>> {
+        None
+    }
+
     /// Each element as a carry of its own, if any is too large or small for plain arithmetic.
     #[inline(always)]
     fn outliers<S: Simd>(_: Values<Self, S>) -> Option<Self::Carry<S>> {

@@ -43,17 +43,28 @@ pub fn shifted<S: Simd, T: Copy>(simd: S, padding: T, x: T, bytes: usize) -> T {
 /// The last element of `x`, in every place.
 #[inline(always)]
 pub fn last<S: Simd, T: Copy>(simd: S, x: T, width: usize) -> T {
+    // Indexing the vector would take it through memory.
+    let places = u64x8::splat(
+        simd,
+        match width {
+            1 => 0x3F3F_3F3F_3F3F_3F3F,
+            2 => 0x3F3E_3F3E_3F3E_3F3E,
+            4 => 0x3F3E_3D3C_3F3E_3D3C,
+            _ => 0x3F3E_3D3C_3B3A_3938,
+        },
+    );
     each_vector(
         simd,
         x,
         x,
         #[inline(always)]
-        |x, _| match width {
-            1 => u8x64::splat(simd, x[63]),
-            2 => u16x32::splat(simd, x.bitcast::<u16x32<S>>()[31]).to_bytes(),
-            4 => u32x16::splat(simd, x.bitcast::<u32x16<S>>()[15]).to_bytes(),
-            8 => u64x8::splat(simd, x.bitcast::<u64x8<S>>()[7]).to_bytes(),
-            _ => u8x64::block_splat(x.split().1.split().1),
+        |x, _| {
+            let blocks = u8x64::block_splat(x.split().1.split().1);
+            match width {
+                16 => blocks,
+                _ if has_lane_masks(simd) => x.swizzle_dyn(places.to_bytes()),
+                _ => blocks.swizzle_dyn_within_blocks(places.to_bytes() & 15),
+            }
         },
     )
 }

@@ -11,6 +11,7 @@ pub(crate) mod convert;
 mod copy;
 pub(crate) mod cost;
 pub(crate) mod driver;
+mod like;
 mod methods;
 mod operand;
 mod operators;

@@ -1,127 +1,20 @@
-//! Runs a job: at once if it is one small tile, or else on as many threads as pay.
+//! Runs a job on as many threads as pay.
 #![allow(unsafe_code)]
 
 use super::Job;
 use super::schedule::{Schedule, plan_loops};
-use super::sheet::{Loop, Patch, Sheet};
+use super::sheet::{Patch, Sheet};
 use crate::runtime::{Buffer, Shared};
 use crate::{Context, Result, TensorRef};
 use axiswise_lane::{Merge, Pass};
-use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::ptr::{null, null_mut};
-
-/// The most that a job may stage to skip the planner. Its four areas fit in a page.
-const SMALL_STAGED_BYTES: usize = 896;
-/// The same where it stages nothing.
-const SMALL_DIRECT_BYTES: usize = 20 << 10;
-
-#[repr(align(64))]
-struct Area(MaybeUninit<[u8; SMALL_STAGED_BYTES]>);
+use std::ptr::null;
 
 impl Job<'_> {
-    /// Writes `out`. If it fails, it has written nothing.
-    ///
     /// # Safety
-    /// As for [`run_given`](Self::run_given), and `out` is apart from the coefficients, and apart
-    /// from `x` or exactly in place.
-    #[inline]
-    pub unsafe fn run(&self, context: &Context, out: &TensorRef) -> Result<()> {
-        if out.is_empty() {
-            return Ok(());
-        }
-        let (mut steps, mut origin) = (Loop::of(self.x, out, self.axis), [0; 2]);
-        if self.reverse {
-            origin = steps.advance(origin, steps.extent - 1);
-            steps.strides = steps.strides.map(isize::wrapping_neg);
-        }
-        // SAFETY: the caller's promise.
-        unsafe {
-            match self.run_small(context, out, steps, origin) {
-                Some(()) => Ok(()),
-                None => self.run_planned(context, out, steps, origin),
-            }
-        }
-    }
-
-    /// The loops before the axis and after it, if each side merges into one in either order.
-    #[inline(always)]
-    fn loops_around(&self, out: &TensorRef) -> Option<[Loop; 2]> {
-        let mut loops = [Loop::ONCE; 2];
-        for axis in (0..out.rank()).filter(|&axis| axis != self.axis) {
-            let (next, merged) =
-                (Loop::of(self.x, out, axis), &mut loops[usize::from(axis > self.axis)]);
-            let span = |of: &Loop| of.strides.map(|it| it.wrapping_mul(of.extent as isize));
-            if merged.extent == 1 || span(&next) == merged.strides {
-                merged.strides = next.strides;
-            } else if next.extent > 1 && span(merged) != next.strides {
-                return None;
-            }
-            merged.extent *= next.extent;
-        }
-        Some(loops)
-    }
-
-    #[inline(always)]
-    unsafe fn run_small(
-        &self,
-        context: &Context,
-        out: &TensorRef,
-        steps: Loop,
-        origin: [isize; 2],
-    ) -> Option<()> {
-        let size = self.routine.input.size().max(self.routine.output.size());
-        if out.len() > SMALL_DIRECT_BYTES >> size.trailing_zeros() {
-            return None;
-        }
-        let [mut lanes, mut outer] = self.loops_around(out)?;
-        let pitch =
-            |of: Loop| if of.extent == 1 { usize::MAX } else { of.strides[1].unsigned_abs() };
-        if pitch(outer) < pitch(lanes) {
-            (lanes, outer) = (outer, lanes);
-        }
-        let sheet = Sheet::new(self, out, context.isa(), steps, lanes);
-        let is_direct = |it: &&TensorRef| {
-            it.dtype == self.routine.input && !it.swapped && it.byte_strides() == [size as isize]
-        };
-        let area = lanes.extent * steps.extent;
-        let fits = area * size <= SMALL_STAGED_BYTES;
-        if !fits && sheet.moved != [false; 2] || area < 64 && outer.extent > 8 {
-            return None;
-        }
-        let run = |[source, target, weight, bias]: [*mut u8; 4]| {
-            // SAFETY: the loops cover both tensors, and whatever is staged fits its area.
-            unsafe {
-                let coefficients = sheet.coefficients(0, steps.extent, [weight, bias]);
-                for visit in 0..outer.extent {
-                    let (offsets, pass) = (outer.advance(origin, visit), Pass::Whole);
-                    let (lanes, steps, states) = (lanes.extent, steps.extent, null_mut());
-                    let patch =
-                        Patch { offsets, lanes, steps, pass, states, fresh: true, coefficients };
-                    sheet.run(&patch, [source, target]);
-                }
-            }
-        };
-        if fits || sheet.staged() == [false; 2] && self.coefficients.iter().flatten().all(is_direct)
-        {
-            let mut areas = [const { Area(MaybeUninit::uninit()) }; 4];
-            run(areas.each_mut().map(|area| area.0.as_mut_ptr().cast()));
-        } else {
-            // Byte order may not change the tiles, so this is still one.
-            let buffer = context.buffer(4 * area * size).ok()?;
-            run([0, 1, 2, 3].map(|place| buffer.as_ptr().wrapping_add(place * area * size)));
-        }
-        Some(())
-    }
-
-    #[inline(never)]
-    unsafe fn run_planned(
-        &self,
-        context: &Context,
-        out: &TensorRef,
-        steps: Loop,
-        origin: [isize; 2],
-    ) -> Result<()> {
+    /// As for [`run`](Self::run), and there are elements.
+    pub(super) unsafe fn run_planned(&self, context: &Context, out: &TensorRef) -> Result<()> {
+        let (steps, origin) = self.steps(out);
         let (lanes, outer) = plan_loops(self.x, out, self.axis);
         let mut sheet = Sheet::new(self, out, context.isa(), steps, lanes);
         let schedule = Schedule::new(&mut sheet, outer, self.x.data == out.data, context.threads());
@@ -139,7 +32,7 @@ impl Job<'_> {
                 let (states, is_scan) = (worker.states, self.routine.kernels.is_scan);
                 // SAFETY: the caller's promise, and the worker has states for a block.
                 unsafe {
-                    if chunks.len() == 1 && (!is_scan || steps.extent <= 8 || plan.runs_along()) {
+                    if plan.schedule.whole {
                         worker.walk(block, 0..1, Pass::Whole, states, true);
                         continue;
                     }
@@ -163,10 +56,6 @@ struct Plan<'a> {
 }
 
 impl Plan<'_> {
-    fn runs_along(&self) -> bool {
-        self.sheet.direction == axiswise_lane::Direction::Along
-    }
-
     fn blocks_across(&self) -> usize {
         self.sheet.lanes.extent.div_ceil(self.schedule.block)
     }
@@ -186,6 +75,21 @@ impl Plan<'_> {
             (self.schedule.outer.offsets(block / across), block % across * self.schedule.block);
         let start = [self.origin[0] + outer[1], self.origin[1] + outer[0]];
         (lanes.advance(start, first), self.schedule.block.min(lanes.extent - first))
+    }
+
+    /// Lets memory work beside the kernel, on this patch's results and the next one's elements.
+    fn prefetch(&self, &Patch { offsets, lanes, steps, pass, .. }: &Patch) {
+        let (sheet, [source, target]) = (&self.sheet, self.schedule.prefetches);
+        if source {
+            let next = match steps < sheet.steps.extent {
+                true => sheet.steps.advance(offsets, steps),
+                false => sheet.lanes.advance(offsets, lanes),
+            };
+            sheet.prefetch(0, next[0], [lanes, steps]);
+        }
+        if target && pass != Pass::Measure {
+            sheet.prefetch(1, offsets[1], [lanes, steps]);
+        }
     }
 
     fn state_bytes(&self) -> usize {
@@ -251,7 +155,7 @@ struct Worker<'a> {
 impl<'a> Worker<'a> {
     fn new(plan: &'a Plan<'a>) -> Result<Self> {
         let Schedule { block, chunk, size, .. } = plan.schedule;
-        let mut used = plan.state_bytes();
+        let mut used = if plan.schedule.whole { 0 } else { plan.state_bytes() };
         let mut reserve = |needed: bool, elements: usize| {
             let start = used;
             used += if needed { (elements * size).next_multiple_of(64) } else { 0 };
@@ -287,13 +191,14 @@ impl<'a> Worker<'a> {
             // SAFETY: the chunk lies within the block, and the areas hold a tile.
             unsafe {
                 if pass != Pass::Measure && self.coefficients.1 != Some(first) {
-                    let staged = sheet.coefficients(first, steps, self.coefficient_areas);
+                    let areas = self.coefficient_areas;
+                    let staged = [0, 1].map(|it| sheet.coefficient(it, first, steps, areas[it]));
                     self.coefficients = (staged, Some(first));
                 }
-                let (offsets, coefficients) =
-                    (sheet.steps.advance(start, first), self.coefficients.0);
+                let (offsets, (coefficients, _)) =
+                    (sheet.steps.advance(start, first), self.coefficients);
                 let patch = Patch { offsets, lanes, steps, pass, states, fresh, coefficients };
-                sheet.run(&patch, self.tiles);
+                sheet.run(&patch, self.tiles, || self.plan.prefetch(&patch));
             }
             fresh = false;
         }

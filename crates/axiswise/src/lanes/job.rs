@@ -1,9 +1,13 @@
 //! What the lane driver is asked to do, and the way from a call's tensors to it.
 #![allow(unsafe_code)]
 
-use crate::elementwise::{Overlap, result_layout};
-use crate::{Context, DType, Error, Order, Result, TensorRef, tensor::Layout};
+use super::{sheet::Loop, small::run_small};
+use crate::elementwise::Overlap;
+use crate::{Context, Error, Result, TensorRef};
 use axiswise_lane::Routine;
+
+/// The most results that are computed apart, and then repeated.
+const DISTINCT_BYTES: usize = 1 << 20;
 
 /// One routine on every lane of a tensor.
 #[derive(Clone, Copy)]
@@ -19,6 +23,54 @@ pub(crate) struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// Writes `out`. If it fails, it has written nothing.
+    ///
+    /// # Safety
+    /// As for [`run_given`](Self::run_given), and `out` is apart from the coefficients, and apart
+    /// from `x` or exactly in place.
+    pub unsafe fn run(&self, context: &Context, out: &TensorRef) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if out.is_empty() || run_small(self, context, out).is_some() {
+                return Ok(());
+            }
+            self.run_large(context, out)
+        }
+    }
+
+    /// Lanes that only repeat another are copied from it.
+    #[inline(never)]
+    unsafe fn run_large(&self, context: &Context, out: &TensorRef) -> Result<()> {
+        let mut distinct = self.x.view();
+        for (axis, extent) in distinct.raw.layout.shape.iter_mut().enumerate() {
+            if axis != self.axis && self.x.byte_strides()[axis] == 0 {
+                *extent = 1;
+            }
+        }
+        // SAFETY: the caller's promise, and the new tensor is filled or dropped.
+        unsafe {
+            if distinct.len() > (out.len() / 2).min(DISTINCT_BYTES / out.dtype.size()) {
+                return self.run_planned(context, out);
+            }
+            let results = context.uninit_like(&distinct, out.dtype)?;
+            Job { x: &distinct, ..*self }.run(context, &results)?;
+            context.convert_into("a broadcast", &results, false, out)
+        }
+    }
+
+    /// The loop along a lane, and the offsets of its first step in the input and the output.
+    #[inline(always)]
+    pub(super) fn steps(&self, out: &TensorRef) -> (Loop, [isize; 2]) {
+        let steps = Loop::of(self.x, out, self.axis);
+        if !self.reverse {
+            return (steps, [0; 2]);
+        }
+        (
+            Loop { strides: [-steps.strides[0], -steps.strides[1]], ..steps },
+            steps.advance([0; 2], steps.extent - 1),
+        )
+    }
+
     /// Runs the job into an output that may overlap any input.
     ///
     /// # Safety
@@ -50,11 +102,4 @@ pub(crate) fn check_shape(op: &'static str, out: &TensorRef, expected: &[usize])
         return Ok(());
     }
     Err(Error::OutputShape { op, got: out.shape().to_vec(), expected: expected.to_vec() })
-}
-
-/// A dense layout with the shape and the memory order of `x`.
-#[inline]
-pub(crate) fn layout_like(x: &TensorRef, dtype: DType) -> Result<Layout> {
-    let order = x.is_contiguous(Order::RowMajor).then_some(Order::RowMajor);
-    result_layout(x.shape(), dtype, &[x], order)
 }

@@ -7,5 +7,7 @@ mod driver;
 mod job;
 mod schedule;
 mod sheet;
+mod small;
+mod staging;
 
-pub(crate) use job::{Job, check_shape, layout_like};
+pub(crate) use job::{Job, check_shape};

@@ -12,10 +12,17 @@ use axiswise_lane::{Direction, STEP_UNIT};
 /// The size of a tile that is staged, so that both sides stay in the first cache, and of others.
 const STAGED_BYTES: usize = 10 << 10;
 const DIRECT_BYTES: usize = 24 << 10;
+/// That of a transposed one from beyond the second cache, all of which is prefetched at once.
+const PREFETCHED_BYTES: usize = 5 << 10;
 /// The largest tile of whole lanes that a row operation keeps in the second cache.
 const RESIDENT_BYTES: usize = 128 << 10;
 /// The rows that a transposing stage needs at once.
 const TRANSPOSED_ROWS: usize = 16;
+/// The fewest rows of columns between visits to their states, for a scan and a row operation.
+const SCAN_ROWS: usize = 4;
+const MEASURED_ROWS: usize = 32;
+/// The most rows that a scan walks down without a state in memory.
+const WHOLE_SCAN_ROWS: usize = 8;
 /// The shortest and the longest run of a block of columns.
 const LEAST_RUN_BYTES: usize = 256;
 const MOST_RUN_BYTES: usize = 8 << 10;
@@ -29,6 +36,11 @@ const PART_BYTES: usize = 32 << 10;
 const TASKS: usize = 32;
 /// A job that moves more than this would push its own results out of the last-level cache.
 const STREAM_FROM_BYTES: usize = 24 << 20;
+/// A job that moves more than this does not stay in the second caches.
+const COLD_FROM_BYTES: usize = 2 << 20;
+/// How far ahead a kernel then prefetches.
+const AHEAD_ALONG: isize = 2 << 10;
+const AHEAD_DOWN: isize = 256;
 /// The time to pack or cast a byte.
 const STAGING_PICOS: usize = 12;
 
@@ -38,10 +50,14 @@ pub(super) struct Schedule {
     /// The most lanes in a block, and the most steps in a chunk.
     pub block: usize,
     pub chunk: usize,
+    /// Whether a block is one tile that needs no states.
+    pub whole: bool,
     pub parts: usize,
     pub blocks_per_task: usize,
     /// The size of an element in scratch.
     pub size: usize,
+    /// Whether the driver prefetches whole tiles of the input, and of the output.
+    pub prefetches: [bool; 2],
     pub nanos: usize,
 }
 
@@ -62,63 +78,118 @@ fn cut(extent: usize, most: usize, unit: usize) -> usize {
 }
 
 impl Schedule {
+    /// Also tells the sheet how to treat the caches.
     pub fn new(sheet: &mut Sheet<'_>, outer: LoopNest, in_place: bool, threads: usize) -> Schedule {
-        let (routine, sheets) = (sheet.job.routine, outer.len());
-        let (kernels, size) = (routine.kernels, routine.input.size().max(routine.output.size()));
-        let (length, count) = (sheet.steps.extent, sheet.lanes.extent);
-        let elements = sheets * count * length;
-        let [rows, columns] = sheet.rows_and_columns();
+        let (routine, [rows, columns]) = (sheet.job.routine, sheet.rows_and_columns());
+        let size = routine.input.size().max(routine.output.size());
+        let elements = outer.len() * rows.extent * columns.extent;
+        let moved = elements.saturating_mul(sheet.job.x.dtype.size() + routine.output.size());
         let crosses = [0, 1].map(|side| {
             (1..columns.strides[side].unsigned_abs()).contains(&rows.strides[side].unsigned_abs())
         });
-        let large = elements.saturating_mul(sheet.job.x.dtype.size() + routine.output.size());
-        let large = large >= STREAM_FROM_BYTES && !crosses[1];
-        let staged = sheet.moved.iter().filter(|&&moved| moved).count();
-        let capacity = if staged > 0 || large { STAGED_BYTES } else { DIRECT_BYTES } / size;
-        let together = if crosses.contains(&true) { TRANSPOSED_ROWS.min(rows.extent) } else { 1 };
+        let stages = sheet.moved.iter().filter(|&&moved| moved).count();
+        let (cold, transposes) = (moved >= COLD_FROM_BYTES, crosses.contains(&true));
+        let bytes = match stages {
+            0 => DIRECT_BYTES,
+            _ if cold && transposes => PREFETCHED_BYTES,
+            _ => STAGED_BYTES,
+        };
+        let picos = routine.kernels.picos + (1 + stages) * size * STAGING_PICOS;
+        let mut schedule = Schedule {
+            outer,
+            block: 1,
+            chunk: 1,
+            whole: false,
+            parts: 1,
+            blocks_per_task: 1,
+            size,
+            prefetches: [false; 2],
+            nanos: elements.saturating_mul(picos) / 1000,
+        };
+        let together = if transposes { TRANSPOSED_ROWS.min(rows.extent) } else { 1 };
+        match sheet.direction {
+            Direction::Along => schedule.cut_rows(sheet, bytes / size, together),
+            Direction::Down => schedule.cut_columns(sheet, bytes / size, together),
+        }
+        schedule.share_out(sheet, threads);
+        // A kernel that works on the tensors hides their latency better than streaming could.
+        let streams = moved >= STREAM_FROM_BYTES && stages > 0 && !crosses[1] && !in_place;
+        if cold {
+            schedule.plan_prefetches(sheet, streams);
+        }
+        schedule
+    }
 
-        let (mut block, chunk, independent);
-        if sheet.direction == Direction::Along {
-            let whole = !kernels.is_scan && length <= RESIDENT_BYTES / size / together;
-            let most = if kernels.is_scan { capacity } else { DIRECT_BYTES / size };
-            chunk = if whole { length } else { cut(length, most / together, STEP_UNIT) };
-            block = cut(count, capacity / chunk, together);
-            independent = sheets * count.div_ceil(block);
+    /// Cuts tiles of about `capacity` elements, with a multiple of `together` rows.
+    fn cut_rows(&mut self, sheet: &Sheet<'_>, capacity: usize, together: usize) {
+        let (length, is_scan) = (sheet.steps.extent, sheet.job.routine.kernels.is_scan);
+        self.chunk = match is_scan {
+            true => cut(length, capacity / together, STEP_UNIT),
+            false if length <= RESIDENT_BYTES / self.size / together => length,
+            false => cut(length, DIRECT_BYTES / self.size / together, STEP_UNIT),
+        };
+        self.block = cut(sheet.lanes.extent, capacity / self.chunk, together);
+        self.whole = self.chunk == length;
+    }
+
+    fn cut_columns(&mut self, sheet: &Sheet<'_>, capacity: usize, together: usize) {
+        let (kernels, size) = (sheet.job.routine.kernels, self.size);
+        let (length, count, unit) =
+            (sheet.steps.extent, sheet.lanes.extent, LEAST_RUN_BYTES / size);
+        let (most_whole, least) = match kernels.is_scan {
+            true => (WHOLE_SCAN_ROWS, together.max(SCAN_ROWS)),
+            false => (RESIDENT_BYTES / size / unit.min(count), MEASURED_ROWS),
+        };
+        self.whole = length <= most_whole;
+        let widest = match self.whole {
+            true => capacity / length,
+            // Short runs cost more than a tile that spills out of the first cache.
+            false if sheet.moved.contains(&true) => {
+                (3 * capacity / least).min(MOST_RUN_BYTES / size)
+            }
+            false => MOST_RUN_BYTES / size,
+        };
+        self.block =
+            cut(count, widest.min(STATE_BYTES / kernels.state_bytes * kernels.width), unit);
+        self.chunk = if self.whole {
+            length
         } else {
-            let unit = (LEAST_RUN_BYTES / size).max(kernels.width);
-            let whole = match kernels.is_scan {
-                true => length <= 8,
-                false => length <= RESIDENT_BYTES / size / unit.min(count),
-            };
-            let least = if kernels.is_scan { together.max(4) } else { 32 };
-            let widest = match whole {
-                true => capacity / length,
-                false if staged > 0 || large => (4 * capacity / least).min(MOST_RUN_BYTES / size),
-                false => MOST_RUN_BYTES / size,
-            };
-            block = cut(count, widest.min(STATE_BYTES / kernels.state_bytes * kernels.width), unit);
-            chunk = if whole { length } else { (capacity / block).max(least).min(length) };
-            // Only a scan pays for parts, so only it prefers narrower blocks.
-            let runs = if kernels.is_scan { count * size / THREAD_RUN_BYTES } else { 0 };
-            independent = sheets * count.div_ceil(block).max(runs);
-        }
+            (capacity / self.block).clamp(least.min(length), length)
+        };
+    }
 
-        let (mut parts, blocks) = (1, sheets * count.div_ceil(block));
-        let enough = if kernels.is_scan && sheet.direction == Direction::Down { 3 } else { 8 };
-        if independent < enough {
-            let worthwhile = (block * size).saturating_mul(length) / PART_BYTES;
-            parts = (TASKS / blocks).min(worthwhile).min(length.div_ceil(chunk)).max(1);
+    fn share_out(&mut self, sheet: &Sheet<'_>, threads: usize) {
+        let (length, count, sheets) = (sheet.steps.extent, sheet.lanes.extent, self.outer.len());
+        let (blocks, down) =
+            (sheets * count.div_ceil(self.block), sheet.direction == Direction::Down);
+        let block_bytes = (self.block * self.size).saturating_mul(length);
+        // Parts cost a scan a second pass, so it prefers narrower blocks.
+        let too_few = match down && sheet.job.routine.kernels.is_scan {
+            true => blocks.max(sheets * (count * self.size / THREAD_RUN_BYTES)) < 3,
+            false => blocks < 8,
+        };
+        if too_few {
+            let most = (block_bytes / PART_BYTES).min(length.div_ceil(self.chunk));
+            self.parts = (TASKS / blocks).min(most).max(1);
             // An even number of tasks suits more machines.
-            parts -= usize::from(parts > 2 && parts * blocks % 2 == 1);
-        } else if sheet.direction == Direction::Down && chunk < length && blocks < 4 * threads {
+            self.parts -= usize::from(self.parts > 2 && self.parts * blocks % 2 == 1);
+        } else if down && !self.whole && blocks < 4 * threads {
             let across = blocks.next_multiple_of(threads).div_ceil(sheets);
-            block = cut(count, count.div_ceil(across), LEAST_RUN_BYTES / size).min(block);
+            let narrower = cut(count, count.div_ceil(across), LEAST_RUN_BYTES / self.size);
+            self.block = self.block.min(narrower);
         }
-        let run = if sheet.direction == Direction::Along { block * chunk } else { block };
-        sheet.streams = large && !in_place && run * size >= THREAD_RUN_BYTES;
-        let blocks_per_task = (STAGED_BYTES / (block * size).saturating_mul(length)).max(1);
-        let picos = kernels.picos + (1 + staged) * size * STAGING_PICOS;
-        let nanos = elements.saturating_mul(picos) / 1000;
-        Schedule { outer, block, chunk, parts, blocks_per_task, size, nanos }
+        self.blocks_per_task = (STAGED_BYTES / block_bytes).max(1);
+    }
+
+    fn plan_prefetches(&mut self, sheet: &mut Sheet<'_>, may_stream: bool) {
+        let tile = self.block * self.chunk * self.size;
+        let (run, ahead) = match sheet.direction {
+            Direction::Along => (tile, AHEAD_ALONG),
+            Direction::Down => (self.block * self.size, AHEAD_DOWN),
+        };
+        sheet.streams = may_stream && run >= THREAD_RUN_BYTES;
+        let ([gathers, scatters], fits) = (sheet.staged(), tile <= 2 * DIRECT_BYTES);
+        self.prefetches = [fits && gathers, fits && scatters && !sheet.streams];
+        sheet.ahead = [gathers, scatters].map(|staged| if staged { 0 } else { ahead });
     }
 }

@@ -2,13 +2,14 @@
 #![allow(unsafe_code)]
 
 use super::Job;
-use crate::{DType, Isa, TensorRef, plan::Stage};
+use super::staging::{gather, scatter};
+use crate::{DType, Isa, TensorRef};
 use axiswise_lane::{Direction, Pass, Tile};
-use axiswise_span::{Input, Span};
 
 /// With this many on the other side, up to [`FEW`] adjacent elements are worth transposing.
 const MANY: usize = 48;
 const FEW: usize = 4;
+const LINE: usize = 64;
 
 /// A loop, with the strides of the input and the output.
 #[derive(Clone, Copy)]
@@ -31,7 +32,8 @@ impl Loop {
     /// `offsets`, moved on by `count` steps.
     #[inline(always)]
     pub fn advance(&self, offsets: [isize; 2], count: usize) -> [isize; 2] {
-        [0, 1].map(|side| offsets[side] + count as isize * self.strides[side])
+        let moved = |side: usize| self.strides[side].wrapping_mul(count as isize);
+        [offsets[0].wrapping_add(moved(0)), offsets[1].wrapping_add(moved(1))]
     }
 }
 
@@ -59,6 +61,8 @@ pub(super) struct Sheet<'a> {
     pub moved: [bool; 2],
     /// Whether results bypass the caches. The thread must then fence its stores.
     pub streams: bool,
+    /// How many bytes ahead a kernel prefetches on each side.
+    pub ahead: [isize; 2],
 }
 
 impl<'a> Sheet<'a> {
@@ -76,14 +80,11 @@ impl<'a> Sheet<'a> {
         };
         let (direction, columns) =
             if along { (Direction::Along, steps) } else { (Direction::Down, lanes) };
-        let is_moved = |tensor: &TensorRef, dtype: DType, stride: isize| {
-            tensor.dtype != dtype || stride != dtype.size() as isize
-        };
         let moved = [
-            is_moved(x, routine.input, columns.strides[0]),
-            is_moved(out, routine.output, columns.strides[1]),
+            !is_adjacent(x, routine.input, columns.strides[0]),
+            !is_adjacent(out, routine.output, columns.strides[1]),
         ];
-        Sheet { job, out, isa, steps, lanes, direction, moved, streams: false }
+        Sheet { job, out, isa, steps, lanes, direction, moved, streams: false, ahead: [0; 2] }
     }
 
     /// The loop over a tile's rows, and that over its columns.
@@ -101,127 +102,106 @@ impl<'a> Sheet<'a> {
         [self.moved[0] || self.job.x.swapped, self.moved[1] || self.out.swapped || self.streams]
     }
 
-    /// The weight and the bias of `steps` steps from `first` on.
+    /// The weight (0) or the bias (1) of `steps` steps from `first` on, or null.
     ///
     /// # Safety
-    /// The lanes have those steps, and each of `scratch` can hold as many input elements.
+    /// The lanes have those steps, and `scratch` can hold as many input elements.
     #[inline(always)]
-    pub unsafe fn coefficients(
+    pub unsafe fn coefficient(
         &self,
+        which: usize,
         first: usize,
         steps: usize,
-        scratch: [*mut u8; 2],
-    ) -> [*const u8; 2] {
-        [0, 1].map(|which| {
-            let Some(tensor) = self.job.coefficients[which] else { return std::ptr::null() };
-            let stride = tensor.byte_strides()[0];
-            let data = tensor.data.wrapping_offset(first as isize * stride).cast_const();
-            let stage = Stage::new(tensor.dtype, tensor.swapped, self.job.routine.input);
-            if stage.is_direct(stride) {
-                return data;
-            }
-            // SAFETY: the caller's promise.
-            unsafe { stage.gather(self.isa, data, [0, stride], 1, steps, scratch[which], 0) };
-            scratch[which].cast_const()
-        })
+        scratch: *mut u8,
+    ) -> *const u8 {
+        let Some(tensor) = self.job.coefficients[which] else { return std::ptr::null() };
+        let (stride, dtype) = (tensor.byte_strides()[0], self.job.routine.input);
+        let data = tensor.data.wrapping_offset(first as isize * stride);
+        if is_adjacent(tensor, dtype, stride) && !tensor.swapped {
+            return data;
+        }
+        // SAFETY: the caller's promise.
+        unsafe { gather(self.isa, tensor, data, (0, stride), (1, steps), dtype, scratch) };
+        scratch
     }
 
-    /// Runs the kernel on a patch.
+    /// Asks for the input's (0) or the output's (1) elements of a patch, which need not exist.
+    pub fn prefetch(&self, side: usize, offset: isize, [lanes, steps]: [usize; 2]) {
+        let mut data = [self.job.x.data, self.out.data][side].wrapping_offset(offset);
+        let mut loops = [(lanes, self.lanes.strides[side]), (steps, self.steps.strides[side])];
+        for (extent, stride) in &mut loops {
+            if *stride < 0 {
+                data = data.wrapping_offset(stride.wrapping_mul(*extent as isize - 1));
+            }
+            (*extent, *stride) = (if *stride == 0 { 1 } else { *extent }, stride.abs());
+        }
+        loops.sort_unstable_by_key(|&(extent, stride)| (extent == 1, stride));
+        let [(columns, across), (mut rows, down)] = loops;
+        let mut run = columns * across as usize;
+        if rows > 1 && down as usize <= run + LINE {
+            (rows, run) = (1, rows * down as usize);
+        }
+        for row in 0..if across as usize <= LINE { rows as isize } else { 0 } {
+            for line in 0..run.div_ceil(LINE) {
+                axiswise_simd::prefetch(data.wrapping_offset(row * down).wrapping_add(line * LINE));
+            }
+        }
+    }
+
+    /// Runs the kernel on a patch, and `meanwhile` once its input is staged.
     ///
     /// # Safety
     /// The patch lies within the tensors, and has the states that its pass needs. Each side that is
     /// staged has `scratch` for it.
     #[inline(always)]
-    pub unsafe fn run(&self, patch: &Patch, scratch: [*mut u8; 2]) {
+    pub unsafe fn run(&self, patch: &Patch, scratch: [*mut u8; 2], meanwhile: impl FnOnce()) {
         let Patch { offsets, lanes, steps, pass, states, fresh, coefficients } = *patch;
-        let (routine, [rows, columns]) = (self.job.routine, self.rows_and_columns());
+        let (Job { routine, x, .. }, out, isa) = (*self.job, self.out, self.isa);
+        let [rows, columns] = self.rows_and_columns();
         let (kernel, extents) = match self.direction {
-            Direction::Along => (&routine.kernels.along, [lanes, steps]),
-            Direction::Down => (&routine.kernels.down, [steps, lanes]),
-        };
-        let [source, target] = [(self.job.x.data, offsets[0]), (self.out.data, offsets[1])]
-            .map(|(data, offset)| data.wrapping_offset(offset));
-        let mut tile = Tile {
-            lanes,
-            steps,
-            source,
-            source_stride: rows.strides[0],
-            target,
-            target_stride: rows.strides[1],
-            pass,
-            states,
-            fresh,
-            coefficients,
-            settings: routine.settings,
+            Direction::Along => (&routine.kernels.along, (lanes, steps)),
+            Direction::Down => (&routine.kernels.down, (steps, lanes)),
         };
         let [gathers, scatters] = self.staged();
-        let strides = |side: usize| [rows.strides[side], columns.strides[side]];
+        let strides = |side: usize| (rows.strides[side], columns.strides[side]);
+        let (mut source, mut source_stride) = (x.data.wrapping_offset(offsets[0]), rows.strides[0]);
+        let place = out.data.wrapping_offset(offsets[1]);
+        let (target, target_stride) = match scatters {
+            true => (scratch[1], (extents.1 * routine.output.size()) as isize),
+            false => (place, rows.strides[1]),
+        };
         // SAFETY: the caller's promise.
         unsafe {
             if gathers {
-                tile.source = scratch[0];
-                tile.source_stride = self.gather(source, strides(0), extents, scratch[0]);
+                source_stride =
+                    gather(isa, x, source, strides(0), extents, routine.input, scratch[0]);
+                source = scratch[0];
             }
-            if scatters {
-                tile.target = scratch[1];
-                tile.target_stride = (extents[1] * routine.output.size()) as isize;
-            }
-            kernel.call(self.isa, &tile);
+            meanwhile();
+            let tile = Tile {
+                lanes,
+                steps,
+                source,
+                source_stride,
+                target,
+                target_stride,
+                pass,
+                states,
+                fresh,
+                coefficients,
+                settings: &routine.settings,
+                ahead: self.ahead,
+            };
+            kernel.call(isa, &tile);
             if scatters && pass != Pass::Measure {
-                self.scatter(scratch[1], extents, target, strides(1));
+                let from = (target.cast_const(), routine.output);
+                scatter(isa, from, extents, out, place, strides(1), self.streams);
             }
-        }
-    }
-
-    /// Gives the stride of the rows in `scratch`. Rows that repeat are staged once.
-    unsafe fn gather(
-        &self,
-        source: *const u8,
-        strides: [isize; 2],
-        [rows, columns]: [usize; 2],
-        scratch: *mut u8,
-    ) -> isize {
-        let Job { routine, x, .. } = *self.job;
-        let (rows, pitch) = match strides[0] {
-            0 => (1, 0),
-            _ => (rows, (columns * routine.input.size()) as isize),
-        };
-        let [rows, columns] = joined([rows, columns], strides);
-        let stage = Stage::new(x.dtype, x.swapped, routine.input);
-        // SAFETY: as for `run`.
-        unsafe { stage.gather(self.isa, source, strides, rows, columns, scratch, pitch) };
-        pitch
-    }
-
-    unsafe fn scatter(
-        &self,
-        scratch: *const u8,
-        extents: [usize; 2],
-        target: *mut u8,
-        strides: [isize; 2],
-    ) {
-        let (output, out) = (self.job.routine.output, self.out);
-        let ([rows, columns], pitch) = (joined(extents, strides), extents[1] * output.size());
-        // SAFETY: as for `run`.
-        unsafe {
-            if self.moved[1] || out.swapped {
-                let stage = Stage::new(output, out.swapped, out.dtype).streaming(self.streams);
-                return stage
-                    .scatter(self.isa, scratch, pitch as _, rows, columns, target, strides);
-            }
-            let (inputs, target_stride) = ([Input::rows(scratch, pitch as isize); 3], strides[0]);
-            let span = Span { rows, columns, target, target_stride, inputs, stream: true };
-            axiswise_cast::copy_kernel(output).call(self.isa, &span);
         }
     }
 }
 
-/// The extents as one row, if each row continues the one before.
 #[inline(always)]
-fn joined([rows, columns]: [usize; 2], [down, across]: [isize; 2]) -> [usize; 2] {
-    if down == across.wrapping_mul(columns as isize) {
-        [1, rows * columns]
-    } else {
-        [rows, columns]
-    }
+pub(super) fn is_adjacent(tensor: &TensorRef, dtype: DType, stride: isize) -> bool {
+    tensor.dtype == dtype && stride == dtype.size() as isize
 }

@@ -3,7 +3,7 @@
 
 use super::{Normalization, Row};
 use crate::elementwise::check_same_kind;
-use crate::lanes::{Job, check_shape, layout_like};
+use crate::lanes::{Job, check_shape};
 use crate::tensor::resolve_axis;
 use crate::{Context, DType, Error, Output, Result, Tensor, TensorRef};
 use axiswise_lane::Routine;
@@ -72,7 +72,7 @@ impl Context {
         let routine = axiswise_rows::routine(op.operator(), dtype == DType::F64, row.eps);
         // SAFETY: the output is new and dense, and is filled or dropped.
         unsafe {
-            let out = self.uninit(dtype, layout_like(x, dtype)?)?;
+            let out = self.uninit_like(x, dtype)?;
             job(&routine, x, axis, row).run(self, &out).map(|()| out)
         }
     }

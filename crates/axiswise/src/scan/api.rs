@@ -3,7 +3,7 @@
 
 use super::{Along, Scan};
 use crate::elementwise::result_layout;
-use crate::lanes::{Job, check_shape, layout_like};
+use crate::lanes::{Job, check_shape};
 use crate::reduce::check_asked_dtype;
 use crate::tensor::{Dims, Layout, resolve_axis};
 use crate::{Context, DType, Error, Output, Result, Tensor, TensorRef, View, ViewMut};
@@ -80,7 +80,7 @@ impl Context {
                 let out = self.uninit(call.result, layout)?;
                 return call.with_initial(self, &out).map(|()| out);
             }
-            let out = self.uninit(call.result, layout_like(x, call.result)?)?;
+            let out = self.uninit_like(x, call.result)?;
             call.job().run(self, &out).map(|()| out)
         }
     }

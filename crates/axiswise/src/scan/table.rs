@@ -70,7 +70,7 @@ impl Scan {
     }
 
     /// Checks the dtypes, and gives the routine and the result's dtype.
-    #[inline]
+    #[inline(always)]
     pub(super) fn routine(self, dtype: DType, along: &Along) -> Result<(Routine, DType)> {
         let (operator, reduction) = self.definition();
         let request =

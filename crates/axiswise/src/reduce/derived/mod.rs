@@ -98,8 +98,8 @@ impl<'a> Call<'a> {
         out: Option<&TensorRef>,
     ) -> Result<Option<Tensor>> {
         match out {
-            // SAFETY: the caller's promise.
             Some(out) => {
+                // SAFETY: the caller's promise.
                 unsafe { context.convert_into(self.op, &results, false, out) }.map(|()| None)
             }
             None if results.dtype == self.result => Ok(Some(results)),
