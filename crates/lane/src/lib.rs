@@ -97,6 +97,8 @@ pub struct Kernels {
     pub merge: Dispatch<Merge>,
     /// The elements in a vector.
     pub width: usize,
+    /// Lanes up to this long are quicker as columns, even if that takes two transposes.
+    pub short: usize,
     /// The size of one state.
     pub state_bytes: usize,
     /// Whether a result depends on the earlier steps alone.

@@ -13,6 +13,8 @@ pub type Record<S, const N: usize> = [f64x8<S>; N];
 pub trait Operation<const N: usize>: Sized + 'static {
     /// The time of one vector, in picoseconds.
     const PICOS: usize;
+    /// In a row of up to this many vectors, most of the time goes on its statistics.
+    const SHORT_VECTORS: usize;
 
     fn measure<S: Simd, V: Real<S>, const DOWN: bool>(
         strip: Strip<S, V, DOWN>,
@@ -108,6 +110,7 @@ pub const fn kernels<W: Width, O: Operation<N>, const N: usize>() -> Kernels {
         down: Dispatch::of::<Strips<W, O, N, true>>(),
         merge: Dispatch::of::<Merger<W, O, N>>(),
         width: 8 * W::RECORDS,
+        short: 8 * W::RECORDS * O::SHORT_VECTORS,
         state_bytes: W::RECORDS * N * VECTOR_BYTES,
         is_scan: false,
         picos: O::PICOS / (8 * W::RECORDS),

@@ -23,6 +23,7 @@ fn maximum<S: Simd, V: Real<S>, const DOWN: bool>(strip: Strip<S, V, DOWN>) -> V
 
 impl<const LOG: bool> Operation<3> for Softmax<LOG> {
     const PICOS: usize = 3_500;
+    const SHORT_VECTORS: usize = 2;
 
     #[inline(always)]
     fn measure<S: Simd, V: Real<S>, const DOWN: bool>(

@@ -37,6 +37,7 @@ fn fitting_scale<S: Simd, V: Real<S>, const DOWN: bool>(
 
 impl<const CENTRED: bool> Operation<5> for Standardize<CENTRED> {
     const PICOS: usize = 1_800;
+    const SHORT_VECTORS: usize = 1;
 
     #[inline(always)]
     fn measure<S: Simd, V: Real<S>, const DOWN: bool>(

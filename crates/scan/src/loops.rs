@@ -19,6 +19,7 @@ pub const fn kernels<F: Format, R: Running<Lanes = F::Lanes>>() -> Kernels {
         down: Dispatch::of::<Down<F, R>>(),
         merge: Dispatch::of::<Merger<R>>(),
         width: F::LEN,
+        short: 4,
         state_bytes: size_of::<R::Carry<Fallback>>(),
         is_scan: true,
         picos: R::PICOS / F::LEN,

@@ -69,12 +69,11 @@ impl<'a> Sheet<'a> {
     #[inline(always)]
     pub fn new(job: &'a Job<'a>, out: &'a TensorRef, isa: Isa, steps: Loop, lanes: Loop) -> Self {
         let Job { routine, x, .. } = *job;
-        // A row operation spends long on each row, whatever its length.
-        let short = if routine.kernels.is_scan { FEW } else { routine.kernels.width / 2 };
+        let short = routine.kernels.short;
         let along = if lanes.extent == 1 || steps.extent == 1 {
             lanes.extent == 1
         } else if steps.strides[1].unsigned_abs() < lanes.strides[1].unsigned_abs() {
-            steps.extent > short || lanes.extent < MANY.min(4 * short)
+            steps.extent > short || lanes.extent < MANY / 2
         } else {
             lanes.extent <= FEW && steps.extent >= MANY
         };
