@@ -5,10 +5,16 @@ pub trait Cover: Copy {
     /// Whether all vectors lie in one row.
     const ONE_ROW: bool = false;
 
-    fn position(&self, vector: usize) -> [usize; 2];
+    /// The bytes to a vector, in an operand with this row stride and size of elements.
+    fn offset(&self, vector: usize, stride: isize, size: usize) -> isize;
 
     /// The lanes that hold an element, unless all are known to.
     fn count(&self, vector: usize) -> Option<usize>;
+}
+
+#[inline(always)]
+fn offset([row, column]: [usize; 2], stride: isize, size: usize) -> isize {
+    row as isize * stride + (column * size) as isize
 }
 
 /// Whole vectors of `lanes`, side by side.
@@ -22,8 +28,8 @@ impl Cover for Wide {
     const ONE_ROW: bool = true;
 
     #[inline(always)]
-    fn position(&self, vector: usize) -> [usize; 2] {
-        [self.first[0], self.first[1] + vector * self.lanes]
+    fn offset(&self, vector: usize, stride: isize, size: usize) -> isize {
+        offset(self.first, stride, size) + (vector * self.lanes * size) as isize
     }
 
     #[inline(always)]
@@ -41,8 +47,8 @@ pub struct Tall {
 
 impl Cover for Tall {
     #[inline(always)]
-    fn position(&self, vector: usize) -> [usize; 2] {
-        [self.first[0] + vector, self.first[1]]
+    fn offset(&self, vector: usize, stride: isize, size: usize) -> isize {
+        offset(self.first, stride, size) + vector as isize * stride
     }
 
     #[inline(always)]
@@ -57,8 +63,8 @@ pub struct Scattered<const N: usize>(pub [[usize; 3]; N]);
 
 impl<const N: usize> Cover for Scattered<N> {
     #[inline(always)]
-    fn position(&self, vector: usize) -> [usize; 2] {
-        [self.0[vector][0], self.0[vector][1]]
+    fn offset(&self, vector: usize, stride: isize, size: usize) -> isize {
+        offset([self.0[vector][0], self.0[vector][1]], stride, size)
     }
 
     #[inline(always)]

@@ -1,22 +1,24 @@
 //! A chain of float operations as one kernel.
 //!
-//! The kernel is an accumulator machine. Its accumulator is a block of up to sixteen vectors that
+//! The kernel is an accumulator machine. Its accumulator is a block of up to eight vectors that
 //! stays in registers from [`Link`] to link, so a link costs one jump for each block, and a value
 //! that only the next link reads never touches memory. Each link rounds as its own kernel would.
 #![allow(unsafe_code)]
 
 mod cover;
 mod machine;
+mod pairs;
 mod walk;
 
 use axiswise_dtype::DType;
 use axiswise_simd::Dispatch;
 use axiswise_span::Input;
+pub use pairs::paired;
 
 /// The values that a chain can set aside without an operand.
 pub const LOCALS: usize = 4;
 
-/// What a link does with the accumulator `a` and its place `x`.
+/// What a link does with the accumulator `a`, its place `x` and its `first` operand `w`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the names are the definitions")]
 pub enum Action {
@@ -43,10 +45,29 @@ pub enum Action {
     Sqrt,
     Round,
     Exp,
+    /// Only in a chain of `f32`: that of `f64` needs the accumulator's registers.
     Tanh,
+    /// w − x.
+    Difference,
+    /// (w − x)².
+    SquaredDifference,
+    /// |w − x|.
+    AbsDifference,
+    /// w · x.
+    Product,
+    /// a + w · x, with both roundings.
+    AddProduct,
+    /// |x|.
+    LoadAbs,
 }
 
 impl Action {
+    /// Whether it reads its link's `first`.
+    pub fn has_first(self) -> bool {
+        use Action::*;
+        matches!(self, Difference | SquaredDifference | AbsDifference | Product | AddProduct)
+    }
+
     /// The load that widens `from` in a chain of `dtype`.
     pub fn load(from: DType, dtype: DType) -> Option<Action> {
         match (from, dtype) {
@@ -96,6 +117,8 @@ pub struct Link {
     pub action: Action,
     /// With what.
     pub place: Place,
+    /// The other operand of an action that has two. It is not a splat.
+    pub first: u32,
 }
 
 /// A chain over `rows` by `columns` elements.
@@ -116,6 +139,22 @@ pub struct Run {
     /// are aligned like it do too. The thread must then call
     /// [`stream_fence`](axiswise_simd::stream_fence).
     pub stream: Option<(Input, usize)>,
+    /// Memory to prefetch meanwhile.
+    pub ahead: *const [Ahead],
+}
+
+/// Memory that is soon read in order. It need not be valid.
+#[derive(Clone, Copy, Debug)]
+pub struct Ahead {
+    /// Where it starts.
+    pub start: *const u8,
+    /// How far to go on for every [`Ahead::PER`] elements of the run.
+    pub step: isize,
+}
+
+impl Ahead {
+    /// The elements that a step stands for.
+    pub const PER: usize = 64;
 }
 
 /// The kernel for chains that compute in `dtype`.

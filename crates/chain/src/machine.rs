@@ -10,7 +10,7 @@ use axiswise_span::{Block, Input};
 use std::mem::{MaybeUninit, transmute_copy};
 
 /// The most vectors in a block.
-pub const MOST: usize = 16;
+pub const MOST: usize = 8;
 
 pub type Locals<V> = MaybeUninit<[[V; MOST]; LOCALS]>;
 
@@ -18,7 +18,7 @@ pub type Locals<V> = MaybeUninit<[[V; MOST]; LOCALS]>;
 /// and then keep the accumulator in memory.
 macro_rules! unrolled {
     ($vector:ident => $body:expr) => {
-        unrolled!($vector => $body; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+        unrolled!($vector => $body; 0 1 2 3 4 5 6 7)
     };
     ($vector:ident => $body:expr; $($index:literal)*) => {{$(
         if const { $index < N } {
@@ -41,32 +41,42 @@ pub unsafe fn execute<S: Simd, V: Real<S>, C: Cover, const N: usize>(
     let mut a = [V::splat(simd, Default::default()); N];
     // SAFETY: the caller's promise covers each link's place.
     unsafe {
-        for &Link { action, place } in &*run.links {
+        for &Link { action, place, first } in &*run.links {
             let index = place.index();
             let (operand, local) = (
                 run.operands.wrapping_add(index as usize),
                 locals.wrapping_add(index as usize * MOST),
             );
 
+            macro_rules! each {
+                ($k:ident, $a:pat_param, $x:ident = $value:expr, $result:expr) => {
+                    unrolled!($k => {
+                        let ($a, $x): (V, V) = (a[$k], $value);
+                        a[$k] = $result;
+                    })
+                };
+            }
             macro_rules! with_place {
-                (|$a:pat_param, $x:ident| $result:expr) => {{
-                    macro_rules! each {
-                        ($k:ident => $value:expr) => {
-                            unrolled!($k => {
-                                let ($a, $x): (V, V) = (a[$k], $value);
-                                a[$k] = $result;
-                            })
-                        };
-                    }
+                (|$a:pat_param, $x:ident| $result:expr) => {
+                    with_place!(k, |$a, $x| $result)
+                };
+                (|$a:pat_param, $w:ident, $x:ident| $result:expr) => {{
+                    let first = *run.operands.add(first as usize);
+                    with_place!(k, |$a, $x| {
+                        let $w: V = read(simd, first, &cover, k);
+                        $result
+                    })
+                }};
+                ($k:ident, |$a:pat_param, $x:ident| $result:expr) => {{
                     if let Place::Local(_) = place {
-                        each!(k => local.add(k).read())
+                        each!($k, $a, $x = local.add($k).read(), $result)
                     } else if let Place::Constant(_) = place {
                         let constant = splat(simd, (*operand).data);
-                        each!(k => constant)
+                        each!($k, $a, $x = constant, $result)
                     } else if (*operand).splat {
-                        each!(k => splat(simd, address(*operand, &cover, k, 0)))
+                        each!($k, $a, $x = splat(simd, address(*operand, &cover, $k, 0)), $result)
                     } else {
-                        each!(k => read(simd, *operand, &cover, k))
+                        each!($k, $a, $x = read(simd, *operand, &cover, $k), $result)
                     }
                 }};
             }
@@ -149,7 +159,14 @@ pub unsafe fn execute<S: Simd, V: Real<S>, C: Cover, const N: usize>(
                 Action::Sqrt => apply!(|a| a.sqrt()),
                 Action::Round => apply!(|a| a.round_ties_even()),
                 Action::Exp => apply!(|a| math::exp(a)),
-                Action::Tanh => apply!(|a| math::tanh(a)),
+                Action::Tanh if V::SINGLE => apply!(|a| math::tanh(a)),
+                Action::Tanh => {}
+                Action::Difference => with_place!(|_, w, x| w - x),
+                Action::SquaredDifference => with_place!(|_, w, x| (w - x) * (w - x)),
+                Action::AbsDifference => with_place!(|_, w, x| (w - x).abs()),
+                Action::Product => with_place!(|_, w, x| w * x),
+                Action::AddProduct => with_place!(|a, w, x| a + w * x),
+                Action::LoadAbs => with_place!(|_, x| x.abs()),
             }
         }
     }
@@ -157,9 +174,7 @@ pub unsafe fn execute<S: Simd, V: Real<S>, C: Cover, const N: usize>(
 
 #[inline(always)]
 fn address(input: Input, cover: &impl Cover, vector: usize, size: usize) -> *mut u8 {
-    let [row, column] = cover.position(vector);
-    let data = input.data.wrapping_offset(row as isize * input.row_stride);
-    data.wrapping_add(column * size).cast_mut()
+    input.data.wrapping_offset(cover.offset(vector, input.row_stride, size)).cast_mut()
 }
 
 /// # Safety

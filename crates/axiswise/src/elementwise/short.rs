@@ -34,7 +34,7 @@ pub(crate) struct Short<const R: usize> {
     shape: [usize; R],
     /// The strides in elements.
     steps: [isize; R],
-    order: Order,
+    pub order: Order,
     pub len: usize,
 }
 

@@ -1,7 +1,7 @@
 //! Expressions that are planned once and run many times.
 
 use super::Expr;
-use super::cpu::Executable;
+use super::cpu::{Call, Executable};
 use super::operation::Operation;
 use super::planner::{Graph, Signature, Task, explain, flatten, schedule};
 use crate::{Context, Error, Operand, Result, Tensor, TensorRef};
@@ -56,15 +56,21 @@ impl<'a> Program<'a> {
         Context::global()?.run(self, inputs)
     }
 
+    /// Gives the only output of a short call, and hands any others to `give`.
     fn run_with(
         &self,
         context: &Context,
         inputs: &[Operand<'_>],
         give: &mut dyn FnMut(Tensor),
-    ) -> Result<()> {
+    ) -> Result<Option<Tensor>> {
         let mut binding = self.signature.unbound(&self.graph);
         self.signature.bind(&mut binding, inputs)?;
-        self.executable.run(context, &self.tasks, &binding, inputs, give)
+        let call = Call { context, binding: &binding };
+        let short = self.executable.run_short(call, &self.tasks, inputs);
+        if !matches!(short, Ok(None)) {
+            return short;
+        }
+        self.executable.run(call, &self.tasks, inputs, give).map(|()| None)
     }
 
     /// The number of passes over memory. Views are none.
@@ -90,7 +96,8 @@ impl Context {
     /// dtypes and ranks, and their shapes bind the symbols.
     pub fn run(&self, program: &Program<'_>, inputs: &[Operand<'_>]) -> Result<Vec<Tensor>> {
         let mut outputs = Vec::with_capacity(program.graph.outputs.len());
-        program.run_with(self, inputs, &mut |output| outputs.push(output))?;
+        let short = program.run_with(self, inputs, &mut |output| outputs.push(output))?;
+        outputs.extend(short);
         Ok(outputs)
     }
 
@@ -106,8 +113,10 @@ impl Context {
             ));
         }
         let mut only = None;
-        program.run_with(self, inputs, &mut |output| only = Some(output))?;
-        Ok(only.expect("each output has a result"))
+        match program.run_with(self, inputs, &mut |output| only = Some(output))? {
+            Some(short) => Ok(short),
+            None => Ok(only.expect("each output has a result")),
+        }
     }
 
     /// Evaluates expressions together, so that they share their common parts and their passes.

@@ -24,6 +24,10 @@ pub(super) struct Code {
     pub scratch: [usize; 2],
     /// The arithmetic for each element, in picoseconds.
     pub picos: usize,
+    /// The bytes that the ports and registers take for each element.
+    pub bytes: usize,
+    /// The chains that run once an element.
+    pub chains: usize,
 }
 
 /// A tensor that the code reads or writes.
@@ -75,28 +79,20 @@ pub(super) struct Step {
 }
 
 pub(super) enum Work {
-    Map {
-        op: Op,
-        step: axiswise_map::Step,
-        inputs: [Slot; 3],
-        target: Slot,
-    },
-    Cast {
-        cast: Cast,
-        input: Slot,
-        target: Slot,
-    },
-    /// With the first output that it writes, and that one's size.
-    Chain {
-        kernel: Dispatch<Run>,
-        links: Vec<Link>,
-        output: Option<(Slot, usize)>,
-    },
-    Reduce {
-        fold: Fold,
-        input: Slot,
-        target: Slot,
-    },
+    Map { op: Op, step: axiswise_map::Step, inputs: [Slot; 3], target: Slot },
+    Cast { cast: Cast, input: Slot, target: Slot },
+    Chain(Chain),
+    Reduce { fold: Fold, input: Slot, target: Slot },
+}
+
+pub(super) struct Chain {
+    pub kernel: Dispatch<Run>,
+    pub links: Vec<Link>,
+    /// Fewer links, for tiles in which none of the `firsts` is a splat.
+    pub paired: Vec<Link>,
+    pub firsts: Vec<Slot>,
+    /// The first output that it writes, and that one's size.
+    pub output: Option<(Slot, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -132,11 +128,5 @@ impl Code {
     pub fn can_fail(&self) -> bool {
         let checks = |work: &Work| matches!(work, Work::Map { step, .. } if step.check.is_some());
         self.steps.iter().any(|step| checks(&step.work))
-    }
-
-    /// The bytes that the ports and registers take for each element.
-    pub fn bytes(&self) -> usize {
-        let ports = self.ports.iter().filter(|port| !port.is_lane);
-        self.scratch[0] + ports.map(|port| port.dtype.size()).sum::<usize>()
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The tiles depend on the layout alone, so results have the same bits on any number of threads.
 
-use super::code::{Code, Fold};
+use super::{code::Fold, machine::Bound};
 use crate::elementwise::cost::element_picos;
 use crate::plan::{LoopNest, Stage};
 use crate::tensor::Dims;
@@ -15,7 +15,7 @@ const LARGEST_TILE_BYTES: usize = 384 << 10;
 /// Tiles that are larger than usual must be this many, to keep the threads busy.
 const FEW_TILES: usize = 8;
 /// The lanes that a tile takes at least, where they lie side by side in memory.
-const RUN: usize = 64;
+const RUN: usize = 128;
 /// More rows than this, each with a short run, are too many streams for the prefetcher.
 const MOST_STREAMS: usize = 128;
 /// The time of a reduction for each element, and for each lane that runs along a row.
@@ -47,6 +47,7 @@ pub(super) struct Lanes {
     /// The time of one lane.
     pub picos: usize,
     pub stream: bool,
+    pub is_far: bool,
     /// Whether the code writes its elements where they belong.
     pub writes_directly: bool,
 }
@@ -54,8 +55,14 @@ pub(super) struct Lanes {
 impl Lanes {
     /// None, unless each lane is one evenly spaced run that fits the cache.
     #[inline]
-    pub fn plan(code: &Code, shape: &[usize], axes: u64, tensors: &[&TensorRef]) -> Option<Lanes> {
-        let (ports, rank, bytes) = (&code.ports[..], shape.len(), code.bytes());
+    pub fn plan(
+        bound: &Bound<'_>,
+        shape: &[usize],
+        axes: u64,
+        tensors: &[&TensorRef],
+    ) -> Option<Lanes> {
+        let code = bound.code;
+        let (ports, rank, bytes) = (&code.ports[..], shape.len(), code.bytes);
         let lead = ports.iter().position(|port| !port.is_output && !port.is_lane)?;
         let (mut kept, mut reduced) = (Dims::from_slice(shape), Dims::from_elem(1, rank));
         let (mut indices, mut length) = (Dims::from_elem(0, rank), 1);
@@ -90,7 +97,7 @@ impl Lanes {
             (length * bytes, if in_rows && along { 1 } else { RUN.min(count) });
         let fitting = (TILE_BYTES / (lane_bytes + code.scratch[1] + 32)).max(least);
         let unit = match (along, fitting) {
-            (false, _) => 64,
+            (false, _) => RUN,
             (true, 8..) => 8,
             _ => 1,
         };
@@ -142,6 +149,7 @@ impl Lanes {
             offsets,
             picos,
             stream,
+            is_far: bound.is_far(all * length),
             writes_directly,
         })
     }

@@ -21,6 +21,7 @@ pub(super) fn linked(terms: &[Term], term: &Term) -> Option<(DType, Linked)> {
     let input = &terms[*term.inputs.first()?];
     let alike = term.inputs.iter().all(|&input| terms[input].dtype == term.dtype);
     let (dtype, linked) = match term.origin {
+        Origin::Map(Op::Unary(Unary::Tanh), _) if term.dtype != DType::F32 => return None,
         Origin::Map(op, _) if alike => (term.dtype, arithmetic(op)?),
         Origin::Cast { saturate: false } => match Action::load(input.dtype, term.dtype) {
             Some(load) => (term.dtype, Linked::Load(load)),

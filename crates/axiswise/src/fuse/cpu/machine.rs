@@ -1,16 +1,21 @@
 //! Runs code on one tile.
 #![allow(unsafe_code)]
 
-use super::code::{Code, Fold, Home, Slot, Step, Variable, Work};
+use super::code::{Chain, Code, Fold, Home, Slot, Step, Variable, Work};
 use crate::elementwise::call::refused;
 use crate::fuse::operation::{Class, Operation, failed};
 use crate::fuse::planner::Binding;
 use crate::{Binary, Context, Isa, Op, Result, Scalar};
-use axiswise_chain::Run;
+use axiswise_chain::{Ahead, Run};
 use axiswise_map::{Argument, Check, Constant};
 use axiswise_span::{Input, Span};
 use smallvec::SmallVec;
 use std::{borrow::Cow, sync::OnceLock};
+
+/// A pass whose ports and registers take more than this finds its inputs in memory.
+const FAR_BYTES: usize = 16 << 20;
+/// Elements that lie further apart than this are not prefetched.
+const WIDEST_PREFETCHED: usize = 32;
 
 /// Code with the numbers of one call. Threads share it.
 pub(super) struct Bound<'a> {
@@ -28,6 +33,12 @@ impl<'a> Bound<'a> {
             constants.to_mut()[variable.constant] = constant(variable, binding)?;
         }
         Ok(Bound { context, code, constants, failure: OnceLock::new() })
+    }
+
+    /// Whether a pass over `len` elements should prefetch its inputs.
+    #[inline]
+    pub fn is_far(&self, len: usize) -> bool {
+        len.saturating_mul(self.code.bytes) >= FAR_BYTES
     }
 
     /// What went wrong in a tile. The outputs then hold anything.
@@ -85,12 +96,42 @@ pub(super) struct Machine<'a> {
     bound: &'a Bound<'a>,
     isa: Isa,
     pub operands: SmallVec<[Input; 24]>,
+    /// What the chains of the next tile prefetch between them.
+    ahead: SmallVec<[Ahead; 4]>,
 }
 
 impl<'a> Machine<'a> {
     #[inline(always)]
     pub fn new(bound: &'a Bound<'a>) -> Self {
-        Machine { bound, isa: bound.context.isa(), operands: SmallVec::new() }
+        Machine {
+            bound,
+            isa: bound.context.isa(),
+            operands: SmallVec::new(),
+            ahead: SmallVec::new(),
+        }
+    }
+
+    /// Has the next run prefetch what follows a block of an input, if its elements lie in order.
+    /// That starts `distance` bytes on, or else after the block.
+    #[inline(always)]
+    pub fn look_ahead(
+        &mut self,
+        data: *const u8,
+        [rows, columns]: [usize; 2],
+        [down, across]: [isize; 2],
+        distance: Option<isize>,
+    ) {
+        let stride = match () {
+            _ if rows == 1 || down == columns as isize * across => across,
+            _ if across == rows as isize * down => down,
+            _ => return,
+        };
+        if (1..=WIDEST_PREFETCHED).contains(&stride.unsigned_abs()) {
+            let distance = distance
+                .map_or((rows * columns) as isize * stride, |bytes| bytes * stride.signum());
+            let step = stride * Ahead::PER as isize / self.bound.code.chains.max(1) as isize;
+            self.ahead.push(Ahead { start: data.wrapping_offset(distance), step });
+        }
     }
 
     /// Follows the ports with the other operands.
@@ -118,7 +159,7 @@ impl<'a> Machine<'a> {
     /// The operands were placed for `frame`, whose memory is as large as the code asks. Each port
     /// holds the frame's elements or lanes, and the outputs are apart from all else.
     #[inline(always)]
-    pub unsafe fn run(&self, frame: &Frame, mut reduce: impl FnMut(&Fold, Input, *mut u8)) {
+    pub unsafe fn run(&mut self, frame: &Frame, mut reduce: impl FnMut(&Fold, Input, *mut u8)) {
         let (isa, operands, code) = (self.isa, &self.operands[..], self.bound.code);
         let operand = |slot: Slot| operands[slot as usize];
         for step in &code.steps {
@@ -135,11 +176,30 @@ impl<'a> Machine<'a> {
             // SAFETY: the caller's promise, and each step's operands have its kernel's dtypes.
             unsafe {
                 match &step.work {
-                    Work::Chain { kernel, links, output } => {
+                    Work::Chain(Chain { kernel, links, paired, firsts, output }) => {
                         let stream =
                             output.filter(|_| streams).map(|(slot, size)| (operand(slot), size));
-                        let (links, operands) = (&raw const links[..], operands.as_ptr());
-                        kernel.call(isa, &Run { rows, columns, links, operands, stream })
+                        let has_splat = firsts.iter().any(|&slot| operand(slot).splat);
+                        let links = &raw const (if has_splat { links } else { paired })[..];
+                        let ahead = if step.is_lane { &[] } else { &self.ahead[..] };
+                        kernel.call(
+                            isa,
+                            &Run {
+                                rows,
+                                columns,
+                                links,
+                                operands: operands.as_ptr(),
+                                stream,
+                                ahead,
+                            },
+                        );
+                        // The next chain goes on from there.
+                        for Ahead { start, step: bytes } in
+                            self.ahead.iter_mut().filter(|_| !step.is_lane)
+                        {
+                            *start = start
+                                .wrapping_offset((rows * columns / Ahead::PER) as isize * *bytes);
+                        }
                     }
                     Work::Map { op, step, inputs, target } => {
                         let inputs = inputs.map(operand);
@@ -165,6 +225,7 @@ impl<'a> Machine<'a> {
                 }
             }
         }
+        self.ahead.clear();
     }
 
     /// Rows that follow each other in every operand run as one.

@@ -12,9 +12,11 @@ mod lower;
 mod machine;
 mod pass;
 mod rows;
+mod short;
 mod source;
 mod sweeps;
 mod tasks;
 mod tiles;
 
+pub(super) use pass::Call;
 pub(super) use tasks::Executable;

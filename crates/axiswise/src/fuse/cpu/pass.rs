@@ -6,8 +6,8 @@ use super::lanes::Lanes;
 use super::lower::lower;
 use super::machine::Bound;
 use super::sweeps::{self, Sweep};
-use crate::elementwise::{result_layout, short::with_rank};
-use crate::fuse::planner::{Binding, Graph, Pass};
+use crate::elementwise::result_layout;
+use crate::fuse::planner::{Binding, Graph, Id, Pass};
 use crate::tensor::{Dims, Layout};
 use crate::{Context, DType, Result, Tensor, TensorRef, View};
 use smallvec::SmallVec;
@@ -19,7 +19,7 @@ const REPEATS_FROM: usize = 2048;
 pub(super) type Results = SmallVec<[Tensor; 2]>;
 
 #[derive(Clone, Copy)]
-pub(super) struct Call<'a> {
+pub(in crate::fuse) struct Call<'a> {
     pub context: &'a Context,
     pub binding: &'a Binding<'a>,
 }
@@ -35,6 +35,19 @@ impl Lowered {
         Lowered { code: lower(graph, pass, false), sweeps: OnceLock::new() }
     }
 
+    /// The pass's only write, with the sizes `shape`, if the call is short.
+    #[inline(never)]
+    pub fn run_short(
+        &self,
+        Call { context, binding }: Call<'_>,
+        pass: &Pass,
+        reads: &[&TensorRef],
+        shape: &[Id],
+    ) -> Result<Option<Tensor>> {
+        let bound = Bound::new(context, &self.code, binding)?;
+        bound.run_short((&binding.shape(&pass.shape), pass.axes), reads, &binding.shape(shape))
+    }
+
     /// Puts the pass's writes in `results`, which is empty, and is to be dropped if it fails.
     pub fn run(
         &self,
@@ -47,12 +60,6 @@ impl Lowered {
         let (shape, bound) =
             (binding.shape(&pass.shape), Bound::new(context, &self.code, binding)?);
         Layout::check_shape(&shape, 1)?;
-        let len = shape.iter().product();
-        if pass.axes.is_none()
-            && with_rank!(shape.len(), R => bound.run_short::<R>(len, reads, results)?.then_some(())).is_some()
-        {
-            return bound.outcome();
-        }
         let mut tensors = SmallVec::<[&TensorRef; 8]>::new();
         let inputs = self.code.ports.iter().filter(|port| !port.is_output);
         inputs.for_each(|port| tensors.push(reads[port.tensor - pass.writes.len()]));
@@ -107,7 +114,7 @@ impl Lowered {
                 return Ok(());
             }
             let Some(axes) = pass.axes else { return bound.run_tiles(shape, tensors) };
-            if let Some(lanes) = &Lanes::plan(&self.code, shape, axes, tensors) {
+            if let Some(lanes) = &Lanes::plan(bound, shape, axes, tensors) {
                 return lanes.run(bound);
             }
             let sweeps = self.sweeps.get_or_init(|| sweeps::split(call.binding.graph, pass));

@@ -4,6 +4,7 @@
 use super::code::{Fold, Port};
 use super::lanes::{Lanes, Route};
 use super::machine::{Bound, Frame, Machine};
+use super::source::gather;
 use crate::{Isa, Result, runtime::Shared};
 use axiswise_reduce::{Direction, Finish, Rows, Tile};
 use axiswise_span::Input;
@@ -89,7 +90,17 @@ impl Lanes {
                 let (rows, columns, pitch) = block(port);
                 *operand = Input::rows(scratch.add(*slot), pitch);
                 if !port.is_output {
-                    stage.gather(isa, data, *strides, rows, columns, scratch.add(*slot), pitch);
+                    gather(stage, isa, data, *strides, [rows, columns], *operand);
+                }
+            }
+            for ((port, route), &offset) in ports().filter(|_| self.is_far) {
+                if !port.is_output && !port.is_lane {
+                    machine.look_ahead(
+                        start(route, offset),
+                        [frame.rows, frame.columns],
+                        route.strides,
+                        None,
+                    );
                 }
             }
             let states = scratch.add(self.offsets[1]);
@@ -116,7 +127,7 @@ impl Lanes {
 /// # Safety
 /// `input` holds the frame's elements, and `states` and `target` have room for its lanes.
 #[inline(always)]
-unsafe fn reduce(
+pub(super) unsafe fn reduce(
     isa: Isa,
     fold: &Fold,
     frame: &Frame,

@@ -17,6 +17,28 @@ struct Computed<'a> {
     bound: &'a Bound<'a>,
     operands: SmallVec<[&'a TensorRef; 4]>,
     slots: usize,
+    is_far: bool,
+}
+
+/// Packs a block into `target`, as one row if its rows follow each other.
+///
+/// # Safety
+/// As for [`Stage::gather`], and the rows of `target` follow each other.
+#[inline(always)]
+pub(super) unsafe fn gather(
+    stage: &Stage,
+    isa: Isa,
+    data: *const u8,
+    strides: [isize; 2],
+    [rows, columns]: [usize; 2],
+    target: Input,
+) {
+    let joins = strides[0] == columns as isize * strides[1];
+    let [rows, columns] = if joins { [1, rows * columns] } else { [rows, columns] };
+    // SAFETY: the caller's promise, for the same elements.
+    unsafe {
+        stage.gather(isa, data, strides, rows, columns, target.data.cast_mut(), target.row_stride)
+    }
 }
 
 impl Source for Computed<'_> {
@@ -30,7 +52,7 @@ impl Source for Computed<'_> {
 
     fn demand(&self, column_strides: &[isize]) -> Demand {
         let code = self.bound.code;
-        let picos = code.picos + code.bytes() * READ_PICOS;
+        let picos = code.picos + code.bytes * READ_PICOS;
         let mut demand = Demand { scratch: code.scratch[0], staged: true, picos };
         for ((port, tensor), &stride) in code.ports.iter().zip(&self.operands).zip(column_strides) {
             if !port.is_direct(tensor, stride) {
@@ -54,8 +76,11 @@ impl Source for Computed<'_> {
                 input = Input::rows(free, (columns * port.dtype.size()) as isize);
                 let stage = Stage::new(port.dtype, tensor.swapped, port.dtype);
                 // SAFETY: the caller's promise; each staged port takes the scratch that it demanded.
-                unsafe { stage.gather(isa, data, strides, rows, columns, free, input.row_stride) };
+                unsafe { gather(&stage, isa, data, strides, [rows, columns], input) };
                 free = free.wrapping_add(capacity * port.dtype.size());
+            }
+            if self.is_far {
+                machine.look_ahead(data, [rows, columns], strides, None);
             }
             machine.operands.push(input);
         }
@@ -96,7 +121,12 @@ impl Bound<'_> {
             sinks.push(Sink { correction: fold.correction, ..sink });
         }
         let operands = code.ports.iter().map(|port| tensors[port.tensor]).collect();
-        let source = &Computed { bound: self, operands, slots: sinks.len() };
+        let source = &Computed {
+            bound: self,
+            operands,
+            slots: sinks.len(),
+            is_far: self.is_far(shape.iter().product()),
+        };
         let settled_by = match code.folds().next().map(|fold| fold.op) {
             _ if sinks.len() > 1 || code.can_fail() => None,
             Some(Reduction::Any) => Some(true),

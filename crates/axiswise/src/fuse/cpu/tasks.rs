@@ -2,10 +2,10 @@
 
 use super::pass::{Call, Lowered, Results};
 use crate::fuse::operation::{Operation, Rearrangement};
-use crate::fuse::planner::{Binding, Graph, Id, Task};
+use crate::fuse::planner::{Graph, Id, Task};
 use crate::runtime::Buffer;
 use crate::tensor::Layout;
-use crate::{Context, Error, Operand, Result, Tensor, TensorBase, TensorRef};
+use crate::{Error, Operand, Result, Tensor, TensorBase, TensorRef};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
@@ -30,6 +30,8 @@ struct Entry {
 pub(in crate::fuse) struct Executable {
     entries: Vec<Entry>,
     outputs: Vec<Location>,
+    /// Whether the first pass makes the only output, but for axes of extent 1.
+    is_single: bool,
 }
 
 impl Executable {
@@ -84,18 +86,46 @@ impl Executable {
                 entry.frees.push(made);
             }
         }
-        Executable { entries, outputs }
+        let is_single = match (tasks, &graph.outputs[..]) {
+            ([Task::Pass(pass)], outputs) => pass.writes == outputs && outputs.len() == 1,
+            ([Task::Pass(pass), Task::Single(view)], &[output]) => {
+                let Operation::View(Rearrangement::Axes(axes)) = &graph[output].operation else {
+                    return Executable { entries, outputs, is_single: false };
+                };
+                *view == output && pass.writes.len() == 1 && axes.iter().flatten().is_sorted()
+            }
+            _ => false,
+        };
+        Executable { entries, outputs, is_single }
     }
 
+    /// The only output, by the shortest way, if there is one pass and the call is short.
+    #[inline(always)]
+    pub fn run_short(
+        &self,
+        call: Call<'_>,
+        tasks: &[Task],
+        inputs: &[Operand<'_>],
+    ) -> Result<Option<Tensor>> {
+        let (true, [Entry { lowered: Some(lowered), reads, .. }, ..], [Task::Pass(pass), ..]) =
+            (self.is_single, &self.entries[..], tasks)
+        else {
+            return Ok(None);
+        };
+        let (graph, mut tensors) = (call.binding.graph, SmallVec::<[&TensorRef; 6]>::new());
+        reads.iter().for_each(|&location| tensors.push(locate(location, graph, inputs, &[])));
+        lowered.run_short(call, pass, &tensors, &graph[graph.outputs[0]].shape)
+    }
+
+    /// Follows a `run_short` that gave nothing.
     pub fn run(
         &self,
-        context: &Context,
+        call: Call<'_>,
         tasks: &[Task],
-        binding: &Binding<'_>,
         inputs: &[Operand<'_>],
         give: &mut dyn FnMut(Tensor),
     ) -> Result<()> {
-        let (call, graph) = (Call { context, binding }, binding.graph);
+        let (context, graph) = (call.context, call.binding.graph);
         let mut made = SmallVec::<[Made; 3]>::new();
         for (entry, task) in self.entries.iter().zip(tasks) {
             let (mut results, mut reads) = (Results::new(), SmallVec::<[&TensorRef; 6]>::new());
@@ -106,7 +136,12 @@ impl Executable {
             let mut view = None;
             match (task, &entry.lowered) {
                 (Task::Pass(pass), Some(lowered)) => {
-                    lowered.run(call, pass, &reads, &mut results)?
+                    if let (&[id], false) = (&pass.writes[..], self.is_single) {
+                        results.extend(lowered.run_short(call, pass, &reads, &graph[id].shape)?);
+                    }
+                    if results.is_empty() {
+                        lowered.run(call, pass, &reads, &mut results)?
+                    }
                 }
                 (&Task::Single(id), _) => match &graph[id].operation {
                     Operation::Routine(routine) => {

@@ -1,16 +1,16 @@
 //! Joins terms into chains, and gives registers to those that must wait for a later step.
 
+mod chain;
+
 use super::code::{Code, Home, Port, Slot, Step, Work};
 use super::expand::{Origin, Term, expand};
-use super::link::{Linked, linked};
-use crate::DType;
+use super::link::linked;
 use crate::fuse::planner::{Graph, Pass};
 use axiswise_cast::{cast, saturating_cast};
-use axiswise_chain::{Action, LOCALS, Link, Place};
+use axiswise_chain::{LOCALS, Place};
 use smallvec::SmallVec;
 
-/// The time of a link, and of the load and store around a step, for each byte of an element.
-const LINK_PICOS: usize = 3;
+/// The time of the load and store around a step, for each byte of an element.
 const STEP_PICOS: usize = 6;
 
 struct Lowering<'a> {
@@ -67,7 +67,9 @@ pub(super) fn lower(graph: &Graph, pass: &Pass, sinks: bool) -> Code {
             None => this.single(run[0]),
         }
     }
-    this.code
+    let ports = this.code.ports.iter().filter(|port| !port.is_lane);
+    let bytes = this.code.scratch[0] + ports.map(|port| port.dtype.size()).sum::<usize>();
+    Code { bytes, ..this.code }
 }
 
 impl Lowering<'_> {
@@ -185,52 +187,5 @@ impl Lowering<'_> {
             let cast = converted(term.dtype, false);
             self.emit(Work::Cast { cast, input: target, target: port }, term.is_lane);
         }
-    }
-
-    fn chain(&mut self, run: &[usize], dtype: DType) {
-        let (terms, mut links) = (self.terms, Vec::new());
-        let mut put = |action, place| links.push(Link { action, place });
-        let (mut held, mut output) = (None, None);
-        for (position, &index) in run.iter().enumerate() {
-            let (_, how) = linked(terms, &terms[index]).expect("the run is of links");
-            let inputs = &terms[index].inputs;
-            let flipped = inputs.len() == 2 && held == Some(inputs[1]) && held != Some(inputs[0]);
-            let (first, mut store) = (inputs[usize::from(flipped)], Action::Store);
-            if held != Some(first) {
-                put(
-                    if let Linked::Load(load) = how { load } else { Action::Load },
-                    self.read(first, index),
-                );
-            }
-            held = Some(index);
-            match how {
-                Linked::Binary(_, action) if flipped => put(action, self.read(inputs[0], index)),
-                Linked::Binary(action, _) => put(action, self.read(inputs[1], index)),
-                Linked::Unary(action) => put(action, Place::Local(0)),
-                Linked::Store(action) => (held, store) = (None, action),
-                Linked::Load(_) => {}
-            }
-            self.release(index);
-            self.charge(index, LINK_PICOS);
-
-            if let Some(port) = self.outputs[index] {
-                self.touch(port, index);
-                output.get_or_insert((port, terms[index].dtype.size()));
-                put(store, Place::Output(port));
-            }
-            let last = self.last_uses[index];
-            let passes_on = held.is_some()
-                && run.get(position + 1) == Some(&last)
-                && terms[last].inputs[..] != [index; 2];
-            if last != 0 && !passes_on {
-                let is_local = held.is_some() && last <= run[run.len() - 1];
-                match is_local.then(|| self.free_locals.pop()).flatten() {
-                    Some(local) => put(store, *self.places[index].insert(Place::Local(local))),
-                    None => put(store, Place::Operand(self.register(index))),
-                }
-            }
-        }
-        let kernel = axiswise_chain::kernel(dtype).expect("links have a kernel");
-        self.emit(Work::Chain { kernel, links, output }, terms[run[0]].is_lane);
     }
 }
