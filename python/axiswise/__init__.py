@@ -9,4 +9,5 @@ array([0.6666667, 4.6666665], dtype=float32)
 """
 
 from ._accumulator import Accumulator as Accumulator
+from ._fuse import fuse as fuse
 from ._native import *

@@ -1,9 +1,10 @@
 # Written by python/tools/write_stub.py.
 
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol, SupportsFloat, SupportsIndex, TypeAlias
+from typing import Any, Literal, Protocol, Self, SupportsFloat, SupportsIndex, TypeAlias
 
 from numpy.typing import ArrayLike, DTypeLike
+from typing_extensions import disjoint_base
 
 class _DLPack(Protocol):
     def __dlpack__(self) -> Any: ...
@@ -20,6 +21,15 @@ _Method: TypeAlias = Literal["linear", "lower", "higher", "nearest", "midpoint"]
 
 __version__: str
 _REDUCTIONS: list[str]
+_Node: Any
+_Trace: Any
+
+@disjoint_base
+class _Cache:
+    _traces: list[Any]
+    def __new__(cls, function: Any) -> Self: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+    def _find(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any: ...
 
 def _command(arguments: Sequence[str]) -> int: ...
 

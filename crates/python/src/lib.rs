@@ -14,6 +14,7 @@ mod errors;
 mod exchange;
 mod function;
 mod functions;
+mod fuse;
 mod input;
 mod libraries;
 mod manual;
@@ -32,5 +33,6 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     functions::define(&function::Functions::of(module))?;
     #[cfg(feature = "command")]
     module.setattr("_command", wrap_pyfunction!(command::command, module)?)?;
+    fuse::define(module)?;
     settings::define(module)
 }
