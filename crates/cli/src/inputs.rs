@@ -14,7 +14,7 @@ pub struct ReadOptions {
     /// The dtype of .npy and .npz data whose header says only "raw bytes", as for most of
     /// ml_dtypes' types. Example: f8e4m3
     #[arg(long)]
-    dtype: Option<DType>,
+    pub dtype: Option<DType>,
 }
 
 /// A tensor that has been found, and is read only on demand.

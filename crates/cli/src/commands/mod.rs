@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+mod diff;
 mod info;
 mod reduce;
 mod stats;
@@ -13,6 +14,8 @@ pub enum Command {
     Stats(stats::Stats),
     /// Reduce one tensor over some or all axes, and print or save the result
     Reduce(reduce::Reduce),
+    /// Compare two checkpoints tensor by tensor, across dtypes
+    Diff(diff::Diff),
     /// Show the instruction set and threads in use
     Info,
 }
@@ -22,6 +25,7 @@ impl Command {
         match self {
             Command::Stats(stats) => stats.run(console),
             Command::Reduce(reduce) => reduce.run(console),
+            Command::Diff(diff) => diff.run(console),
             Command::Info => info::run(console),
         }
     }

@@ -1,5 +1,6 @@
 //! Runs the binary on files that the tests write.
 
+mod diff;
 mod folders;
 mod npy;
 mod npz;

@@ -82,7 +82,7 @@ impl Serialize for Exact {
 }
 
 /// Also escapes the control characters that JSON allows in a string.
-struct Printable;
+pub struct Printable;
 
 impl Formatter for Printable {
     fn write_string_fragment<W: Write + ?Sized>(

@@ -1,7 +1,7 @@
 //! `axiswise stats`.
 
-mod json;
-mod table;
+pub(super) mod json;
+pub(super) mod table;
 
 use crate::{
     console::Console,

@@ -76,7 +76,7 @@ fn cell(value: Option<Scalar>) -> String {
 }
 
 /// Six significant digits at most, with an exponent only where that is easier to read.
-fn rounded(value: f64) -> String {
+pub fn rounded(value: f64) -> String {
     let value = format!("{value:.5e}").parse().unwrap_or(value);
     if value == 0.0 || (1e-4..1e6).contains(&value.abs()) {
         value.to_string()
