@@ -56,21 +56,23 @@ impl<'a> Program<'a> {
         Context::global()?.run(self, inputs)
     }
 
-    /// Gives the only output of a short call, and hands any others to `give`.
+    /// Puts the last output in `last`, and the others in `earlier`.
     fn run_with(
         &self,
         context: &Context,
         inputs: &[Operand<'_>],
-        give: &mut dyn FnMut(Tensor),
-    ) -> Result<Option<Tensor>> {
+        earlier: &mut Vec<Tensor>,
+        last: &mut Option<Tensor>,
+    ) -> Result<()> {
         let mut binding = self.signature.unbound(&self.graph);
         self.signature.bind(&mut binding, inputs)?;
         let call = Call { context, binding: &binding };
-        let short = self.executable.run_short(call, &self.tasks, inputs);
-        if !matches!(short, Ok(None)) {
-            return short;
+        self.executable.run_short(call, &self.tasks, inputs, last)?;
+        if last.is_some() {
+            return Ok(());
         }
-        self.executable.run(call, &self.tasks, inputs, give).map(|()| None)
+        self.executable
+            .run(call, &self.tasks, inputs, &mut |output| earlier.extend(last.replace(output)))
     }
 
     /// The number of passes over memory. Views are none.
@@ -95,9 +97,9 @@ impl Context {
     /// Gives a new tensor for each output of `program`. The `inputs` have their placeholders'
     /// dtypes and ranks, and their shapes bind the symbols.
     pub fn run(&self, program: &Program<'_>, inputs: &[Operand<'_>]) -> Result<Vec<Tensor>> {
-        let mut outputs = Vec::with_capacity(program.graph.outputs.len());
-        let short = program.run_with(self, inputs, &mut |output| outputs.push(output))?;
-        outputs.extend(short);
+        let (mut outputs, mut last) = (Vec::with_capacity(program.graph.outputs.len()), None);
+        program.run_with(self, inputs, &mut outputs, &mut last)?;
+        outputs.extend(last);
         Ok(outputs)
     }
 
@@ -113,10 +115,8 @@ impl Context {
             ));
         }
         let mut only = None;
-        match program.run_with(self, inputs, &mut |output| only = Some(output))? {
-            Some(short) => Ok(short),
-            None => Ok(only.expect("each output has a result")),
-        }
+        program.run_with(self, inputs, &mut Vec::new(), &mut only)?;
+        Ok(only.expect("each output has a result"))
     }
 
     /// Evaluates expressions together, so that they share their common parts and their passes.

@@ -16,6 +16,8 @@ const LARGEST_TILE_BYTES: usize = 384 << 10;
 const FEW_TILES: usize = 8;
 /// The lanes that a tile takes at least, where they lie side by side in memory.
 const RUN: usize = 128;
+/// Lanes up to this long are transposed, so that vectors run across them.
+const NARROW: usize = 8;
 /// More rows than this, each with a short run, are too many streams for the prefetcher.
 const MOST_STREAMS: usize = 128;
 /// The time of a reduction for each element, and for each lane that runs along a row.
@@ -90,7 +92,8 @@ impl Lanes {
         let is_tiny = |&first: &usize| first * length < 256 && 4 * first <= extents[longest];
         let level = if extents.first().is_some_and(is_tiny) { longest } else { 0 };
         let ((count, across), (_, within)) = (outer.remove(level), reduced.remove(0));
-        let along = runs_along((count, across[lead]), (length, within[lead]));
+        let is_narrow = length <= NARROW && count >= RUN;
+        let along = !is_narrow && runs_along((count, across[lead]), (length, within[lead]));
 
         let in_rows = within[lead].unsigned_abs() <= across[lead].unsigned_abs();
         let (lane_bytes, least) =

@@ -28,11 +28,22 @@ pub(super) struct Bound<'a> {
 impl<'a> Bound<'a> {
     #[inline(always)]
     pub fn new(context: &'a Context, code: &'a Code, binding: &Binding<'_>) -> Result<Self> {
-        let mut constants = Cow::from(&code.constants);
-        for variable in &code.variables {
-            constants.to_mut()[variable.constant] = constant(variable, binding)?;
+        let mut bound = Bound::unbound(context, code);
+        bound.bind(binding).map(|()| bound)
+    }
+
+    /// With stand-ins for the numbers that vary.
+    #[inline(always)]
+    pub fn unbound(context: &'a Context, code: &'a Code) -> Self {
+        Bound { context, code, constants: Cow::from(&code.constants), failure: OnceLock::new() }
+    }
+
+    #[inline(always)]
+    pub fn bind(&mut self, binding: &Binding<'_>) -> Result<()> {
+        for variable in &self.code.variables {
+            self.constants.to_mut()[variable.constant] = constant(variable, binding)?;
         }
-        Ok(Bound { context, code, constants, failure: OnceLock::new() })
+        Ok(())
     }
 
     /// Whether a pass over `len` elements should prefetch its inputs.

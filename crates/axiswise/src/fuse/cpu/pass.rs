@@ -16,6 +16,9 @@ use std::sync::OnceLock;
 /// From this many elements on, it pays to look for an axis along which nothing changes.
 const REPEATS_FROM: usize = 2048;
 
+/// No call of a higher rank is short.
+const SHORT_RANK: usize = 4;
+
 pub(super) type Results = SmallVec<[Tensor; 2]>;
 
 #[derive(Clone, Copy)]
@@ -35,17 +38,28 @@ impl Lowered {
         Lowered { code: lower(graph, pass, false), sweeps: OnceLock::new() }
     }
 
-    /// The pass's only write, with the sizes `shape`, if the call is short.
+    /// Puts the pass's only write, with these `sizes`, in `result` if the call is short. It is to
+    /// be dropped if this fails.
     #[inline(never)]
     pub fn run_short(
         &self,
         Call { context, binding }: Call<'_>,
         pass: &Pass,
         reads: &[&TensorRef],
-        shape: &[Id],
-    ) -> Result<Option<Tensor>> {
-        let bound = Bound::new(context, &self.code, binding)?;
-        bound.run_short((&binding.shape(&pass.shape), pass.axes), reads, &binding.shape(shape))
+        sizes: &[Id],
+        result: &mut Option<Tensor>,
+    ) -> Result<()> {
+        let (mut shape, mut result_shape) = ([0; SHORT_RANK], [0; SHORT_RANK]);
+        let (Some(shape), Some(result_shape)) =
+            (shape.get_mut(..pass.shape.len()), result_shape.get_mut(..sizes.len()))
+        else {
+            return Ok(());
+        };
+        shape.iter_mut().zip(&pass.shape).for_each(|(extent, &size)| *extent = binding.size(size));
+        result_shape.iter_mut().zip(sizes).for_each(|(extent, &size)| *extent = binding.size(size));
+        let mut bound = Bound::unbound(context, &self.code);
+        bound.bind(binding)?;
+        bound.run_short((shape, pass.axes), reads, result_shape, result)
     }
 
     /// Puts the pass's writes in `results`, which is empty, and is to be dropped if it fails.

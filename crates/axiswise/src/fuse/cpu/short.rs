@@ -3,7 +3,7 @@
 
 use super::machine::{Bound, Frame, Machine};
 use super::rows::reduce;
-use crate::elementwise::driver::is_short;
+use crate::elementwise::cost::{element_picos, is_short};
 use crate::elementwise::short::{Short, with_rank};
 use crate::tensor::Layout;
 use crate::{Order, Result, Tensor, TensorRef, reduce::runs_along, runtime::Buffer};
@@ -24,19 +24,20 @@ struct Packed {
 }
 
 impl Bound<'_> {
-    /// The pass's only write, unless the call is too long or irregular. It gets `result_shape`,
-    /// which differs from the write's at most in axes of extent 1.
+    /// Puts the pass's only write in `result`, unless the call is too long or irregular. It gets
+    /// `result_shape`, which differs from the write's at most in axes of extent 1.
     #[inline(always)]
     pub fn run_short(
         &self,
         (shape, axes): (&[usize], Option<u64>),
         reads: &[&TensorRef],
         result_shape: &[usize],
-    ) -> Result<Option<Tensor>> {
+        result: &mut Option<Tensor>,
+    ) -> Result<()> {
         let (code, mut machine) = (self.code, Machine::new(self));
         let packed = with_rank!(shape.len(), R => self.pack::<R>(shape, axes, reads, &mut machine));
         let Some(Packed { order, extents, along, scratch, offsets }) = packed else {
-            return Ok(None);
+            return Ok(());
         };
         let output = code.ports.iter().position(|port| port.is_output).unwrap_or(0);
         let (dtype, len) = (code.ports[output].dtype, extents[0] * extents[1]);
@@ -45,19 +46,29 @@ impl Bound<'_> {
         };
         let mut frame = Frame { along, ..Frame::new(extents, at(0), len.next_multiple_of(64)) };
         frame.registers[1] = (at(offsets[0]), frame.lanes().next_multiple_of(64));
-        // SAFETY: the result is dense, and the code fills it or it is dropped. The scratch has room
+        // SAFETY: the result is dense, and the code fills it or the caller drops it. The scratch has room
         // for the registers and the states.
         unsafe {
-            let result =
-                self.context.uninit(dtype, Layout::ordered(result_shape, dtype.size(), order)?)?;
-            machine.operands[output] =
-                Input::rows(result.data, (extents[1] * dtype.size()) as isize);
+            let storage = self.context.buffer_of(dtype, result_shape.iter().product())?;
+            let (data, layout) = (storage.as_ptr(), Layout::default());
+            let raw = TensorRef { data, layout, dtype, swapped: false };
+            // Written where it stays: reading back a layout that was just stored would stall.
+            let Layout { shape, strides } = &mut result.insert(Tensor { raw, storage }).raw.layout;
+            for &extent in result_shape {
+                shape.push(extent);
+                strides.push(0);
+            }
+            let mut stride = dtype.size();
+            for axis in order.fastest_first(result_shape.len()) {
+                (strides[axis], stride) = (stride as isize, stride * result_shape[axis]);
+            }
+            machine.operands[output] = Input::rows(data, (extents[1] * dtype.size()) as isize);
             machine.place(&frame);
             let (isa, states) = (self.context.isa(), at(offsets[1]));
             machine.run(&frame, |fold, input, target| {
                 reduce(isa, fold, &frame, input, states, target)
             });
-            self.outcome().map(|()| Some(result))
+            self.outcome()
         }
     }
 
@@ -77,7 +88,7 @@ impl Bound<'_> {
         let (len, mut bytes) = (short.len, code.scratch[0]);
         let is_whole =
             shape.iter().try_fold(1usize, |all, &extent| all.checked_mul(extent)) == Some(len);
-        if !is_whole || !is_short(len, code.bytes, code.picos) {
+        if !is_whole || !is_short(len, element_picos(code.bytes, code.picos)) {
             return None;
         }
         for x in tensors.filter(|x| !short.is_run(x, x.dtype)) {

@@ -99,25 +99,27 @@ impl Executable {
         Executable { entries, outputs, is_single }
     }
 
-    /// The only output, by the shortest way, if there is one pass and the call is short.
+    /// Puts the only output in `result`, if there is one pass and the call is short.
     #[inline(always)]
     pub fn run_short(
         &self,
         call: Call<'_>,
         tasks: &[Task],
         inputs: &[Operand<'_>],
-    ) -> Result<Option<Tensor>> {
+        result: &mut Option<Tensor>,
+    ) -> Result<()> {
         let (true, [Entry { lowered: Some(lowered), reads, .. }, ..], [Task::Pass(pass), ..]) =
             (self.is_single, &self.entries[..], tasks)
         else {
-            return Ok(None);
+            return Ok(());
         };
         let (graph, mut tensors) = (call.binding.graph, SmallVec::<[&TensorRef; 6]>::new());
         reads.iter().for_each(|&location| tensors.push(locate(location, graph, inputs, &[])));
-        lowered.run_short(call, pass, &tensors, &graph[graph.outputs[0]].shape)
+        lowered.run_short(call, pass, &tensors, &graph[graph.outputs[0]].shape, result)
     }
 
     /// Follows a `run_short` that gave nothing.
+    #[inline(never)]
     pub fn run(
         &self,
         call: Call<'_>,
@@ -137,7 +139,9 @@ impl Executable {
             match (task, &entry.lowered) {
                 (Task::Pass(pass), Some(lowered)) => {
                     if let (&[id], false) = (&pass.writes[..], self.is_single) {
-                        results.extend(lowered.run_short(call, pass, &reads, &graph[id].shape)?);
+                        let mut result = None;
+                        lowered.run_short(call, pass, &reads, &graph[id].shape, &mut result)?;
+                        results.extend(result);
                     }
                     if results.is_empty() {
                         lowered.run(call, pass, &reads, &mut results)?
