@@ -17,11 +17,9 @@ mod select;
 mod tensor;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/porting.md")]
-struct PortingPage;
-
-#[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/elementwise.md")]
+#[doc = include_str!("../../../docs/porting.md")]
 #[doc = include_str!("../../../docs/reductions.md")]
 #[doc = include_str!("../../../docs/tensors.md")]
 struct Manual;

@@ -12,7 +12,10 @@ pub fn required<T>(name: &'static str, pointer: Option<T>) -> Result<T> {
 
 #[inline]
 pub fn context_or_default(context: Option<&Context>) -> Result<&Context> {
-    context.map_or_else(|| Context::global(), Ok)
+    match context {
+        Some(context) => Ok(context),
+        None => Context::global(),
+    }
 }
 
 /// How a function treats its inputs' elements.

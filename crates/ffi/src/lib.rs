@@ -45,6 +45,7 @@ pub fn last_error(slot: &'static LocalKey<LastError>) -> *const c_char {
 /// assert!(guard(&LAST, "f", || Ok(())).is_ok() && last_error(&LAST).is_null());
 /// ```
 #[inline]
+#[allow(clippy::result_large_err, reason = "it is inlined, so the error is never moved")]
 pub fn guard(
     slot: &'static LocalKey<LastError>,
     name: &str,

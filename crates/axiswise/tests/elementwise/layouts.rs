@@ -12,6 +12,14 @@ enum Input {
     Number(Scalar),
 }
 
+impl Input {
+    fn view(&self) -> Option<View<'_>> {
+        if let Input::Stored(stored) = self { Some(stored.view()) } else { None }
+    }
+}
+
+type Position<'a> = &'a dyn Fn(usize, usize) -> usize;
+
 fn draw(dice: &mut Dice, shape: &[usize]) -> (Op, Vec<Input>) {
     let common = [Op::Binary(Binary::Subtract), Op::Binary(Binary::Less), Op::Select, Op::Clip];
     let op =
@@ -36,9 +44,7 @@ fn any_layout_gives_the_oracles_values() -> Result<()> {
         let mut dice = Dice::new(seed);
         let shape = dice.shape();
         let (op, inputs) = draw(&mut dice, &shape);
-        let stored =
-            |input| if let &Input::Stored(ref stored) = input { Some(stored.view()) } else { None };
-        let views: Vec<Option<View<'_>>> = inputs.iter().map(stored).collect();
+        let views: Vec<Option<View<'_>>> = inputs.iter().map(Input::view).collect();
         let operand = |(input, view)| match (input, view) {
             (&Input::Number(value), _) => Operand::Scalar(value),
             (_, view) => Option::as_ref(view).map(Operand::from).unwrap(),
@@ -120,7 +126,7 @@ fn results_beyond_the_caches() -> Result<()> {
         let x = Tensor::from_vec((0..(rows * columns) as i32).collect(), &[rows, columns])?;
         let crossed = x.view().reshape(&[columns, rows])?.transpose();
         let [row, column] = [0, 1].map(|axis| x.view().slice(axis, ..1, 1).unwrap());
-        let cases: [(View<'_>, &dyn Fn(usize, usize) -> usize); 4] = [
+        let cases: [(View<'_>, Position<'_>); 4] = [
             (crossed, &|i, j| j * rows + i),
             (x.view().flip(1)?, &|i, j| i * columns + columns - 1 - j),
             (row, &|_, j| j),

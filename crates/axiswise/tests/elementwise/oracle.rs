@@ -122,7 +122,13 @@ fn extreme(a: f64, b: f64, wanted: Ordering) -> f64 {
 
 fn next_after(a: f64, b: f64, dtype: DType) -> f64 {
     match a.partial_cmp(&b) {
-        None | Some(Ordering::Equal) => a.is_nan().then_some(a).unwrap_or(b),
+        None | Some(Ordering::Equal) => {
+            if a.is_nan() {
+                a
+            } else {
+                b
+            }
+        }
         _ if a.is_infinite() => format(dtype).2.copysign(a),
         _ if a == 0.0 => ulp(a, dtype).copysign(b),
         Some(order) if order.is_lt() == (a > 0.0) => a + ulp(a, dtype).copysign(a),

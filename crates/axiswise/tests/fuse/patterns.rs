@@ -38,7 +38,7 @@ fn row_formulas_hold_on_any_layout() -> Result<()> {
             continue;
         }
         let mut stored = Stored::random(&mut dice, DType::F32, &shape, false);
-        Context::global()?.copy_into(&wave(&shape), &mut stored.view_mut())?;
+        Context::global()?.copy_into(wave(&shape), &mut stored.view_mut())?;
         let axes: Vec<isize> = (0..shape.len() as isize).filter(|_| dice.one_in(2)).collect();
         let (over, (lazy, eager)) = (Over::axes(&axes).keepdims(true), dice.pick(&FORMULAS));
         let (x, input) = (stored.view(), placeholder("x", DType::F32, &shape));
