@@ -49,11 +49,11 @@ class Builder:
                 self._build_for_this_cpu(library)
         elif interface == "python":
             _build_wheel()
-        elif interface == "rust":
-            _cargo(ROOT, "-p", "axiswise-bench")
         else:
-            _cargo(ROOT, "-p", "axiswise-hodu")
-            self._build_for_this_cpu(LOADER)
+            # The whole workspace has the wheel's features, so the kernels are compiled once.
+            _cargo(ROOT, "--workspace")
+            if interface == "c":
+                self._build_for_this_cpu(LOADER)
 
     def _build_for_this_cpu(self, library: str) -> None:
         executable = self._executable(library)
