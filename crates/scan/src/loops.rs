@@ -37,6 +37,9 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Kernel for Along<F, R> {
         // SAFETY: a tile has its settings.
         let settings = unsafe { *tile.settings };
         let (fresh, [input, output]) = (tile.fresh || pass == Pass::Whole, F::SIZES);
+        // A shift that is known to fill with zeros becomes an expansion, which on Zen waits for
+        // its destination and so chains the vectors together.
+        let neutral = std::hint::black_box(R::neutral(simd));
         for lane in 0..tile.lanes {
             let saved = tile.states.cast::<R::Carry<S>>().wrapping_add(lane);
             // SAFETY: every access is within the lane or its state. A scan measures only tiles
@@ -53,14 +56,14 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Kernel for Along<F, R> {
                     let mut step = 0;
                     while !is_baseline(simd) && step + F::LEN <= steps {
                         let x = scanner.load(source.add(step * input), None);
-                        F::store(target.add(step * output), scanner.take_along(x), None);
+                        F::store(target.add(step * output), scanner.take_along(x, neutral), None);
                         step += F::LEN;
                     }
                     // The baseline has no speed target, and takes every step this way.
                     while step < steps {
                         let count = Some(F::LEN.min(steps - step));
                         let x = scanner.load(source.add(step * input), count);
-                        F::store(target.add(step * output), scanner.take_along(x), count);
+                        F::store(target.add(step * output), scanner.take_along(x, neutral), count);
                         step += F::LEN;
                         if !is_baseline(simd) {
                             break;

@@ -61,12 +61,12 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>> Scanner<'a, S, F, R> 
 
     /// Takes several elements of one lane, whose carry is in every place, and gives their results.
     #[inline(always)]
-    pub fn take_along(&mut self, x: Values<R, S>) -> Values<R, S> {
+    pub fn take_along(&mut self, x: Values<R, S>, neutral: Values<R, S>) -> Values<R, S> {
         let Scanner { simd, carry, settings, .. } = *self;
         let terms = prefixes(
             simd,
             R::terms(carry, x, settings),
-            R::neutral(simd),
+            neutral,
             Self::WIDTH,
             #[inline(always)]
             |a, b| R::combine(a, b),

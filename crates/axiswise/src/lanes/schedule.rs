@@ -13,7 +13,7 @@ use axiswise_lane::{Direction, STEP_UNIT};
 const STAGED_BYTES: usize = 10 << 10;
 const DIRECT_BYTES: usize = 24 << 10;
 /// That of a transposed one from beyond the second cache, all of which is prefetched at once.
-const PREFETCHED_BYTES: usize = 5 << 10;
+const PREFETCHED_BYTES: usize = 4 << 10;
 /// The largest tile of whole lanes that a row operation keeps in the second cache.
 const RESIDENT_BYTES: usize = 128 << 10;
 /// The rows that a transposing stage needs at once.
