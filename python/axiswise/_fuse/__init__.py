@@ -1,7 +1,8 @@
 """`axiswise.fuse`: a NumPy function traced into a program.
 
 `capture` hands the function traced stand-ins for all that it can read, `traced` is their class, and
-`functions` and `views` are what they support. The extension module checks and runs a cached trace.
+`functions`, `formulas` and `views` are what they support. The extension module checks and runs a
+cached trace.
 """
 
 import functools
@@ -10,9 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import _native
+from . import formulas as formulas
 from .capture import Capture
-from .functions import FUNCTIONS
-from .traced import to_node
+from .traced import FUNCTIONS, to_node
 
 
 class Fused(_native._Cache):

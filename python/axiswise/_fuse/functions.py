@@ -38,7 +38,7 @@ def _ufunc(
     return array(result) if result.is_weak else result
 
 
-def _reduce(
+def reduce(
     name: str,
     a: Any,
     axis: Any = None,
@@ -67,7 +67,7 @@ def _total(
     initial: Any = None,
     where: Any = True,
 ) -> Any:
-    return _reduce(
+    return reduce(
         name, a, axis, dtype=dtype, out=out, keepdims=keepdims, initial=initial, where=where
     )
 
@@ -98,7 +98,7 @@ def _spread(
     **options: Any,
 ) -> Any:
     ddof = ddof if correction is None else correction
-    return _reduce(
+    return reduce(
         name, a, axis, dtype=dtype, out=out, keepdims=keepdims, correction=ddof, **options
     )
 
@@ -201,31 +201,12 @@ for _prefix, _skips in (("", False), ("nan", True)):
     FUNCTIONS[f"{_prefix}quantile"] = partial(_quantile, _skips, 1)
     FUNCTIONS[f"{_prefix}percentile"] = partial(_quantile, _skips, 100)
     FUNCTIONS[f"{_prefix}median"] = partial(_median, _skips)
-for _alias in [
-    "rint=round",
-    "absolute=abs",
-    "fabs=abs",
-    "power=pow",
-    "true_divide=divide",
-    "mod=remainder",
-    "conjugate=conj",
-    "invert=bitwise_invert",
-    "left_shift=bitwise_left_shift",
-    "expit=sigmoid",
-    "right_shift=bitwise_right_shift",
-    "arcsin=asin",
-    "arccos=acos",
-    "arctan=atan",
-    "arctan2=atan2",
-    "arcsinh=asinh",
-    "arccosh=acosh",
-    "arctanh=atanh",
-    "amax=max",
-    "amin=min",
-    "cumulative_sum=cumsum",
-    "cumulative_prod=cumprod",
-]:
-    FUNCTIONS[_alias.split("=")[0]] = FUNCTIONS[_alias.split("=")[1]]
+_ALIASES = """rint=round absolute=abs fabs=abs power=pow true_divide=divide mod=remainder
+    conjugate=conj invert=bitwise_invert left_shift=bitwise_left_shift expit=sigmoid
+    right_shift=bitwise_right_shift arcsin=asin arccos=acos arctan=atan arctan2=atan2 arcsinh=asinh
+    arccosh=acosh arctanh=atanh amax=max amin=min cumulative_sum=cumsum cumulative_prod=cumprod"""
+for _alias, _name in (pair.split("=") for pair in _ALIASES.split()):
+    FUNCTIONS[_alias] = FUNCTIONS[_name]
 FUNCTIONS.update(
     softmax=lambda x, axis=-1, **options: _normalize("softmax", x, axis=axis, **options),
     log_softmax=lambda x, axis=-1, **options: _normalize("log_softmax", x, axis=axis, **options),
@@ -276,95 +257,3 @@ def _where(condition: Any, *values: Any, out: Any = None) -> Any:
     if len(values) != 2:
         raise unsupported("`np.where` with one argument", "give the two values to choose from")
     return _ufunc("where", 3, condition, *values, out=out)
-
-
-@supports("nan_to_num")
-def _nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
-    if x.dtype.kind in "iub":
-        return array(x)
-    if x.dtype.kind != "f":
-        raise unsupported(f"`nan_to_num` of {x.dtype}", "write `np.where(np.isnan(x), 0, x)`")
-    largest = float(np.finfo(x.dtype).max)
-    high, low = largest if posinf is None else posinf, -largest if neginf is None else neginf
-    return np.where(np.isnan(x), nan, np.where(x == np.inf, high, np.where(x == -np.inf, low, x)))
-
-
-@supports("isclose")
-def _isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
-    a, b = traced(a), traced(b)
-    b = b if b.dtype.kind not in "iub" else b * 1.0
-    close = (abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b)
-    return close | np.isnan(a) & np.isnan(b) if equal_nan else close
-
-
-@supports("allclose")
-def _allclose(*args: Any, **options: Any) -> Any:
-    return _isclose(*args, **options).all()
-
-
-@supports("vector_norm")
-def _vector_norm(x: Any, *, ord: Any = 2, **options: Any) -> Any:
-    ord, x = float(ord), x * 1.0 if x.dtype.kind in "iub" else x
-    if ord == 2:
-        return _reduce("norm", x, **options)
-    if ord in (np.inf, -np.inf):
-        return _reduce("max" if ord > 0 else "min", abs(x), **options)
-    if ord == 0:
-        return _reduce("sum", astype(x != 0, abs(x).dtype), **options)
-    return (
-        _reduce("sum", abs(x), **options)
-        if ord == 1
-        else _reduce("sum", abs(x) ** ord, **options) ** (1 / ord)
-    )
-
-
-@supports("norm")
-def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False, **options: Any) -> Any:
-    is_usual = ord is None or isinstance(ord, str) and ord == "fro"
-    if not is_usual and (x.ndim if axis is None else len(listed(axis))) != 1:
-        raise unsupported("this matrix norm", "use `np.linalg.vector_norm`")
-    return _vector_norm(x, ord=2 if is_usual else ord, axis=axis, keepdims=keepdims, **options)
-
-
-def _summed(products: Any, axis: Any, **options: Any) -> Any:
-    total = products.sum(axis, **options)
-    keeps_dtype = total.dtype == products.dtype or options.get("dtype") is not None
-    return total if keeps_dtype else astype(total, products.dtype)
-
-
-def _aligned(a: Any, b: Any, axes: tuple[int, int]) -> None:
-    """A contracted axis does not broadcast."""
-    if (a.node.shape[axes[0]][1] == 1) != (b.node.shape[axes[1]][1] == 1):
-        raise ValueError(f"the axes to sum over differ in {a!r} and {b!r}")
-
-
-@supports("vecdot")
-def _vecdot(a: Any, b: Any, *, axis: int = -1, **options: Any) -> Any:
-    a, b = traced(a), traced(b)
-    _aligned(a, b, (axis, axis))
-    return _summed((a.conj() if a.dtype.kind == "c" else a) * b, axis, **options)
-
-
-@supports("matmul", "dot")
-def _matmul(a: Any, b: Any) -> Any:
-    a, b = traced(a), traced(b)
-    if min(a.ndim, b.ndim) != 1:
-        raise unsupported("a product of two matrices", "pass its result as an argument")
-    axis = -1 if b.ndim == 1 else -2
-    _aligned(a, b, (-1, axis))
-    return _summed((a if b.ndim == 1 else a[:, None]) * b, axis)
-
-
-@supports("average")
-def _average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = False) -> Any:
-    a = traced(a)
-    if weights is None:
-        return a.mean(axis, keepdims=keepdims)
-    weights = traced(weights)
-    weights = weights * 1.0 if weights.dtype.kind in "iub" and a.dtype.kind in "iub" else weights
-    if weights.ndim == 1 < a.ndim:
-        weights = weights[(..., *[None] * (a.ndim - 1 - operator.index(axis) % a.ndim))]
-    everywhere = np.broadcast_to(weights, a.shape)
-    return (a * weights).sum(axis, keepdims=keepdims) / astype(everywhere, (a * weights).dtype).sum(
-        axis, keepdims=keepdims
-    )

@@ -130,10 +130,15 @@ impl<'a> Call<'a> {
 
     #[cold]
     pub fn failure(&self, check: Check) -> Error {
-        match check {
-            Check::NonZero => Error::DivisionByZero { op: self.op.name() },
-            Check::NonNegative => Error::NegativeExponent { op: self.op.name() },
-        }
+        failed(self.op, check)
+    }
+}
+
+#[cold]
+pub(crate) fn failed(op: Op, check: Check) -> Error {
+    match check {
+        Check::NonZero => Error::DivisionByZero { op: op.name() },
+        Check::NonNegative => Error::NegativeExponent { op: op.name() },
     }
 }
 

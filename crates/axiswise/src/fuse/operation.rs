@@ -1,8 +1,8 @@
 //! What a value of an expression or a graph can be.
 
 use super::routine::Routine;
-use crate::{DType, Error, Op, Reduction, Scalar};
-use axiswise_map::{Argument, Check};
+use crate::{DType, Op, Reduction, Scalar};
+use axiswise_map::Argument;
 use std::hash::{Hash, Hasher};
 use std::{ops::Range, sync::Arc};
 
@@ -62,14 +62,6 @@ pub(super) fn argument(operation: &Operation, class: Class, dtype: DType) -> Arg
             _ => Scalar::Float(1.0),
         }),
         _ => Argument::Tensor(dtype),
-    }
-}
-
-#[cold]
-pub(super) fn failed(op: Op, check: Check) -> Error {
-    match check {
-        Check::NonZero => Error::DivisionByZero { op: op.name() },
-        Check::NonNegative => Error::NegativeExponent { op: op.name() },
     }
 }
 

@@ -67,6 +67,9 @@ fn faults_of_one_call() -> Result<()> {
     assert!(run(x.index(0, 3), &[1; 3]).is_err());
     assert!(run(Expr::from(1).broadcast([Dim::try_from(&(x.size(0) - 5))?]), &[1]).is_err());
 
+    let folded = Expr::from(1).broadcast([Dim::try_from(&(Expr::from(2) - 1))?]);
+    assert!(matches!(run(folded + &x, &[1; 5]), Err(Error::SizeConflict { .. })));
+
     // The first element settles `any`, and the last divides by zero.
     let mut divisors = vec![1; 1 << 21];
     assert!(run((7 / &x).any(0), &divisors)?.item::<bool>()?);

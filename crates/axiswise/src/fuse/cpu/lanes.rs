@@ -9,15 +9,16 @@ use crate::tensor::Dims;
 use crate::{TensorRef, reduce::runs_along};
 use smallvec::SmallVec;
 
-/// What a tile's ports and registers should take, and the most that they may.
-const TILE_BYTES: usize = 48 << 10;
+/// What a tile's ports and registers should take: more in a large pass, where fewer tiles save more
+/// than the first cache does. Then the most that they may.
+const TILE_BYTES: [usize; 2] = [48 << 10, 160 << 10];
 const LARGEST_TILE_BYTES: usize = 384 << 10;
 /// Tiles that are larger than usual must be this many, to keep the threads busy.
 const FEW_TILES: usize = 8;
 /// The lanes that a tile takes at least, where they lie side by side in memory.
 const RUN: usize = 128;
 /// Lanes up to this long are transposed, so that vectors run across them.
-const NARROW: usize = 8;
+const NARROW: usize = 20;
 /// More rows than this, each with a short run, are too many streams for the prefetcher.
 const MOST_STREAMS: usize = 128;
 /// The time of a reduction for each element, and for each lane that runs along a row.
@@ -98,14 +99,16 @@ impl Lanes {
         let in_rows = within[lead].unsigned_abs() <= across[lead].unsigned_abs();
         let (lane_bytes, least) =
             (length * bytes, if in_rows && along { 1 } else { RUN.min(count) });
-        let fitting = (TILE_BYTES / (lane_bytes + code.scratch[1] + 32)).max(least);
+        let budget =
+            (all.saturating_mul(lane_bytes) / FEW_TILES).clamp(TILE_BYTES[0], TILE_BYTES[1]);
+        let fitting = (budget / (lane_bytes + code.scratch[1] + 32)).max(least);
         let unit = match (along, fitting) {
             (false, _) => RUN,
             (true, 8..) => 8,
             _ => 1,
         };
         let per_tile = if count <= fitting { count } else { fitting / unit * unit };
-        let too_few = least * lane_bytes > 2 * TILE_BYTES && all < FEW_TILES * least;
+        let too_few = least * lane_bytes > 2 * TILE_BYTES[0] && all < FEW_TILES * least;
         let scattered = !in_rows && per_tile < count && length > MOST_STREAMS;
         if too_few || scattered || least * lane_bytes > LARGEST_TILE_BYTES {
             return None;

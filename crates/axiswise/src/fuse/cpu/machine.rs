@@ -2,8 +2,8 @@
 #![allow(unsafe_code)]
 
 use super::code::{Chain, Code, Fold, Home, Slot, Step, Variable, Work};
-use crate::elementwise::call::refused;
-use crate::fuse::operation::{Class, Operation, failed};
+use crate::elementwise::call::{failed, refused};
+use crate::fuse::operation::{Class, Operation};
 use crate::fuse::planner::Binding;
 use crate::{Binary, Context, Isa, Op, Result, Scalar};
 use axiswise_chain::{Ahead, Run};

@@ -2,8 +2,11 @@
 #![allow(unsafe_code)]
 
 use super::graph::{Graph, Id, Value};
-use crate::elementwise::{call::refused, convert::find_cast};
-use crate::fuse::operation::{Class, Operation, failed};
+use crate::elementwise::{
+    call::{failed, refused},
+    convert::find_cast,
+};
+use crate::fuse::operation::{Class, Operation};
 use crate::{Context, Result, Scalar};
 use axiswise_map::{Argument, Constant};
 use axiswise_span::{Input, Span};

@@ -89,22 +89,15 @@ impl Builder {
             }
             (Operation::Routine(routine), _) => {
                 value.dtype = if routine.has_dtype() { value.dtype } else { widened };
-                if !routine.takes_dtype() {
-                    self.widen(&mut value.arguments)?;
+                for id in value.arguments.iter_mut().filter(|_| !routine.takes_dtype()) {
+                    if self.graph[*id].dtype.is_narrow_float() {
+                        *id = self.cast(*id, DType::F32)?;
+                    }
                 }
                 Ok(self.share(value))
             }
             _ => Ok(self.share(value)),
         }
-    }
-
-    fn widen(&mut self, ids: &mut [Id]) -> Result<()> {
-        for id in ids {
-            if self.graph[*id].dtype.is_narrow_float() {
-                *id = self.cast(*id, DType::F32)?;
-            }
-        }
-        Ok(())
     }
 
     fn map(&mut self, mut op: Op, mut value: Value) -> Result<Id> {
@@ -241,12 +234,15 @@ impl Builder {
         size
     }
 
-    /// Notes that two sizes must be equal, unless one is the number 1.
-    fn unify(&mut self, a: Id, b: Id) {
-        let (first, second) = (self.leader(a), self.leader(b));
-        if first != second && a != Graph::ONE && b != Graph::ONE {
-            self.equal[first.max(second) as usize] = first.min(second);
-            self.graph.equalities.push([a, b]);
+    /// Notes that an argument's `own` size must equal the `common` one, unless it is the number 1.
+    fn unify(&mut self, common: Id, own: Id) {
+        let (first, second) = (self.leader(common), self.leader(own));
+        if first != second && own != Graph::ONE {
+            self.graph.equalities.push([common, own]);
+            // Arithmetic may have folded to 1, which must not make other sizes broadcast.
+            if common != Graph::ONE {
+                self.equal[first.max(second) as usize] = first.min(second);
+            }
         }
     }
 }
