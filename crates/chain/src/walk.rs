@@ -20,10 +20,11 @@ macro_rules! walks {
             unsafe fn run<S: Simd>(simd: S, run: &Run) {
                 // SAFETY: the caller's promise. Each level's blocks fit its registers.
                 unsafe {
-                    if has_lane_masks(simd) {
-                        walk::<S, $vector<S>, MOST, 8, 4>(simd, run)
-                    } else if is_baseline(simd) {
+                    // Unoptimised, every vector of every action has stack of its own.
+                    if cfg!(debug_assertions) || is_baseline(simd) {
                         walk::<S, $vector<S>, 0, 0, 1>(simd, run)
+                    } else if has_lane_masks(simd) {
+                        walk::<S, $vector<S>, MOST, 8, 4>(simd, run)
                     } else {
                         walk::<S, $vector<S>, 4, 0, 2>(simd, run)
                     }
