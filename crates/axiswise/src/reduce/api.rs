@@ -2,8 +2,8 @@
 #![allow(unsafe_code)]
 
 use super::call::{Frame, Wanted};
-use super::{Over, Reduction, Target};
-use crate::{Context, DType, Error, Output, Result, Tensor, TensorRef};
+use super::{Over, Reduction, Target, check_asked_dtype};
+use crate::{Context, DType, Output, Result, Tensor, TensorRef};
 use axiswise_reduce::Request;
 
 impl Context {
@@ -124,11 +124,7 @@ impl Context {
     ) -> Result<()> {
         let frame = Frame::new(op.name(), x, over)?;
         frame.check_output(op.name(), out)?;
-        if let Some(from) = over.dtype.filter(|&dtype| dtype != out.dtype) {
-            let remedy =
-                "an output sets the result's dtype, so leave `dtype` out or make them agree";
-            return Err(Error::ResultDType { op: op.name(), from, to: out.dtype, remedy });
-        }
+        check_asked_dtype(op.name(), over.dtype, out)?;
         let request = frame.request(op, Some(out.dtype))?;
         let overlaps = out.may_overlap(x) || over.mask.is_some_and(|mask| out.may_overlap(mask));
         // SAFETY: the caller's promise.

@@ -1,41 +1,26 @@
 //! The table of reductions, and their dtype rules.
 
 use super::Over;
+use crate::named::named_operations;
 use crate::{Context, DType, Error, Kind, Result, Tensor, TensorRef};
 use axiswise_reduce::{Class, Request, Skip, Statistic};
-use std::{fmt, str::FromStr};
 
 macro_rules! reductions {
     ($($(#[doc = $doc:literal])+ $variant:ident $name:ident $statistic:expr, $skip:ident;)*) => {
-        /// A reduction as a run-time value.
-        ///
-        /// ```
-        /// use axiswise::{Reduction, View};
-        /// let op: Reduction = "argmax".parse()?;
-        /// assert_eq!(View::new(&[3, 9, 9], &[3])?.reduce(op, 0)?.item::<i64>()?, 1);
-        /// # Ok::<(), axiswise::Error>(())
-        /// ```
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum Reduction {
-            $($(#[doc = $doc])+ $variant,)*
+        named_operations! {
+            /// A reduction as a run-time value.
+            ///
+            /// ```
+            /// use axiswise::{Reduction, View};
+            /// let op: Reduction = "argmax".parse()?;
+            /// assert_eq!(View::new(&[3, 9, 9], &[3])?.reduce(op, 0)?.item::<i64>()?, 1);
+            /// # Ok::<(), axiswise::Error>(())
+            /// ```
+            Reduction, "a reduction";
+            $($(#[doc = $doc])+ $variant $name;)*
         }
 
         impl Reduction {
-            /// Every reduction. New ones join at the end.
-            pub const ALL: &[Reduction] = &[$(Reduction::$variant),*];
-
-            /// Its name in NumPy, and of its method.
-            #[inline]
-            pub const fn name(self) -> &'static str {
-                match self { $(Reduction::$variant => stringify!($name),)* }
-            }
-
-            /// A sentence on what it computes.
-            pub const fn description(self) -> &'static str {
-                match self { $(Reduction::$variant => concat!($($doc),+).trim_ascii(),)* }
-            }
-
             #[inline]
             pub(crate) const fn definition(self) -> (Statistic, Skip) {
                 use Statistic::*;
@@ -195,23 +180,5 @@ impl Reduction {
         let supported = DType::ALL.into_iter().filter(|&dtype| self.supports(dtype)).collect();
         let remedy = "complex numbers have no order, so take `abs` first";
         Error::UnsupportedDType { op: self.name(), dtype, supported, remedy }
-    }
-}
-
-impl fmt::Display for Reduction {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Reduction {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let names = || Reduction::ALL.iter().map(|op| op.name()).collect::<Vec<_>>().join(", ");
-        let found = Reduction::ALL.iter().find(|op| op.name() == name);
-        found
-            .copied()
-            .ok_or_else(|| Error::argument("a reduction", name, format!("one of {}", names())))
     }
 }
