@@ -96,6 +96,12 @@ impl Walk {
     }
 }
 
+/// Whether to keep the code for `S` short rather than quick, with the same order of operations. The
+/// baseline has no speed target, and unrolled it would take most of the time to compile.
+pub(super) const fn is_compact<S: Simd>() -> bool {
+    size_of::<S::u8s>() == 16 && !cfg!(target_arch = "aarch64")
+}
+
 /// What to load of a vector of `bytes` at `source`, of which `count` lanes are wanted. Loading it
 /// all is quicker, except with AVX-512.
 #[inline(always)]
@@ -170,37 +176,54 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Dense<S, L> {
         let Dense(simd, Walk { values, last_lanes, .. }, _) = self;
         let (mut source, mut left) = (values.data, self.whole_steps());
         macro_rules! advance {
-            ($total:ident) => {{
+            ($total:expr) => {{
                 // SAFETY: a walk lies within its tile.
                 $total = step($total, unsafe { L::load(simd, source, None) }, Live(None));
                 source = source.wrapping_offset(values.stride);
                 left -= 1;
             }};
         }
-        let mut joined = None;
-        if WAYS > 1 && left >= WAYS {
-            let [mut a, mut b, mut c, mut d] = [start; 4];
-            while left >= WAYS {
-                advance!(a);
-                advance!(b);
-                if WAYS == 4 {
-                    advance!(c);
-                    advance!(d);
-                }
+        macro_rules! join_ways {
+            ($a:expr, $b:expr, $c:expr, $d:expr) => {
+                if WAYS == 4 { join(join($a, $b), join($c, $d)) } else { join($a, $b) }
+            };
+        }
+        let (mut joined, mut rest) = (None, start);
+        if const { is_compact::<S>() } {
+            let (mut ways, shared) = ([start; 5], if WAYS > 1 { left - left % WAYS } else { 0 });
+            let steps = left;
+            for at in 0..steps {
+                let total = &mut ways[if at < shared { at % WAYS } else { 4 }];
+                advance!(*total);
             }
-            joined = Some(if WAYS == 4 { join(join(a, b), join(c, d)) } else { join(a, b) });
-        }
-        let mut rest = start;
-        while WAYS == 1 && left > 0 {
-            advance!(rest);
-        }
-        // Not a loop, which the compiler would unroll far beyond three rounds.
-        if WAYS == 4 && left >= 2 {
-            advance!(rest);
-            advance!(rest);
-        }
-        if WAYS > 1 && left > 0 {
-            advance!(rest);
+            if shared > 0 {
+                joined = Some(join_ways!(ways[0], ways[1], ways[2], ways[3]));
+            }
+            rest = ways[4];
+        } else {
+            if WAYS > 1 && left >= WAYS {
+                let [mut a, mut b, mut c, mut d] = [start; 4];
+                while left >= WAYS {
+                    advance!(a);
+                    advance!(b);
+                    if WAYS == 4 {
+                        advance!(c);
+                        advance!(d);
+                    }
+                }
+                joined = Some(join_ways!(a, b, c, d));
+            }
+            while WAYS == 1 && left > 0 {
+                advance!(rest);
+            }
+            // Not a loop, which the compiler would unroll far beyond three rounds.
+            if WAYS == 4 && left >= 2 {
+                advance!(rest);
+                advance!(rest);
+            }
+            if WAYS > 1 && left > 0 {
+                advance!(rest);
+            }
         }
         debug_assert_eq!(left, 0);
         if last_lanes < L::Lanes::LEN {
@@ -257,12 +280,15 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Sparse<'_, S, L> {
                 total = step(total, loaded, Live(Some(live)));
             }};
         }
-        for _ in 1..steps {
-            advance!(lanes);
+        let compact = const { is_compact::<S>() };
+        for left in (usize::from(!compact)..steps).rev() {
+            advance!(if compact && left == 0 { last_lanes } else { lanes });
             source = source.wrapping_offset(values.stride);
             flags = flags.wrapping_offset(mask.stride);
         }
-        advance!(last_lanes);
+        if const { !is_compact::<S>() } {
+            advance!(last_lanes);
+        }
         total
     }
 }

@@ -1,10 +1,10 @@
 //! Cuts a tile into runs, and feeds each to its states.
 
 use super::groups::{Groups, Prefetcher};
-use super::run::{Dense, Sparse, Walk};
+use super::run::{Dense, Sparse, Walk, is_compact};
 use super::{Absorb, Lanes, Load, Parts, State};
-use crate::reducer::{Direction, Settings, Tile};
-use axiswise_simd::{Kernel, Simd, is_baseline};
+use crate::reducer::{Ahead, Direction, Settings, Tile};
+use axiswise_simd::{Kernel, Simd};
 use std::{marker::PhantomData, ops::Range};
 
 /// Blocks up to this length go several at a time, or the loop around them would cost more.
@@ -22,24 +22,19 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, args: &Self::Args) {
         // SAFETY: `Reducer::update` made both from references.
-        let (tile, settings) = unsafe { (&*args.0, *args.1) };
-        let groups = Groups::of(tile, L::Lanes::LEN, L::SIZE);
-        let (mut range, mut walk) = (0..groups.whole, groups.walk);
-        let prefetcher = Prefetcher::new(tile.ahead, groups.count * walk.steps);
-        let mut pass = Pass { simd, tile, settings, groups: &groups, prefetcher };
-        if tile.mask.data.is_null() && (tile.finite || !settings.skips) {
+        let (tile, settings) = unsafe { (&*args.0, &*args.1) };
+        let plain = tile.mask.data.is_null() && (tile.finite || !settings.skips);
+        if plain {
+            let groups = Groups::of(tile, L::Lanes::LEN, L::SIZE);
+            let pass = &mut Pass::new(simd, tile, settings, &groups);
             // SAFETY: the caller's promise.
-            unsafe { Self::feed::<S, false>(&mut pass, std::mem::take(&mut range), walk) };
-        }
-        loop {
-            // SAFETY: the caller's promise.
-            unsafe { Self::feed::<S, true>(&mut pass, range.clone(), walk) };
-            if range.end == groups.count || groups.whole == groups.count {
+            unsafe { Self::feed::<S, false>(pass, 0..groups.whole, groups.walk) };
+            if groups.whole == groups.count {
                 return;
             }
-            range = groups.whole..groups.count;
-            (walk.lanes, walk.last_lanes) = (groups.last_width, groups.last_width);
         }
+        // SAFETY: the caller's promise.
+        unsafe { Self::run_sparse(simd, tile, settings, plain) }
     }
 }
 
@@ -51,7 +46,41 @@ struct Pass<'a, S> {
     prefetcher: Prefetcher,
 }
 
+impl<'a, S> Pass<'a, S> {
+    #[inline(always)]
+    fn new(simd: S, tile: &'a Tile, settings: &Settings, groups: &'a Groups) -> Self {
+        let prefetcher = Prefetcher::new(tile.ahead, groups.count * groups.walk.steps);
+        Pass { simd, tile, settings: *settings, groups, prefetcher }
+    }
+}
+
 impl<L: Load, A: Absorb<Lanes = L::Lanes>> Update<L, A> {
+    /// Feeds every group, or `only_ragged` columns. It is a function of its own, because the
+    /// compiler's time grows faster than a function does.
+    #[inline(never)]
+    unsafe fn run_sparse<S: Simd>(simd: S, tile: &Tile, settings: &Settings, only_ragged: bool) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let groups = Groups::of(tile, L::Lanes::LEN, L::SIZE);
+                let (pass, mut walk) = (&mut Pass::new(simd, tile, settings, &groups), groups.walk);
+                let mut range = if only_ragged { 0..0 } else { 0..groups.whole };
+                if only_ragged {
+                    pass.prefetcher = Prefetcher::new(Ahead::default(), 1);
+                }
+                loop {
+                    // SAFETY: the caller's promise.
+                    unsafe { Self::feed::<S, true>(pass, range.clone(), walk) };
+                    if range.end == groups.count {
+                        return;
+                    }
+                    range = groups.whole..groups.count;
+                    (walk.lanes, walk.last_lanes) = (groups.last_width, groups.last_width);
+                }
+            },
+        )
+    }
+
     /// Feeds some groups, which all walk as `whole_walk` does, to their states.
     ///
     /// Stretches of the walk are the outer loop, so that the inner one has little but pointers to
@@ -127,15 +156,14 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Update<L, A> {
         settings: &Settings,
     ) -> Parts<A::State, S> {
         let block = Self::block(SPARSE);
-        if const { A::BLOCK <= SHORT_BLOCK } {
-            // A constant length lets the compiler unroll the block. The baseline has no speed
-            // target, and would only grow.
-            while !is_baseline(simd) && rest.has_whole(block) {
+        if const { A::BLOCK <= SHORT_BLOCK && !is_compact::<S>() } {
+            // A constant length lets the compiler unroll the block.
+            while rest.has_whole(block) {
                 let whole = Walk { steps: block, last_lanes: rest.lanes, ..rest.take(block) };
                 states = Self::absorb_block::<S, SPARSE>(simd, states, whole, settings);
             }
         }
-        let once = A::BLOCK > SHORT_BLOCK || !is_baseline(simd);
+        let once = A::BLOCK > SHORT_BLOCK || !is_compact::<S>();
         while A::BLOCK > SHORT_BLOCK || rest.steps > 0 {
             let walk = if once { rest } else { rest.take(block) };
             states = Self::absorb_block::<S, SPARSE>(simd, states, walk, settings);
