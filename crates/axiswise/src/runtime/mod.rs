@@ -5,8 +5,11 @@ mod buffer;
 mod buffer_pool;
 mod context;
 mod executor;
+mod sync;
 mod tasks;
 mod thread_pool;
+#[cfg(test)]
+mod thread_pool_tests;
 
 pub use buffer::Buffer;
 pub use context::{Context, ContextBuilder, MAX_THREADS};

@@ -4,28 +4,23 @@
 //! joined. A worker that is asleep or descheduled therefore delays nobody.
 #![allow(unsafe_code)]
 
+use super::sync::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Instant, Mutex, UnsafeCell};
+use super::sync::{SPINS_PER_YIELD, count_forks, forks, thread};
 use crossbeam_utils::CachePadded;
 use std::any::Any;
-use std::cell::UnsafeCell;
+use std::mem::transmute;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering::*};
-use std::sync::{Arc, Mutex, TryLockError};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, TryLockError, atomic::Ordering::*};
+use std::time::Duration;
 
 /// How long an idle worker stays awake.
 const SPIN_TIME: Duration = Duration::from_micros(150);
-/// Spins between offers of the core to another thread.
-const SPINS_PER_YIELD: usize = 256;
 
 /// The state word: a job number, two flags, and the count of workers inside the job.
 const INSIDE: u64 = (1 << 16) - 1;
 const OPEN: u64 = 1 << 16;
 const SHUT_DOWN: u64 = 1 << 17;
 const JOB_SHIFT: u32 = 18;
-
-/// How many forks lie between this process and the one that loaded the library.
-static FORKS: AtomicUsize = AtomicUsize::new(0);
 
 type Work<'a> = &'a (dyn Fn(usize) + Sync);
 
@@ -46,7 +41,7 @@ struct Board {
 }
 
 struct Worker {
-    thread: JoinHandle<()>,
+    thread: thread::JoinHandle<()>,
     asleep: Arc<AtomicBool>,
 }
 
@@ -82,7 +77,8 @@ impl ThreadPool {
         let post = &team.board.post;
         post.workers.store(workers, Relaxed);
         // SAFETY: we hold the crew, so no job is open; `work` outlives the wait below.
-        unsafe { *post.work.get() = Some(std::mem::transmute::<Work<'_>, Work<'static>>(work)) };
+        post.work
+            .with_mut(|slot| unsafe { *slot = Some(transmute::<Work<'_>, Work<'static>>(work)) });
         post.state.fetch_add((1 << JOB_SHIFT) | OPEN, SeqCst);
         crew.wake(workers - 1, worth_waking);
 
@@ -115,7 +111,7 @@ impl ThreadPool {
 
 impl Drop for ThreadPool {
     fn drop(&mut self) {
-        let team = *self.team.get_mut();
+        let team = self.team.load(Acquire);
         // SAFETY: the pointer is null or from a box, and no call is running.
         unsafe {
             if team.as_ref().is_some_and(Team::is_ours) {
@@ -129,17 +125,20 @@ impl Team {
     #[cold]
     fn new() -> Team {
         count_forks();
-        let post =
-            Post { state: AtomicU64::new(0), workers: AtomicUsize::new(0), work: None.into() };
+        let post = Post {
+            state: AtomicU64::new(0),
+            workers: AtomicUsize::new(0),
+            work: UnsafeCell::new(None),
+        };
         Team {
-            forks: FORKS.load(Relaxed),
+            forks: forks(),
             board: Arc::new(Board { post: CachePadded::new(post), panic: Mutex::new(None) }),
             crew: CachePadded::new(Mutex::new(Crew { workers: Vec::new(), passed_over: None })),
         }
     }
 
     fn is_ours(&self) -> bool {
-        self.forks == FORKS.load(Relaxed)
+        self.forks == forks()
     }
 }
 
@@ -225,7 +224,7 @@ impl Board {
             return;
         }
         // SAFETY: the caller neither returns nor posts again while we are inside.
-        if let Some(work) = unsafe { *post.work.get() }
+        if let Some(work) = post.work.with(|slot| unsafe { *slot })
             && let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| work(number)))
             && let Ok(mut slot) = self.panic.lock()
         {
@@ -245,20 +244,4 @@ fn spin_briefly(done: impl Fn() -> bool) -> bool {
     }
     thread::yield_now();
     false
-}
-
-fn count_forks() {
-    #[cfg(unix)]
-    {
-        extern "C" fn in_child() {
-            FORKS.fetch_add(1, Relaxed);
-        }
-        // Not a `Once`, whose lock a fork could inherit. Registering twice does no harm.
-        static REGISTERED: AtomicBool = AtomicBool::new(false);
-        if !REGISTERED.load(Acquire) {
-            // SAFETY: the handler only touches an atomic.
-            unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
-            REGISTERED.store(true, Release);
-        }
-    }
 }
