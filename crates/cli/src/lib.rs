@@ -2,7 +2,8 @@
 
 mod commands;
 mod console;
-mod files;
+#[doc(hidden)]
+pub mod files;
 mod inputs;
 
 use clap::Parser;

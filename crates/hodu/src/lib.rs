@@ -8,6 +8,8 @@ mod metadata;
 mod reduce;
 mod symbols;
 
+#[doc(hidden)]
+pub use reduce::reduce;
 pub use symbols::SYMBOLS;
 
 use axiswise_ffi::LastError;
