@@ -191,7 +191,7 @@ impl Schedule {
 
         let results = self.kept.len() * self.kept_axis().map_or(1, |axis| axis.extent);
         let elements = results.saturating_mul(read.max(1));
-        let read_size = job.source.operands()[0].dtype.size();
+        let read_size = job.source.operands().first().map_or(0, |first| first.dtype.size());
         self.distant = elements.saturating_mul(read_size) > DISTANT_BYTES;
         self.stream = results.saturating_mul(job.sinks[0].reducer.output.size()) > STREAM_BYTES;
         let mut picos = elements.saturating_mul(self.demand.picos);

@@ -169,8 +169,10 @@ impl<'a> Worker<'a> {
         // SAFETY: the source has filled the slots.
         let finite = unsafe { self.is_finite([rows, columns]) };
         let index = offsets.len() - 1;
-        let first_element = self.job.source.operands()[0].data.wrapping_offset(offsets[0]);
-        let mut ahead = self.schedule.ahead(first_element, [rows, columns]);
+        // A fused source of numbers alone has no operand.
+        let mut ahead = self.job.source.operands().first().map_or_else(Default::default, |first| {
+            self.schedule.ahead(first.data.wrapping_offset(offsets[0]), [rows, columns])
+        });
         for (sink, states) in self.job.sinks.iter().zip(&self.states) {
             let tile = Tile {
                 rows,

@@ -11,7 +11,9 @@ use std::sync::LazyLock;
 /// Every instruction set on 1, 2 and 7 threads.
 pub static CONTEXTS: LazyLock<Vec<Context>> = LazyLock::new(|| {
     let build = |isa, threads| Context::builder().isa(isa).threads(threads).build().unwrap();
-    Isa::available().flat_map(|isa| [1, 2, 7].map(|threads| build(isa, threads))).collect()
+    // On 64-bit Arm the baseline is NEON.
+    let distinct = Isa::available().skip(cfg!(target_arch = "aarch64").into());
+    distinct.flat_map(|isa| [1, 2, 7].map(|threads| build(isa, threads))).collect()
 });
 
 pub fn serial_contexts() -> impl Iterator<Item = &'static Context> {

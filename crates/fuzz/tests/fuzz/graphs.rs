@@ -85,6 +85,16 @@ impl Builder<'_> {
     }
 }
 
+#[test]
+fn a_reduction_may_read_no_tensor() -> axiswise::Result<()> {
+    let p = Expr::parameter("p");
+    let program =
+        Program::new([&p], [p.broadcast([3, 50_000]).sum(1), p.broadcast([2]).argmax(0)])?;
+    let results = program.run(&[0.5.into()])?;
+    assert_eq!((results[0].to_vec::<f64>()?, results[1].item::<i64>()?), (vec![25_000.0; 3], 0));
+    Ok(())
+}
+
 pub fn graph(data: &[u8]) {
     let mut tape = Tape(data);
     let sizes = SYMBOLS.map(|_| tape.pick(&[2, 3, 5, 17, 1, 0]));
