@@ -70,7 +70,7 @@ fn elementwise(trial: &Trial<'_>, dtype: DType) {
     for op in [Binary::Subtract, Binary::FloorDivide, Binary::Pow, Binary::Less] {
         trial.check_both(
             format_args!("{} {dtype} and 3, in place", op.name()),
-            |context| context.binary(op, &trial.x(dtype), 3),
+            |context| context.binary(op, trial.x(dtype), 3),
             |context, out| {
                 context.astype_into(&trial.x(dtype), false, out)?;
                 context.binary_in_place(op, out, 3)
@@ -90,7 +90,7 @@ fn casts(trial: &Trial<'_>, dtype: DType) {
     trial.check_both(
         format_args!("{dtype} transposed"),
         |context| context.copy(&trial.x(dtype).transpose(), None),
-        |context, out| context.copy_into(&trial.x(dtype).transpose(), out),
+        |context, out| context.copy_into(trial.x(dtype).transpose(), out),
     );
 }
 

@@ -73,8 +73,8 @@ fn outputs_large_enough_for_streaming_stores() {
         );
         trial.check_both(
             format_args!("abs f64"),
-            |context| context.unary(Unary::Abs, &trial.x(DType::F64)),
-            |context, out| context.unary_into(Unary::Abs, &trial.x(DType::F64), out),
+            |context| context.unary(Unary::Abs, trial.x(DType::F64)),
+            |context, out| context.unary_into(Unary::Abs, trial.x(DType::F64), out),
         );
         assert_eq!(trial.digest().calls, 2);
     }

@@ -70,10 +70,10 @@ fn call(x: &TensorRef, tape: &mut Tape<'_>) -> Result<Tensor> {
             context.map(op, &operands[..op.arity()])
         }
         5 => context.astype(x, tape.dtype()),
-        6 => context.scan(tape.pick(&Scan::ALL[..]), x, along(tape, rank)),
+        6 => context.scan(tape.pick(Scan::ALL), x, along(tape, rank)),
         7 => {
             let row = Row::axis(tape.axis(rank)).eps(tape.float());
-            context.normalize(tape.pick(&Normalization::ALL[..]), x, row)
+            context.normalize(tape.pick(Normalization::ALL), x, row)
         }
         8 => context.vector_norm(x, tape.float(), over(tape, rank)),
         9 => context.vecdot(x, x, over(tape, rank)),

@@ -62,10 +62,10 @@ impl Builder<'_> {
             6..=8 => x.reduce(tape.pick(Reduction::ALL), over(tape, rank)),
             9 => x.reduce_where(tape.pick(Reduction::ALL), over(tape, rank), a.greater(b)),
             10 => &x - x.reduce(tape.pick(Reduction::ALL), over(tape, rank).keepdims(true)),
-            11 => x.scan(tape.pick(&Scan::ALL[..]), along(tape, rank)),
+            11 => x.scan(tape.pick(Scan::ALL), along(tape, rank)),
             12 => {
                 let [weight, bias] = [a, b].map(|operand| tape.one_in(3).then_some(operand));
-                x.normalize_with(tape.pick(&Normalization::ALL[..]), tape.axis(rank), weight, bias)
+                x.normalize_with(tape.pick(Normalization::ALL), tape.axis(rank), weight, bias)
             }
             13 => {
                 let (values, indices) = x.top_k(tape.size(), tape.axis(rank));
