@@ -34,7 +34,8 @@ pub fn sqrt<T: ScalarReal>(z: Complex<T>) -> Complex<T> {
     let large = scalbn(root, half_exponent);
     let small = z.im.abs() / (2.0 * large);
     let (re, im) = if z.re < 0.0 { (small, large) } else { (large, small) };
-    narrow(Complex::new(re, im.copysign(z.im)))
+    // A NaN's sign depends on the CPU, so it must not reach an infinity.
+    narrow(Complex::new(re, if z.im.is_nan() { im } else { im.copysign(z.im) }))
 }
 
 /// eᶻ.
@@ -150,7 +151,8 @@ fn has_infinity(z: Complex64) -> bool {
 fn direction(z: Complex64) -> Complex64 {
     let part = |x: f64| match x {
         _ if x.is_infinite() => x.signum(),
-        _ if x.is_nan() || has_infinity(z) => 0f64.copysign(x),
+        _ if x.is_nan() => 0.0,
+        _ if has_infinity(z) => 0f64.copysign(x),
         _ => x,
     };
     Complex::new(part(z.re), part(z.im))

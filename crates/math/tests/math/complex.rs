@@ -186,6 +186,8 @@ both_widths! {
             [[-INF, 1.0], [0.0, INF]],
             [[INF, -1.0], [INF, -0.0]],
             [[INF, NAN], [INF, NAN]],
+            [[-INF, NAN], [NAN, INF]],
+            [[-INF, -NAN], [NAN, INF]],
             [[NAN, 1.0], [NAN, NAN]],
         ]);
         assert_values::<T>(complex::exp, &[
