@@ -15,14 +15,15 @@ impl<T: Word, const SMALL: bool> Kernel for Transpose<T, SMALL> {
 
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, block: &Block) {
-        let (block, size) = (*block, size_of::<T>());
+        let block = *block;
         // SAFETY: the caller's promise, and each loop gets a block that is large enough for it.
         unsafe {
             if SMALL {
                 return squares::<S, T::SmallSide<S>>(simd, block);
             }
             #[cfg(target_arch = "x86_64")]
-            if block.columns * size >= crate::lanes::LANE {
+            if block.columns * size_of::<T>() >= crate::lanes::LANE {
+                let size = size_of::<T>();
                 let has_avx512 = simd.level().as_avx512().is_some();
                 // Four-byte words fill the 32 registers of AVX-512 with a whole square of lines.
                 if has_avx512 && size < 4 && block.rows * size >= 64 {
@@ -100,6 +101,7 @@ macro_rules! unrolled {
     }};
 }
 
+#[cfg(target_arch = "x86_64")]
 pub(crate) use unrolled;
 
 #[inline(always)]

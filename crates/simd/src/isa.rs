@@ -11,7 +11,8 @@ pub(crate) use fearless_simd::Sse2 as Baseline;
 /// An instruction set that kernels are compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Isa {
-    /// What every CPU of the target has. It emulates the fused multiply-add, so it is slow.
+    /// What every CPU of the target has. On 64-bit Arm that is NEON. Elsewhere it emulates the
+    /// fused multiply-add, so it is slow.
     Baseline,
     /// x86-64 with AVX2, FMA and F16C.
     Avx2,
@@ -159,8 +160,8 @@ impl<Args> Dispatch<Args> {
                 ])
             }
             target_arch = "aarch64" => {
-                let neon: unsafe fn(&Args) = entry!(fearless_simd::Neon::assume_supported());
-                Dispatch([entry!(baseline()), neon, neon])
+                // Every such CPU has NEON, and a scalar copy is slow to compile.
+                Dispatch([entry!(fearless_simd::Neon::assume_supported()); 3])
             }
             _ => { Dispatch([entry!(baseline()); 3]) }
         }
