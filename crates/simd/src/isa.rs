@@ -178,7 +178,14 @@ impl<Args> Dispatch<Args> {
     /// `isa` is one of [`Isa::available`], and `args` meets the conditions that its type documents.
     #[inline(always)]
     pub unsafe fn call(&self, isa: Isa, args: &Args) {
+        // Unoptimised, a kernel's frame can take 6 MiB, which is more than a thread's stack.
+        #[cfg(unoptimized)]
         // SAFETY: the caller's promise.
-        unsafe { self.0[isa.slot()](args) }
+        return stacker::maybe_grow(24 << 20, 48 << 20, || unsafe { self.0[isa.slot()](args) });
+        #[cfg(not(unoptimized))]
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.0[isa.slot()](args)
+        }
     }
 }
