@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use axiswise_dtype::DType;
-use axiswise_simd::{Dispatch, Simd, SimdBase, load, load_first, store, store_first};
+use axiswise_simd::Dispatch;
 
 /// A tile that another continues has a multiple of this many steps, if it runs along.
 pub const STEP_UNIT: usize = 64;
@@ -129,34 +129,4 @@ pub struct Routine {
     pub input: DType,
     /// The dtype of a tile's target.
     pub output: DType,
-}
-
-/// Loads a whole vector, or its first `count` lanes.
-///
-/// # Safety
-/// `source` is readable for those lanes.
-#[inline(always)]
-pub unsafe fn read<S: Simd, V: SimdBase<S>>(simd: S, source: *const u8, count: Option<usize>) -> V {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match count {
-            Some(count) => load_first(simd, source, count),
-            None => load(simd, source),
-        }
-    }
-}
-
-/// Stores a whole vector, or its first `count` lanes.
-///
-/// # Safety
-/// `target` is writable for those lanes.
-#[inline(always)]
-pub unsafe fn write<S: Simd, V: SimdBase<S>>(target: *mut u8, vector: V, count: Option<usize>) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match count {
-            Some(count) => store_first(target, vector, count),
-            None => store(target, vector),
-        }
-    }
 }

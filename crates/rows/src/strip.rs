@@ -1,8 +1,9 @@
 //! A walk over one lane that is a row, or over a vector's worth of lanes that are columns.
 
-use axiswise_lane::{Tile, read, write};
+use axiswise_lane::Tile;
 use axiswise_math::Real;
 use axiswise_simd::*;
+use axiswise_simd::{read, write};
 use std::marker::PhantomData;
 
 /// The vectors that are summed, in two chains, before the total is compensated.

@@ -1,7 +1,7 @@
 //! How elements reach a scan's vectors, and how its results leave them.
 
-use axiswise_lane::write;
 use axiswise_reduce::loops::{Complex, Interleaved, Lanes, Load, Of};
+use axiswise_simd::write;
 use axiswise_simd::*;
 use std::marker::PhantomData;
 

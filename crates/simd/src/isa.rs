@@ -48,7 +48,9 @@ impl Isa {
     }
 
     fn is_available(self) -> bool {
-        if cfg!(axiswise_only_avx512) && self != Isa::Avx512 {
+        if cfg!(axiswise_only = "avx512") && self != Isa::Avx512
+            || cfg!(axiswise_only = "avx2") && self != Isa::Avx2
+        {
             return false;
         }
         match self {
@@ -149,7 +151,10 @@ impl<Args> Dispatch<Args> {
     /// Compiles `K` for every instruction set of the target.
     pub const fn of<K: Kernel<Args = Args>>() -> Self {
         std::cfg_select! {
-            axiswise_only_avx512 => {
+            axiswise_only = "avx2" => {
+                Dispatch([entry!(fearless_simd::Avx2::assume_supported()); 3])
+            }
+            axiswise_only = "avx512" => {
                 Dispatch([entry!(fearless_simd::Avx512::assume_supported()); 3])
             }
             target_arch = "x86_64" => {

@@ -17,7 +17,8 @@ pub use float_mode::DefaultFloatMode;
 pub use fma::fma;
 pub use isa::{Dispatch, Isa, Kernel, has_lane_masks, is_baseline};
 pub use memory::{
-    VECTOR_BYTES, first_lanes, load, load_first, prefetch, store, store_first, stream, stream_fence,
+    VECTOR_BYTES, first_lanes, load, load_first, prefetch, read, store, store_first, stream,
+    stream_fence, write,
 };
 pub use narrow::{F8E4M3, F8E5M2, F32Lanes, round_to_odd};
 pub use resize::Extend;

@@ -101,18 +101,6 @@ pub trait Load: 'static {
     ) -> <Self::Lanes as Lanes>::Of<S>;
 }
 
-/// Loads a whole vector, or its first `count` lanes.
-#[inline(always)]
-pub unsafe fn read<S: Simd, V: SimdBase<S>>(simd: S, source: *const u8, count: Option<usize>) -> V {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match count {
-            Some(count) => load_first(simd, source, count),
-            None => load(simd, source),
-        }
-    }
-}
-
 /// Reads elements stored as `T` into lanes of `L`.
 pub struct Cast<T, L>(PhantomData<(T, L)>);
 

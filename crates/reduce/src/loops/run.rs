@@ -1,6 +1,6 @@
 //! A short run of vectors, and the lanes of each that hold an element.
 
-use super::{Complex, Lanes, Load, read};
+use super::{Complex, Lanes, Load};
 use crate::reducer::{Rows, Settings};
 use axiswise_simd::*;
 use std::marker::PhantomData;

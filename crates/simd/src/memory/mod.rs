@@ -5,6 +5,9 @@ use fearless_simd::prelude::*;
 use std::arch::x86_64::*;
 use std::mem::transmute_copy;
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+
 /// The size of a kernel's vector on every instruction set, and of a cache line.
 pub const VECTOR_BYTES: usize = 64;
 
@@ -69,12 +72,8 @@ pub unsafe fn load_first<S: Simd, V: SimdBase<S>>(simd: S, source: *const u8, co
             return load(simd, source);
         }
         #[cfg(target_arch = "x86_64")]
-        if simd.level().as_avx2().is_some() && size_of::<V::Element>() >= 4 {
-            let [low, high] = mask_window(bytes).cast::<[__m256i; 2]>().read_unaligned();
-            return transmute_copy(&[
-                _mm256_maskload_epi32(source.cast(), low),
-                _mm256_maskload_epi32(source.wrapping_add(32).cast(), high),
-            ]);
+        if simd.level().as_avx2().is_some() {
+            return transmute_copy(&avx2::load_bytes(source, bytes, size_of::<V::Element>()));
         }
         let mut padded = [0u8; VECTOR_BYTES];
         source.copy_to_nonoverlapping(padded.as_mut_ptr(), bytes);
@@ -103,8 +102,42 @@ pub unsafe fn store_first<S: Simd, V: SimdBase<S>>(target: *mut u8, vector: V, c
         if count == V::LEN {
             return store(target, vector);
         }
+        #[cfg(target_arch = "x86_64")]
+        if vector.token().level().as_avx2().is_some() {
+            return avx2::store_bytes(target, vector, bytes, size_of::<V::Element>());
+        }
         let spilled = vector;
         target.copy_from_nonoverlapping((&raw const spilled).cast(), bytes);
+    }
+}
+
+/// Loads a whole vector, or its first `count` lanes.
+///
+/// # Safety
+/// `source` is readable for those lanes.
+#[inline(always)]
+pub unsafe fn read<S: Simd, V: SimdBase<S>>(simd: S, source: *const u8, count: Option<usize>) -> V {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match count {
+            Some(count) => load_first(simd, source, count),
+            None => load(simd, source),
+        }
+    }
+}
+
+/// Stores a whole vector, or its first `count` lanes.
+///
+/// # Safety
+/// `target` is writable for those lanes.
+#[inline(always)]
+pub unsafe fn write<S: Simd, V: SimdBase<S>>(target: *mut u8, vector: V, count: Option<usize>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match count {
+            Some(count) => store_first(target, vector, count),
+            None => store(target, vector),
+        }
     }
 }
 
