@@ -2,10 +2,11 @@
 #![allow(unsafe_code)]
 
 use super::Conversion;
-use super::cost::{element_picos, is_cached, is_short};
+use super::cost::{element_picos, is_short};
 use super::driver::{Job, Port, Tile};
 use super::shapes::{Overlap, check_output, result_layout};
 use super::short::{Short, with_rank};
+use crate::plan::exceeds_cache;
 use crate::{Context, DType, Error, Result, Tensor, TensorRef, runtime::Shared};
 use axiswise_cast::{Cast, cast, saturating_cast};
 
@@ -130,7 +131,7 @@ pub(crate) fn find_cast(op: &'static str, from: DType, to: DType, saturate: bool
 fn is_short_cast<const R: usize>(short: &Short<R>, x: &TensorRef, to: DType, plain: bool) -> bool {
     let bytes = x.dtype.size() + to.size();
     match short.is_run(x, x.dtype) {
-        true => is_cached(short.len * bytes),
+        true => !exceeds_cache(short.len * bytes),
         false => plain && is_short(short.len, element_picos(bytes, 0)) && short.packs_quickly(x),
     }
 }

@@ -1,4 +1,4 @@
-//! Estimates that decide how work is shared, and whether stores bypass the caches.
+//! Estimates that decide how work is shared.
 
 use std::ops::RangeInclusive;
 
@@ -8,8 +8,6 @@ const PICOS_PER_BYTE: usize = 12;
 const SHORT_PICOS: usize = 2_000_000;
 /// The work that a thread takes at a time.
 const TASK_PICOS: RangeInclusive<usize> = 1_500_000..=8_000_000;
-/// What a job can count on of the last-level cache.
-const CACHE_BYTES: usize = 22 << 20;
 
 /// The time of one element that moves `bytes` and computes for `picos`.
 #[inline(always)]
@@ -21,12 +19,6 @@ pub(crate) fn element_picos(bytes: usize, picos: usize) -> usize {
 #[inline(always)]
 pub(crate) fn is_short(len: usize, picos: usize) -> bool {
     len.saturating_mul(picos) < SHORT_PICOS
-}
-
-/// Whether a job that touches `bytes` leaves its results in the last-level cache.
-#[inline(always)]
-pub(super) fn is_cached(bytes: usize) -> bool {
-    bytes < CACHE_BYTES
 }
 
 /// The elements in each task, out of `len` that take `picos` each.

@@ -1,10 +1,10 @@
 //! Cuts a job's loops into two-dimensional tiles.
 
-use super::cost::{element_picos, is_cached, task_len};
+use super::cost::{element_picos, task_len};
 use super::driver::{Job, Port};
 use super::plane::{Plane, Side, both, stride};
 use super::route::Route;
-use crate::plan::LoopNest;
+use crate::plan::{LoopNest, exceeds_cache};
 use axiswise_simd::VECTOR_BYTES as LINE;
 use smallvec::SmallVec;
 use std::ops::RangeInclusive;
@@ -71,7 +71,7 @@ impl Tiling {
         let (routes, bytes) = (&mut routes[..], bytes.max(1));
         let (outputs, inputs) = routes.split_at(job.outputs);
         let in_place = || inputs.iter().any(|x| outputs.iter().any(|out| out.data == x.data));
-        let stream = exceeds_cache(job, len) && !in_place();
+        let stream = is_distant(job, len) && !in_place();
         let gathers_to_output =
             job.copies && !stream && !routes[1].is_direct() && routes[0].has_plain_rows();
 
@@ -199,13 +199,13 @@ fn joins_rows(job: &Job<'_>, nest: &LoopNest, plane: &Plane, size: usize) -> boo
 
 /// Whether the job, of `len` elements, would push its own results out of the last-level cache.
 #[inline]
-fn exceeds_cache(job: &Job<'_>, len: usize) -> bool {
+fn is_distant(job: &Job<'_>, len: usize) -> bool {
     // Small gaps take room in the cache too, and repeated elements take none.
     let footprint = |port: &Port<'_>| {
         port.tensor.address_range().len().min(len.saturating_mul(2 * port.tensor.dtype.size()))
     };
-    !is_cached(len.saturating_mul(256))
-        && !is_cached(job.ports.iter().map(footprint).fold(0, usize::saturating_add))
+    exceeds_cache(len.saturating_mul(256))
+        && exceeds_cache(job.ports.iter().map(footprint).fold(0, usize::saturating_add))
 }
 
 #[inline]

@@ -3,8 +3,9 @@
 #![allow(unsafe_code)]
 
 use super::call::Call;
-use super::cost::{element_picos, is_cached, is_short};
+use super::cost::{element_picos, is_short};
 use super::short::Short;
+use crate::plan::exceeds_cache;
 use crate::{DType, Order, Result, Tensor, TensorRef, runtime::Shared};
 use axiswise_simd::VECTOR_BYTES;
 use axiswise_span::{Input, Span};
@@ -74,7 +75,7 @@ impl Call<'_> {
         let picos = element_picos(bytes, step.picos.into());
         match (packed != 0 || step.output != step.result, is_short(len, picos)) {
             (false, true) => Some(Way::AtOnce),
-            (false, false) if step.check.is_none() && is_cached(len * bytes) => {
+            (false, false) if step.check.is_none() && !exceeds_cache(len * bytes) => {
                 Some(Way::Shared(picos))
             }
             (true, true) if len * bytes <= MOST_PACKED_BYTES => Some(Way::Packed(packed)),

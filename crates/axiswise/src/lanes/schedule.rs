@@ -34,8 +34,6 @@ const THREAD_RUN_BYTES: usize = 1 << 10;
 const PART_BYTES: usize = 32 << 10;
 /// Lanes are cut into parts until there are this many tasks.
 const TASKS: usize = 32;
-/// A job that moves more than this would push its own results out of the last-level cache.
-const STREAM_FROM_BYTES: usize = 24 << 20;
 /// A job that moves more than this does not stay in the second caches.
 const COLD_FROM_BYTES: usize = 2 << 20;
 /// How far ahead a kernel then prefetches.
@@ -113,7 +111,7 @@ impl Schedule {
         }
         schedule.share_out(sheet, threads);
         // A kernel that works on the tensors hides their latency better than streaming could.
-        let streams = moved >= STREAM_FROM_BYTES && stages > 0 && !crosses[1] && !in_place;
+        let streams = crate::plan::exceeds_cache(moved) && stages > 0 && !crosses[1] && !in_place;
         if cold {
             schedule.plan_prefetches(sheet, streams);
         }

@@ -1,9 +1,11 @@
 //! From strided operands to loops over tiles, for any number of operands, dtype and operation.
 
+mod cache;
 mod nest;
 mod order;
 mod stage;
 
+pub(crate) use cache::exceeds_cache;
 pub(crate) use nest::{LoopNest, Offsets};
 pub(crate) use order::memory_order;
 pub(crate) use stage::Stage;

@@ -23,9 +23,8 @@ const PART_BYTES: usize = 48 << 10;
 const PARTIAL_BYTES: usize = 512 << 10;
 /// Blocks are split into parts until there are this many tasks.
 const TASKS: usize = 64;
-/// Input beyond this is prefetched, and results beyond this bypass the caches.
+/// Input beyond this is prefetched.
 const DISTANT_BYTES: usize = 14 << 20;
-const STREAM_BYTES: usize = 8 << 20;
 /// How far a walk along memory prefetches.
 const AHEAD_BYTES: usize = 4 << 10;
 /// The time of one vector of input, and of one row's or vector's states.
@@ -193,7 +192,9 @@ impl Schedule {
         let elements = results.saturating_mul(read.max(1));
         let read_size = job.source.operands().first().map_or(0, |first| first.dtype.size());
         self.distant = elements.saturating_mul(read_size) > DISTANT_BYTES;
-        self.stream = results.saturating_mul(job.sinks[0].reducer.output.size()) > STREAM_BYTES;
+        // Each result stands for at least two elements that are read.
+        let moved = results.saturating_mul(3 * job.sinks[0].reducer.output.size());
+        self.stream = crate::plan::exceeds_cache(moved);
         let mut picos = elements.saturating_mul(self.demand.picos);
         for sink in job.sinks {
             let lanes = sink.reducer.lanes();
