@@ -1,0 +1,1 @@
+"""Finds the calls that are much slower than their neighbours."""
