@@ -4,6 +4,7 @@
 use super::buffer_pool::BufferPool;
 use std::{alloc, any::Any, ptr::NonNull, sync::Arc};
 
+const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 pub(super) const LINE: usize = align_of::<Header>();
 /// A `Vec`, and so an `ndarray` array, can take over only memory that was allocated with its
@@ -46,8 +47,14 @@ impl Allocation {
         }
     }
 
+    /// What the data's address is a multiple of. Large arrays mostly start just after a page does,
+    /// and writing a little further into a page than one is reading stalls the loads.
+    fn boundary(capacity: usize) -> usize {
+        if capacity > 16 * PAGE { PAGE } else { LINE }
+    }
+
     fn layout(capacity: usize, align: usize) -> Option<alloc::Layout> {
-        let ahead = size_of::<Header>() + if align < LINE { LINE } else { 0 };
+        let ahead = Allocation::boundary(capacity) + if align < LINE { LINE } else { 0 };
         alloc::Layout::from_size_align(capacity.checked_add(ahead)?, align).ok()
     }
 
@@ -56,7 +63,8 @@ impl Allocation {
         // SAFETY: the layout has room for an aligned header; the advice covers only our bytes.
         unsafe {
             let start = NonNull::new(alloc::alloc(Allocation::layout(capacity, align)?))?;
-            let header = start.add(start.align_offset(LINE)).cast::<Header>();
+            let gap = start.add(LINE).align_offset(Allocation::boundary(capacity));
+            let header = start.add(gap).cast::<Header>();
             #[cfg(target_os = "linux")]
             if capacity >= HUGE_PAGE {
                 let skipped = start.align_offset(HUGE_PAGE);

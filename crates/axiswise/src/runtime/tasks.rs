@@ -27,25 +27,33 @@ pub(crate) struct Tasks<'a> {
     pending: Range<usize>,
 }
 
+impl Tasks<'_> {
+    /// A cache line takes up to a quarter of a microsecond to change cores, so this asks for each
+    /// as seldom as it can.
+    fn claim(&mut self) -> Option<usize> {
+        while !self.pending.is_empty() {
+            let position = self.pending.start;
+            let share = &self.shares[position.checked_sub(self.shares.len()).unwrap_or(position)];
+            let is_own = self.pending.len() == self.shares.len();
+            let task = match is_own || share.next.load(Relaxed) < share.end {
+                true => share.next.fetch_add(1, Relaxed),
+                false => share.end,
+            };
+            self.pending.start += usize::from(task + 1 >= share.end);
+            if task < share.end {
+                return Some(task);
+            }
+        }
+        None
+    }
+}
+
 impl Iterator for Tasks<'_> {
     type Item = usize;
 
     #[inline]
     fn next(&mut self) -> Option<usize> {
-        if self.shares.is_empty() {
-            return self.pending.next();
-        }
-        while !self.pending.is_empty() {
-            let share = &self.shares[self.pending.start % self.shares.len()];
-            if share.next.load(Relaxed) < share.end {
-                let task = share.next.fetch_add(1, Relaxed);
-                if task < share.end {
-                    return Some(task);
-                }
-            }
-            self.pending.start += 1;
-        }
-        None
+        if self.shares.is_empty() { self.pending.next() } else { self.claim() }
     }
 }
 
