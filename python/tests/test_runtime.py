@@ -1,7 +1,10 @@
 """Threads, forks, memory and import."""
 
+import itertools
+import pickle
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -153,3 +156,42 @@ def test_a_narrow_result_without_ml_dtypes_names_the_remedy():
 def test_a_bad_setting_is_a_value_error():
     done = run_python(script="import axiswise; axiswise.exp(1)", AXISWISE_NUM_THREADS="many")
     assert "ValueError: AXISWISE_NUM_THREADS" in done.stderr
+
+
+@pytest.mark.parametrize("size", [0, 3, 5000, 300_000])
+def test_a_result_is_an_ordinary_array_that_keeps_its_memory(size):
+    x = np.arange(size, dtype="f4")
+    result = axiswise.negative(x)
+    assert type(result) is np.ndarray
+    assert result.flags.aligned and result.flags.c_contiguous
+    result.flags.writeable = False
+    result.flags.writeable = True
+    assert_same(pickle.loads(pickle.dumps(result)), -x)
+    with pytest.raises(TypeError):
+        type(result.base)()
+
+    tail, gone = result[1:], weakref.ref(result)
+    del result
+    others = [axiswise.abs(x) for _ in range(10)]
+    assert_same(tail, -x[1:])
+    assert not any(np.shares_memory(tail, other) for other in others)
+    del tail
+    assert gone() is None
+
+
+def test_one_function_called_in_many_forms_reads_each_aright():
+    x = np.arange(24.0).reshape(2, 3, 4)
+    calls = [
+        lambda f: f(x, axis=1, keepdims=True),
+        lambda f: f(x, keepdims=False, axis=2),
+        lambda f: f(x, 0, keepdims=True),
+        lambda f: f(x, keepdims=True),
+        lambda f: f(keepdims=True, a=x),
+        lambda f: f(x, **{"AXIS".lower(): 1}),
+        lambda f: f(x, **{"KEEPDIMS".lower(): 1}),
+        lambda f: f(x, 1),
+        lambda f: f(x),
+    ]
+    for first, second in itertools.product(calls, repeat=2):
+        first(axiswise.sum)
+        assert_same(second(axiswise.sum), second(np.sum))

@@ -6,5 +6,5 @@ use std::ffi::OsString;
 /// Runs the command, and gives its exit status. The first argument is the program's name.
 #[pyfunction(name = "_command")]
 pub fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-    crate::call::compute(py, usize::MAX, || axiswise_cli::run(arguments))
+    crate::computing::compute(py, usize::MAX, || axiswise_cli::run(arguments))
 }

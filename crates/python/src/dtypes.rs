@@ -6,8 +6,8 @@ use axiswise::DType::{self, *};
 use numpy::npyffi::{NPY_TYPES, PyArray_Descr};
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use std::ffi::c_long;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::{ffi::c_long, ptr::null_mut};
 
 const LONG: [DType; 2] = if size_of::<c_long>() == 8 { [I64, U64] } else { [I32, U32] };
 
@@ -28,17 +28,27 @@ static BY_TYPE_NUMBER: [Option<DType>; NPY_TYPES::NPY_HALF as usize + 1] = {
 /// The dtypes that NumPy has only through `ml_dtypes`, which is imported when one is first met.
 pub const EXTENSIONS: [DType; 3] = [BF16, F8E4M3, F8E5M2];
 
-static DESCRIPTORS: [PyOnceLock<Py<PyArrayDescr>>; DType::ALL.len()] =
-    [const { PyOnceLock::new() }; _];
+/// Each is null until it is needed, and is then kept for ever.
+static DESCRIPTORS: [AtomicPtr<PyArray_Descr>; DType::ALL.len()] =
+    [const { AtomicPtr::new(null_mut()) }; _];
 
 /// NumPy's descriptor of `dtype`, as a borrowed pointer.
-#[inline]
+#[inline(always)]
 pub fn descriptor(py: Python<'_>, dtype: DType) -> Outcome<*mut PyArray_Descr> {
-    let found = DESCRIPTORS[dtype as usize].get_or_try_init(py, || {
-        let descriptor = libraries::call(py, "numpy_dtype", (dtype.numpy_name(),))?;
-        Outcome::Ok(descriptor.cast_into().map_err(PyErr::from)?.unbind())
-    });
-    Ok(found?.as_ptr().cast())
+    known(dtype).map_or_else(|| look_up(py, dtype), Ok)
+}
+
+#[inline(always)]
+fn known(dtype: DType) -> Option<*mut PyArray_Descr> {
+    Some(DESCRIPTORS[dtype as usize].load(Relaxed)).filter(|descr| !descr.is_null())
+}
+
+#[cold]
+fn look_up(py: Python<'_>, dtype: DType) -> Outcome<*mut PyArray_Descr> {
+    let descr = libraries::call(py, "numpy_dtype", (dtype.numpy_name(),))?;
+    let descr = descr.cast_into::<PyArrayDescr>().map_err(PyErr::from)?.into_dtype_ptr();
+    DESCRIPTORS[dtype as usize].store(descr, Relaxed);
+    Ok(descr)
 }
 
 /// The dtype of a descriptor, and whether its bytes are swapped.
@@ -47,34 +57,36 @@ pub fn descriptor(py: Python<'_>, dtype: DType) -> Outcome<*mut PyArray_Descr> {
 /// `descr` points to a live descriptor.
 #[inline]
 pub unsafe fn identify(py: Python<'_>, descr: *mut PyArray_Descr) -> Outcome<(DType, bool)> {
-    const FOREIGN_ORDER: u8 = if cfg!(target_endian = "little") { b'>' } else { b'<' };
-    // SAFETY: the caller's promise.
-    let fields = unsafe { &(*descr).fields };
-    let dtype = match BY_TYPE_NUMBER.get(fields.type_num as usize) {
-        Some(&Some(dtype)) => dtype,
-        // SAFETY: a descriptor is a Python object of this class.
-        _ => extension(unsafe { Borrowed::from_ptr(py, descr.cast()).cast_unchecked() })?,
-    };
-    Ok((dtype, fields.byteorder as u8 == FOREIGN_ORDER))
+    // SAFETY: the caller's promise, and a descriptor is a Python object of this class.
+    unsafe {
+        if let Some(found) = recognise(descr) {
+            return Ok(found);
+        }
+        let object = Borrowed::from_ptr(py, descr.cast()).cast_unchecked::<PyArrayDescr>();
+        let class = object.typeobj().name()?;
+        if let Some(dtype) = named(class.to_str()?).filter(|dtype| EXTENSIONS.contains(dtype)) {
+            descriptor(py, dtype)?;
+        }
+        recognise(descr).ok_or_else(|| unsupported(object.as_any(), object.kind()))
+    }
 }
 
-#[inline(never)]
-fn extension(descr: Borrowed<'_, '_, PyArrayDescr>) -> Outcome<DType> {
-    let py = descr.py();
-    let class = descr.typeobj();
-    let met_before = |&dtype: &DType| {
-        DESCRIPTORS[dtype as usize].get(py).is_some_and(|known| known.bind(py).typeobj().is(&class))
+/// As [`identify`], for NumPy's own dtypes and the extensions that have been met before.
+///
+/// # Safety
+/// `descr` points to a live descriptor.
+#[inline(always)]
+pub unsafe fn recognise(descr: *mut PyArray_Descr) -> Option<(DType, bool)> {
+    const FOREIGN_ORDER: u8 = if cfg!(target_endian = "little") { b'>' } else { b'<' };
+    // SAFETY: the caller's promise, and the known descriptors are never freed.
+    let fields = |descr: *mut PyArray_Descr| unsafe { &(*descr).fields };
+    let is_it =
+        |&dtype: &DType| known(dtype).is_some_and(|it| fields(it).typeobj == fields(descr).typeobj);
+    let dtype = match BY_TYPE_NUMBER.get(fields(descr).type_num as usize) {
+        Some(&dtype) => dtype,
+        None => EXTENSIONS.iter().copied().find(is_it),
     };
-    if let Some(dtype) = EXTENSIONS.into_iter().find(met_before) {
-        return Ok(dtype);
-    }
-    if let Some(dtype) = named(class.name()?.to_str()?).filter(|dtype| EXTENSIONS.contains(dtype)) {
-        descriptor(py, dtype)?;
-        if met_before(&dtype) {
-            return Ok(dtype);
-        }
-    }
-    Err(unsupported(descr.as_any(), descr.kind()))
+    Some((dtype?, fields(descr).byteorder as u8 == FOREIGN_ORDER))
 }
 
 /// The dtype that a `dtype` argument names, in any library's spelling.

@@ -112,9 +112,9 @@ unsafe extern "C" fn enter(
             0 => &[],
             count => std::slice::from_raw_parts(values.cast(), count),
         };
-        let (positional, keywords) = values.split_at(positional as usize);
+        let arguments = Arguments { values, positional: positional as usize, names };
         let function = ffi::PyModule_GetState(carrier).cast::<&Function>().read();
-        (Python::assume_attached(), function, Arguments { positional, keywords, names })
+        (Python::assume_attached(), function, arguments)
     };
     let error = match catch_unwind(AssertUnwindSafe(|| function.call(py, arguments))) {
         Ok(Ok(result)) => return result.into_ptr(),
@@ -128,8 +128,8 @@ unsafe extern "C" fn enter(
 impl Function {
     #[inline(always)]
     fn call<'py>(&self, py: Python<'py>, arguments: Arguments<'_, 'py>) -> Answer<'py> {
-        let mut call = Call::new(py, Context::global()?, &self.signature);
-        self.signature.bind(arguments, &mut call.slots)?;
+        let call =
+            Call::new(py, Context::global()?, &self.signature, self.signature.bind(arguments)?);
         (self.body)(&call).or_else(|failure| match call.exchange.handler() {
             Some(handler) => Python::attach(|_| {
                 drop(failure);
@@ -149,7 +149,7 @@ impl Function {
         for [name, value] in arguments.named() {
             keywords.set_item(name, value)?;
         }
-        let positional = PyTuple::new(handler.py(), arguments.positional)?;
+        let positional = PyTuple::new(handler.py(), &arguments.values[..arguments.positional])?;
         Ok(handler.call1((self.signature.function, positional, keywords))?)
     }
 }

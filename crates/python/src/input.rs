@@ -21,10 +21,7 @@ pub fn number(object: Borrowed<'_, '_, PyAny>) -> Outcome<Option<Scalar>> {
     Ok(Some(if let Ok(float) = object.cast_exact::<PyFloat>() {
         Scalar::Float(float.value())
     } else if object.is_exact_instance_of::<PyInt>() {
-        let mut overflow = 0;
-        // SAFETY: the object is an `int`, so the call raises nothing.
-        let value = unsafe { ffi::PyLong_AsLongLongAndOverflow(object.as_ptr(), &mut overflow) };
-        Scalar::Int(if overflow == 0 { value.into() } else { wide_integer(object)? })
+        Scalar::Int(small_integer(object).map_or_else(|| wide_integer(object), |int| Ok(int as _))?)
     } else if let Ok(truth) = object.cast_exact::<PyBool>() {
         Scalar::Bool(truth.is_true())
     } else if let Ok(complex) = object.cast_exact::<PyComplex>() {
@@ -32,6 +29,16 @@ pub fn number(object: Borrowed<'_, '_, PyAny>) -> Outcome<Option<Scalar>> {
     } else {
         return Ok(None);
     }))
+}
+
+/// The value of exactly an `int`, if it is not huge.
+#[inline(always)]
+pub fn small_integer(object: Borrowed<'_, '_, PyAny>) -> Option<isize> {
+    object.is_exact_instance_of::<PyInt>().then_some(())?;
+    let mut overflow = 0;
+    // SAFETY: the object is an `int`, so the call raises nothing.
+    let value = unsafe { ffi::PyLong_AsLongAndOverflow(object.as_ptr(), &mut overflow) };
+    (overflow == 0).then_some(value as isize)
 }
 
 #[cold]

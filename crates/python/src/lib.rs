@@ -8,6 +8,7 @@
 mod call;
 #[cfg(feature = "command")]
 mod command;
+mod computing;
 mod dlpack;
 mod dtypes;
 mod errors;
@@ -18,17 +19,19 @@ mod fuse;
 mod input;
 mod libraries;
 mod manual;
+mod memory;
 mod ndarray;
+mod results;
 mod settings;
 mod signature;
 mod torch;
-mod views;
 
 use pyo3::prelude::*;
 
 #[pymodule(name = "_native", gil_used = true)]
 fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     ndarray::load(module.py())?;
+    memory::load(module.py())?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     functions::define(&function::Functions::of(module))?;
     #[cfg(feature = "command")]

@@ -2,6 +2,7 @@
 
 use crate::errors::{Failure, Outcome};
 use pyo3::{ffi, prelude::*, types::PyString};
+use std::{cell::Cell, ptr::null_mut};
 
 macro_rules! parameters {
     ($($slot:ident: $($name:literal)|+,)*) => {
@@ -42,19 +43,19 @@ parameters! {
     Copy: "copy" | "overwrite_input",
 }
 
-/// A call's arguments as CPython passes them: the keywords' values follow the positional ones.
+/// A call's arguments as CPython passes them.
 #[derive(Clone, Copy)]
 pub struct Arguments<'a, 'py> {
-    pub positional: &'a [Borrowed<'a, 'py, PyAny>],
-    pub keywords: &'a [Borrowed<'a, 'py, PyAny>],
+    /// The positional ones, and then the keywords' values.
+    pub values: &'a [Borrowed<'a, 'py, PyAny>],
+    pub positional: usize,
     /// A tuple of strings, or null if there are no keywords.
     pub names: *mut ffi::PyObject,
 }
 
 impl<'a, 'py> Arguments<'a, 'py> {
-    #[inline]
     pub fn named(self) -> impl Iterator<Item = [Borrowed<'a, 'py, PyAny>; 2]> {
-        self.keywords.iter().enumerate().map(move |(index, &value)| {
+        self.values[self.positional..].iter().enumerate().map(move |(index, &value)| {
             // SAFETY: there is one name for each keyword.
             let name = unsafe {
                 Borrowed::from_ptr(value.py(), ffi::PyTuple_GetItem(self.names, index as isize))
@@ -64,37 +65,50 @@ impl<'a, 'py> Arguments<'a, 'py> {
     }
 }
 
-/// A call's arguments by slot.
-pub struct Slots<'a, 'py> {
-    values: [Option<Borrowed<'a, 'py, PyAny>>; SLOTS],
+/// Which of a call's values each slot holds.
+#[derive(Clone, Copy, Default)]
+struct Binding {
+    places: [u8; SLOTS],
     /// A bit for each slot that is filled.
     filled: u32,
 }
 
-impl<'a, 'py> Slots<'a, 'py> {
-    pub const EMPTY: Self = Slots { values: [None; _], filled: 0 };
+impl Binding {
+    #[inline(always)]
+    fn place(&self, slot: Slot) -> Option<usize> {
+        (self.filled >> slot as u32 & 1 == 1).then(|| self.places[slot as usize].into())
+    }
 
+    fn fill(&mut self, slot: Slot, place: usize) {
+        self.filled |= 1 << slot as u32;
+        self.places[slot as usize] = place as u8;
+    }
+}
+
+/// A call's arguments by slot.
+pub struct Slots<'a, 'py> {
+    values: &'a [Borrowed<'a, 'py, PyAny>],
+    binding: Binding,
+}
+
+impl<'a, 'py> Slots<'a, 'py> {
     #[inline(always)]
     pub fn get(&self, slot: Slot) -> Option<Borrowed<'a, 'py, PyAny>> {
-        self.values[slot as usize]
+        self.values.get(self.binding.place(slot)?).copied()
     }
 
     /// Whether all other slots are empty, so that a common call need not look at each.
     #[inline(always)]
     pub fn only<const N: usize>(&self, slots: [Slot; N]) -> bool {
-        slots.into_iter().fold(self.filled, |rest, slot| rest & !(1 << slot as u32)) == 0
+        slots.into_iter().fold(self.binding.filled, |rest, slot| rest & !(1 << slot as u32)) == 0
     }
+}
 
-    /// Gives what the slot held.
-    #[inline(always)]
-    fn fill(
-        &mut self,
-        slot: Slot,
-        value: Borrowed<'a, 'py, PyAny>,
-    ) -> Option<Borrowed<'a, 'py, PyAny>> {
-        self.filled |= 1 << slot as u32;
-        self.values[slot as usize].replace(value)
-    }
+/// The binding of an earlier call. A line of code passes the same tuple of names each time.
+struct Remembered {
+    /// The count of positional arguments, and a reference to the names that keeps their address.
+    form: Cell<(usize, *mut ffi::PyObject)>,
+    binding: Cell<Binding>,
 }
 
 struct Parameter {
@@ -111,6 +125,8 @@ pub struct Signature {
     required: usize,
     positional_only: usize,
     positional: usize,
+    /// The latest call without keywords, and the latest with them.
+    latest: [Remembered; 2],
 }
 
 impl Signature {
@@ -132,43 +148,65 @@ impl Signature {
         }
         let positional = positional.unwrap_or(parameters.len());
         let last_axis = text.contains("axis=-1");
-        Signature { function, last_axis, parameters, required, positional_only, positional }
+        let latest = [(); 2].map(|()| Remembered {
+            form: Cell::new((usize::MAX, null_mut())),
+            binding: Cell::default(),
+        });
+        Signature { function, last_axis, parameters, required, positional_only, positional, latest }
     }
 
     /// Puts each argument in its slot.
-    #[inline]
-    pub fn bind<'a, 'py>(
-        &self,
-        arguments: Arguments<'a, 'py>,
-        slots: &mut Slots<'a, 'py>,
-    ) -> Outcome<()> {
-        let given = arguments.positional.len();
+    #[inline(always)]
+    pub fn bind<'a, 'py>(&self, arguments: Arguments<'a, 'py>) -> Outcome<Slots<'a, 'py>> {
+        let Arguments { values, positional, names } = arguments;
+        let latest = &self.latest[usize::from(!names.is_null())];
+        let binding = match latest.form.get() == (positional, names) {
+            true => latest.binding.get(),
+            false => self.learn(arguments, latest)?,
+        };
+        Ok(Slots { values, binding })
+    }
+
+    #[inline(never)]
+    fn learn(&self, arguments: Arguments<'_, '_>, latest: &Remembered) -> Outcome<Binding> {
+        let binding = self.binding(arguments)?;
+        latest.binding.set(binding);
+        // SAFETY: the GIL is held, and the reference that is given up was taken here.
+        unsafe {
+            ffi::Py_XINCREF(arguments.names);
+            ffi::Py_XDECREF(latest.form.replace((arguments.positional, arguments.names)).1);
+        }
+        Ok(binding)
+    }
+
+    fn binding(&self, arguments: Arguments<'_, '_>) -> Outcome<Binding> {
+        let (given, mut binding) = (arguments.positional, Binding::default());
         if given > self.positional {
             let most = self.positional;
             return Err(self.refuse(format_args!(
                 "takes at most {most} positional arguments, but {given} were given"
             )));
         }
-        for (parameter, &value) in self.parameters.iter().zip(arguments.positional) {
-            slots.fill(parameter.slot, value);
+        for (place, parameter) in self.parameters[..given].iter().enumerate() {
+            binding.fill(parameter.slot, place);
         }
-        for [name, value] in arguments.named() {
+        for (place, [name, _]) in (given..).zip(arguments.named()) {
             let slot = self.keyword(name)?;
-            if slots.fill(slot, value).is_some() {
+            if binding.place(slot).is_some() {
                 let names = self.names_of(slot);
                 return Err(self.refuse(format_args!("got multiple values for {names}")));
             }
+            binding.fill(slot, place);
         }
         for parameter in self.parameters.get(given..self.required).unwrap_or_default() {
-            if slots.get(parameter.slot).is_none() {
+            if binding.place(parameter.slot).is_none() {
                 let name = &parameter.name;
                 return Err(self.refuse(format_args!("is missing the argument `{name}`")));
             }
         }
-        Ok(())
+        Ok(binding)
     }
 
-    #[inline]
     fn keyword(&self, name: Borrowed<'_, '_, PyAny>) -> Outcome<Slot> {
         let mut candidates = self.parameters[self.positional_only..].iter();
         // The names in source code are interned; those from a dictionary may not be.

@@ -2,13 +2,16 @@
 
 use crate::{DType, Error, Result};
 use smallvec::SmallVec;
-use std::ops::Range;
+use std::{array::from_fn, ops::Range};
 
 /// The most axes that a tensor can have.
 pub const MAX_RANK: usize = 64;
 
-/// One value per axis, without an allocation up to rank 5.
-pub(crate) type Dims<T> = SmallVec<[T; 5]>;
+/// The most axes that need no allocation.
+pub(super) const INLINE_RANK: usize = 5;
+
+/// One value per axis.
+pub(crate) type Dims<T> = SmallVec<[T; INLINE_RANK]>;
 
 /// Which end of the shape varies fastest in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,8 +50,18 @@ pub(crate) struct Layout {
 impl Clone for Layout {
     #[inline]
     fn clone(&self) -> Self {
-        Layout { shape: Dims::from_slice(&self.shape), strides: Dims::from_slice(&self.strides) }
+        Layout { shape: dims(&self.shape), strides: dims(&self.strides) }
     }
+}
+
+/// As `Dims::from_slice`, without its call of `memcpy`.
+#[inline(always)]
+pub(super) fn dims<T: Copy + Default>(values: &[T]) -> Dims<T> {
+    if values.len() > INLINE_RANK {
+        return Dims::from_slice(values);
+    }
+    let inline = from_fn(|axis| values.get(axis).copied().unwrap_or_default());
+    Dims::from_buf_and_len(inline, values.len())
 }
 
 /// The strides, and the bytes that they would span if no extent were zero.
@@ -58,7 +71,10 @@ fn dense_strides(
     size: usize,
     fastest_first: impl IntoIterator<Item = usize>,
 ) -> (Dims<isize>, isize) {
-    let mut strides = Dims::from_elem(0, shape.len());
+    let mut strides = match shape.len() {
+        rank @ ..=INLINE_RANK => Dims::from_buf_and_len([0; _], rank),
+        rank => Dims::from_elem(0, rank),
+    };
     let mut span = size as isize;
     for axis in fastest_first {
         strides[axis] = span;
@@ -70,8 +86,7 @@ fn dense_strides(
 impl Layout {
     /// Checks the shape, and that no two elements are further apart than an address can count.
     pub fn new(shape: &[usize], strides: &[isize], size: usize) -> Result<Layout> {
-        let mut layout =
-            Layout { shape: Dims::from_slice(shape), strides: Dims::from_slice(strides) };
+        let mut layout = Layout { shape: dims(shape), strides: dims(strides) };
         if strides.len() != shape.len() {
             return Err(layout.invalid("needs one stride for each axis"));
         }
@@ -117,10 +132,7 @@ impl Layout {
         fastest_first: impl IntoIterator<Item = usize>,
     ) -> Result<Layout> {
         Layout::check_shape(shape, size)?;
-        Ok(Layout {
-            shape: Dims::from_slice(shape),
-            strides: dense_strides(shape, size, fastest_first).0,
-        })
+        Ok(Layout { shape: dims(shape), strides: dense_strides(shape, size, fastest_first).0 })
     }
 
     /// A row- or column-major layout.
@@ -131,7 +143,11 @@ impl Layout {
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.shape.iter().product()
+        match self.shape[..] {
+            [len] => len,
+            [rows, columns] => rows * columns,
+            ref shape => shape.iter().product(),
+        }
     }
 
     /// Each axis's extent and stride.

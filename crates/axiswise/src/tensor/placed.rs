@@ -1,9 +1,10 @@
 //! Views of foreign memory that are built where they will stay.
 #![allow(unsafe_code)]
 
-use super::{Dims, Layout, TensorBase, TensorRef, View};
+use super::layout::{INLINE_RANK, dims};
+use super::{Layout, TensorBase, TensorRef, View};
 use crate::{DType, Result};
-use std::{array::from_fn, marker::PhantomData, mem::MaybeUninit};
+use std::{marker::PhantomData, mem::MaybeUninit};
 
 /// With a length and strides below this, none of the sums that [`Layout::new`] checks can overflow.
 const MODEST: usize = 1 << (usize::BITS / 2 - 5);
@@ -32,24 +33,56 @@ impl<'a> View<'a> {
         shape: &[usize],
         strides: &[isize],
     ) -> Result<&'p mut Self> {
-        let rank = shape.len();
-        if rank == strides.len() && rank <= Dims::<usize>::new().inline_size() {
-            let extents = from_fn(|axis| shape.get(axis).copied().unwrap_or(1));
-            let steps = from_fn(|axis| strides.get(axis).copied().unwrap_or(0));
-            let layout = Layout {
-                shape: Dims::from_buf_and_len(extents, rank),
-                strides: Dims::from_buf_and_len(steps, rank),
-            };
-            let (len, widest) = shape.iter().zip(strides).fold((1usize, 0), |so_far, axis| {
-                (so_far.0.saturating_mul((*axis.0).max(1)), so_far.1 | axis.1.unsigned_abs())
-            });
-            if len | widest < MODEST {
-                let raw = TensorRef { data: data.cast_mut(), layout, dtype, swapped: false };
-                return Ok(place.write(TensorBase { raw, storage: PhantomData }));
+        // SAFETY: the caller's promise.
+        unsafe {
+            match Self::plain_in(place, data, dtype, shape, strides) {
+                true => Ok(place.assume_init_mut()),
+                false => Self::checked_in(place, data, dtype, shape, strides),
             }
         }
-        // SAFETY: the caller's promise.
-        unsafe { Self::checked_in(place, data, dtype, shape, strides) }
+    }
+
+    /// As [`from_raw_parts_in`](Self::from_raw_parts_in), for a view that is plainly valid and needs
+    /// no dropping. It tells whether it wrote one: it declines high ranks and huge extents.
+    ///
+    /// # Safety
+    /// As for [`from_raw_parts`](Self::from_raw_parts).
+    #[inline(always)]
+    pub unsafe fn plain_in(
+        place: &mut MaybeUninit<Self>,
+        data: *const u8,
+        dtype: DType,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> bool {
+        // At a known rank, the loops unroll.
+        macro_rules! at_rank {
+            ($rank:expr) => {{
+                let (shape, strides) = (&shape[..$rank], &strides[..$rank]);
+                let len =
+                    shape.iter().fold(1usize, |len, &extent| len.saturating_mul(extent.max(1)));
+                let is_plain =
+                    strides.iter().fold(len, |all, stride| all | stride.unsigned_abs()) < MODEST;
+                if is_plain {
+                    let layout = Layout { shape: dims(shape), strides: dims(strides) };
+                    let raw = TensorRef { data: data.cast_mut(), layout, dtype, swapped: false };
+                    place.write(TensorBase { raw, storage: PhantomData });
+                }
+                is_plain
+            }};
+        }
+        match shape.len() {
+            rank if rank != strides.len() || rank > INLINE_RANK => false,
+            2 => at_rank!(2),
+            1 => at_rank!(1),
+            rank => at_rank!(rank),
+        }
+    }
+
+    /// Whether the view needs no dropping.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        !self.layout.shape.spilled() && !self.layout.strides.spilled()
     }
 
     #[inline(never)]

@@ -2,22 +2,13 @@
 
 mod read;
 
+use crate::computing::compute;
 use crate::errors::Outcome;
 use crate::exchange::Exchange;
 use crate::function::Answer;
 use crate::signature::{Signature, Slots};
-use axiswise::{Context, DefaultFloatMode, Tensor, ViewMut};
+use axiswise::{Context, Tensor, ViewMut};
 use pyo3::prelude::*;
-
-/// Calls on fewer elements keep the GIL: winning it back from a busy thread takes milliseconds.
-const LONG_CALL: usize = 1 << 15;
-
-/// Runs library code on about so many elements, in the default floating-point mode.
-#[inline(always)]
-pub fn compute<T: Send>(py: Python<'_>, elements: usize, work: impl FnOnce() -> T + Send) -> T {
-    let _mode = DefaultFloatMode::enter();
-    if elements < LONG_CALL { work() } else { py.detach(work) }
-}
 
 pub struct Call<'a, 'py> {
     pub exchange: Exchange<'py>,
@@ -28,8 +19,13 @@ pub struct Call<'a, 'py> {
 
 impl<'a, 'py> Call<'a, 'py> {
     #[inline(always)]
-    pub fn new(py: Python<'py>, context: &'static Context, signature: &'a Signature) -> Self {
-        Call { exchange: Exchange::new(py), slots: Slots::EMPTY, context, signature }
+    pub fn new(
+        py: Python<'py>,
+        context: &'static Context,
+        signature: &'a Signature,
+        slots: Slots<'a, 'py>,
+    ) -> Self {
+        Call { exchange: Exchange::new(py), slots, context, signature }
     }
 
     /// Runs `work` on about so many elements.
@@ -51,7 +47,7 @@ impl<'a, 'py> Call<'a, 'py> {
         work: impl FnOnce(&Context) -> axiswise::Result<Tensor> + Send,
     ) -> Answer<'py> {
         let context = self.context;
-        self.exchange.give(compute(self.exchange.py, elements, || work(context)))
+        self.exchange.compute(elements, || work(context))
     }
 
     /// Gives the result of `allocating`, or if there is an `out`, gives that after `writing`.

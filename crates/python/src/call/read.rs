@@ -8,7 +8,7 @@ use crate::{dtypes, input};
 use axiswise::{DType, Operand, Order, Over, Scalar, TensorRef};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString, PyTuple};
 use smallvec::SmallVec;
 
 impl<'a, 'py> Call<'a, 'py> {
@@ -49,13 +49,25 @@ impl<'a, 'py> Call<'a, 'py> {
     /// An operand, which keeps a Python number weakly typed.
     #[inline(always)]
     pub fn operand(&self, slot: Slot) -> Outcome<Operand<'_>> {
-        let Some(value) = self.get(slot) else { return Ok(Operand::Absent) };
-        if Array::exact(value).is_none()
-            && let Some(number) = input::number(value)?
-        {
-            return Ok(Operand::Scalar(number));
+        let mut operand = Operand::Absent;
+        self.read_operand(slot, &mut operand).map(|()| operand)
+    }
+
+    /// As [`operand`](Self::operand), but writes it where it will stay, if it is given.
+    #[inline(always)]
+    pub fn read_operand<'s>(&'s self, slot: Slot, operand: &mut Operand<'s>) -> Outcome<()> {
+        let Some(value) = self.get(slot) else { return Ok(()) };
+        if Array::exact(value).is_none() {
+            if let Ok(float) = value.cast_exact::<PyFloat>() {
+                *operand = Operand::Scalar(Scalar::Float(float.value()));
+                return Ok(());
+            } else if let Some(number) = input::number(value)? {
+                *operand = Operand::Scalar(number);
+                return Ok(());
+            }
         }
-        self.exchange.view(value).map(Operand::Tensor)
+        *operand = Operand::Tensor(self.exchange.view(value)?);
+        Ok(())
     }
 
     /// The `where` mask, unless it is left out or `True`.
@@ -96,8 +108,12 @@ impl<'a, 'py> Call<'a, 'py> {
 
     #[inline(always)]
     pub fn flag(&self, slot: Slot, default: bool) -> Outcome<bool> {
+        let Some(flag) = self.get(slot) else { return Ok(default) };
+        if let Ok(truth) = flag.cast_exact::<PyBool>() {
+            return Ok(truth.is_true());
+        }
         // As a number, which NumPy's `bool` is too, and which a string is not.
-        Ok(self.value::<f64>(slot, "True or False")?.map_or(default, |value| value != 0.0))
+        Ok(self.value(slot, "True or False")? != Some(0.0))
     }
 
     #[inline(always)]
@@ -120,19 +136,23 @@ impl<'a, 'py> Call<'a, 'py> {
             None => Ok(Over::all()),
             Some(axis) if axis.is_none() => Ok(Over::all()),
             Some(axis) if axis.is_exact_instance_of::<PyInt>() => self.index(axis).map(Over::axis),
-            Some(axes) => self.axis_list(axes).map(Over::axes),
+            Some(axes) => self.axis_list(axes),
         }
     }
 
     #[inline(never)]
-    fn axis_list(&self, axes: Borrowed<'_, 'py, PyAny>) -> Outcome<SmallVec<[isize; 8]>> {
-        if let Ok(tuple) = axes.cast::<PyTuple>() {
-            tuple.iter_borrowed().map(|axis| self.index(axis)).collect()
-        } else if let Ok(list) = axes.cast::<PyList>() {
-            list.iter().map(|axis| self.index(axis.as_borrowed())).collect()
+    fn axis_list(&self, axes: Borrowed<'_, 'py, PyAny>) -> Outcome<Over<'static>> {
+        let mut list = SmallVec::<[isize; 8]>::new();
+        let mut add = |axis: Borrowed<'_, 'py, PyAny>| self.index(axis).map(|axis| list.push(axis));
+        if axes.is_exact_instance_of::<PyTuple>() || axes.is_instance_of::<PyTuple>() {
+            // SAFETY: it is a tuple.
+            unsafe { axes.cast_unchecked::<PyTuple>() }.iter_borrowed().try_for_each(add)?;
+        } else if let Ok(axes) = axes.cast::<PyList>() {
+            axes.iter().try_for_each(|axis| add(axis.as_borrowed()))?;
         } else {
-            std::iter::once(self.index(axes)).collect()
+            add(axes)?;
         }
+        Ok(Over::axes(&list))
     }
 
     #[inline(always)]
@@ -142,6 +162,14 @@ impl<'a, 'py> Call<'a, 'py> {
 
     #[inline(always)]
     fn axis_number(&self, axis: Borrowed<'_, 'py, PyAny>, expected: &str) -> Outcome<isize> {
+        match input::small_integer(axis) {
+            Some(axis) => Ok(axis),
+            None => self.unusual_axis(axis, expected),
+        }
+    }
+
+    #[inline(never)]
+    fn unusual_axis(&self, axis: Borrowed<'_, 'py, PyAny>, expected: &str) -> Outcome<isize> {
         if axis.is_exact_instance_of::<PyBool>() {
             return Err(self.wrong_type(Slot::Axis, expected));
         }
@@ -149,6 +177,7 @@ impl<'a, 'py> Call<'a, 'py> {
     }
 
     /// An argument that is one of some words.
+    #[inline(always)]
     pub fn word(&self, slot: Slot) -> Outcome<Option<&'a str>> {
         match self.get(slot) {
             Some(word) if word.is_instance_of::<PyString>() => Ok(Some(word.extract()?)),
@@ -158,6 +187,7 @@ impl<'a, 'py> Call<'a, 'py> {
     }
 
     /// The memory order that `order` asks for; nothing stands for that of the inputs.
+    #[inline]
     pub fn order(&self, like: Option<&TensorRef>) -> Outcome<Option<Order>> {
         let by_column = |x: &TensorRef| {
             x.is_contiguous(Order::ColumnMajor) && !x.is_contiguous(Order::RowMajor)

@@ -36,52 +36,38 @@ pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
     let (of_one, of_two) = (format!("x, /, {OPTIONS}"), format!("x1, x2, /, {OPTIONS}"));
     for op in Unary::ALL {
         let name = if op == Unary::Round { "rint" } else { op.name() };
-        functions.define(name, &of_one, op.description(), move |call| unary(call, op))?;
+        functions
+            .define(name, &of_one, op.description(), move |call| apply::<1>(call, Op::Unary(op)))?;
     }
     for op in Binary::ALL {
-        functions.define(op.name(), &of_two, op.description(), move |call| binary(call, op))?;
+        functions.define(op.name(), &of_two, op.description(), move |call| {
+            apply::<2>(call, Op::Binary(op))
+        })?;
     }
     functions.define("round", "a, decimals=0, out=None", "", |call| {
         match call.value(Slot::Amount, "an integer")? {
-            None | Some(0) => unary(call, Unary::Round),
+            None | Some(0) => apply::<1>(call, Op::Unary(Unary::Round)),
             Some(decimals) => super::decimals::round(call, decimals),
         }
     })?;
     functions.define("where", "condition, if_true, if_false, /, *, out=None", "", |call| {
-        ternary(call, Op::Select)
+        apply::<3>(call, Op::Select)
     })?;
     let bounds = "a, a_min=None, a_max=None, out=None, *, min=None, max=None";
-    functions.define("clip", bounds, "", |call| ternary(call, Op::Clip))?;
+    functions.define("clip", bounds, "", |call| apply::<3>(call, Op::Clip))?;
     functions.define("outer", "a, b, out=None", "", outer)?;
     ALIASES.into_iter().try_for_each(|(alias, name)| functions.alias(alias, name))
 }
 
-fn unary<'py>(call: &Call<'_, 'py>, op: Unary) -> Answer<'py> {
-    let x = call.operand(Slot::First)?;
-    apply(call, Op::Unary(op), &[x])
-}
-
-fn binary<'py>(call: &Call<'_, 'py>, op: Binary) -> Answer<'py> {
-    let a = call.operand(Slot::First)?;
-    let b = call.operand(Slot::Second)?;
-    apply(call, Op::Binary(op), &[a, b])
-}
-
-fn ternary<'py>(call: &Call<'_, 'py>, op: Op) -> Answer<'py> {
-    let a = call.operand(Slot::First)?;
-    let b = call.operand(Slot::Second)?;
-    let c = call.operand(Slot::Third)?;
-    apply(call, op, &[a, b, c])
-}
-
-#[inline(always)]
-fn apply<'py>(call: &Call<'_, 'py>, op: Op, operands: &[Operand<'_>]) -> Answer<'py> {
-    if let Some(place) = operands.iter().position(|operand| matches!(operand, Operand::Absent))
-        && (op != Op::Clip || place == 0)
-    {
-        let slot = [Slot::First, Slot::Second, Slot::Third][place];
-        return Err(call.wrong_type(slot, "an array or a number"));
+fn apply<'py, const N: usize>(call: &Call<'_, 'py>, op: Op) -> Answer<'py> {
+    let mut operands = [Operand::Absent; N];
+    for (operand, slot) in operands.iter_mut().zip([Slot::First, Slot::Second, Slot::Third]) {
+        call.read_operand(slot, operand)?;
+        if matches!(operand, Operand::Absent) && (op != Op::Clip || slot == Slot::First) {
+            return Err(call.wrong_type(slot, "an array or a number"));
+        }
     }
+    let operands = &operands;
     if !call.slots.only([Slot::First, Slot::Second, Slot::Third, Slot::Out, Slot::Amount]) {
         return ufunc_options::apply(call, op, operands);
     }
@@ -95,11 +81,27 @@ fn apply<'py>(call: &Call<'_, 'py>, op: Op, operands: &[Operand<'_>]) -> Answer<
 /// The elements of the result, if the shapes fit.
 #[inline(always)]
 pub fn broadcast_len(operands: &[Operand<'_>]) -> usize {
-    let rank = tensors(operands).map(TensorRef::rank).max().unwrap_or(0);
-    (1..=rank).fold(1, |len: usize, from_end| {
+    let (mut rows, mut columns) = (1usize, 1);
+    for operand in operands {
+        let Operand::Tensor(x) = operand else { continue };
+        match *x.shape() {
+            [] => {}
+            [across] => columns = columns.max(across),
+            [down, across] => (rows, columns) = (rows.max(down), columns.max(across)),
+            _ => return general_len(operands),
+        }
+    }
+    rows.saturating_mul(columns)
+}
+
+fn general_len(operands: &[Operand<'_>]) -> usize {
+    let mut len = 1usize;
+    for from_end in 1.. {
         let extent = |x: &TensorRef| x.shape().get(x.rank().wrapping_sub(from_end)).copied();
-        len.saturating_mul(tensors(operands).filter_map(extent).max().unwrap_or(1))
-    })
+        let Some(longest) = tensors(operands).map(extent).fold(None, Option::max) else { break };
+        len = len.saturating_mul(longest);
+    }
+    len
 }
 
 fn outer<'py>(call: &Call<'_, 'py>) -> Answer<'py> {

@@ -3,10 +3,12 @@
 use crate::call::Call;
 use crate::errors::Outcome;
 use crate::function::{Answer, Functions};
+use crate::input::small_integer;
+use crate::results;
 use crate::signature::Slot;
 use axiswise::{DType, Over, Reduction, Reduction::*};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyInt};
+use pyo3::types::PyDict;
 
 const PAIRS: [(&str, [Reduction; 2], &str); 4] = [
     ("minmax", [Min, Max], "a, axis=None, *, keepdims=False, where=True"),
@@ -81,11 +83,13 @@ pub fn reduce<'py>(call: &Call<'_, 'py>, op: Reduction) -> Answer<'py> {
     if call.slots.only([Slot::First, Slot::Axis]) {
         match call.get(Slot::Axis) {
             None => return call.give(x.len(), |context| context.reduce(op, x, ..)),
-            Some(axis) if axis.is_exact_instance_of::<PyInt>() => {
-                let axis = call.one_axis()?;
+            Some(axis) if let Some(axis) = small_integer(axis) => {
                 return call.give(x.len(), |context| context.reduce(op, x, axis));
             }
-            Some(_) => {}
+            Some(_) => {
+                let axes = call.axes()?;
+                return call.give(x.len(), |context| context.reduce(op, x, axes));
+            }
         }
     }
     let over = over(call)?;
@@ -118,7 +122,7 @@ fn summary<'py>(call: &Call<'_, 'py>) -> Answer<'py> {
         ("std", Some(all.std)),
         ("norm", Some(all.norm)),
     ] {
-        fields.set_item(name, tensor.map(|tensor| call.exchange.give(Ok(tensor))).transpose()?)?;
+        fields.set_item(name, tensor.map(|tensor| call.exchange.give(tensor)).transpose()?)?;
     }
     Ok(fields.into_any())
 }
@@ -143,11 +147,9 @@ fn accumulate<'py>(call: &Call<'_, 'py>) -> Answer<'py> {
     let (py, size) = (call.exchange.py, accumulator.state().map_or(0, |state| state.len()));
     match accumulator.state() {
         _ if call.flag(Slot::Flag, false)? => {
-            crate::ndarray::to_result(py, call.run(size, |_| accumulator.finish())?)
+            results::to_result(py, call.run(size, |_| accumulator.finish())?)
         }
-        Some(state) => {
-            crate::ndarray::to_array(py, call.run(size, |context| context.copy(state, None))?)
-        }
+        Some(state) => results::to_array(py, call.run(size, |context| context.copy(state, None))?),
         None => Ok(py.None().into_bound(py)),
     }
 }

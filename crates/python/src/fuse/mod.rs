@@ -2,6 +2,7 @@
 //!
 //! A call that finds its trace runs no Python code.
 
+mod guard;
 mod node;
 mod pattern;
 mod trace;

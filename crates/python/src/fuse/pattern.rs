@@ -4,12 +4,12 @@ use crate::errors::{Failure, Outcome};
 use crate::exchange::Exchange;
 use axiswise::{DType, Operand, TensorRef};
 use pyo3::types::{PyDict, PyFloat, PyList, PyString, PyTuple};
-use pyo3::{PyTraverseError, PyVisit, prelude::*};
+use pyo3::{PyTraverseError, PyVisit, ffi, prelude::*};
 use smallvec::SmallVec;
 
 pub enum Pattern {
-    /// An input: its class, its dtype, its rank and a bit for each axis of extent 1.
-    Array(Py<PyAny>, (DType, usize, u64)),
+    /// An input of this class.
+    Array(Py<PyAny>, Description),
     /// An input of any value.
     Float,
     /// This very object.
@@ -24,7 +24,11 @@ pub enum Pattern {
     Missing,
 }
 
-fn describe(x: &TensorRef) -> (DType, usize, u64) {
+/// A dtype, a rank, and a bit for each axis of extent 1.
+type Description = (DType, usize, u64);
+
+#[inline(always)]
+fn describe(x: &TensorRef) -> Description {
     let units = x.shape().iter().fold(0, |units, &extent| units << 1 | u64::from(extent == 1));
     (x.dtype(), x.rank(), units)
 }
@@ -32,9 +36,46 @@ fn describe(x: &TensorRef) -> (DType, usize, u64) {
 /// The inputs that the patterns find in one call.
 pub struct Found<'a, 'py> {
     pub exchange: &'a Exchange<'py>,
-    pub operands: SmallVec<[Operand<'a>; 6]>,
+    /// The first `count` are the inputs. Each is written in place, which `push` would not do.
+    operands: SmallVec<[Operand<'a>; 4]>,
+    count: usize,
     /// The arrays among them, which another thread may unbind from their names meanwhile.
-    pub arrays: SmallVec<[Bound<'py, PyAny>; 6]>,
+    arrays: SmallVec<[Bound<'py, PyAny>; 6]>,
+}
+
+impl<'a, 'py> Found<'a, 'py> {
+    #[inline(always)]
+    pub fn new(exchange: &'a Exchange<'py>) -> Self {
+        let operands = SmallVec::from_buf([Operand::Absent; _]);
+        Found { exchange, operands, count: 0, arrays: SmallVec::new() }
+    }
+
+    #[inline(always)]
+    pub fn operands(&self) -> &[Operand<'a>] {
+        &self.operands[..self.count]
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.count = 0;
+    }
+
+    #[inline(always)]
+    fn next(&mut self) -> &mut Operand<'a> {
+        if self.count == self.operands.len() {
+            self.operands.push(Operand::Absent);
+        }
+        self.count += 1;
+        &mut self.operands[self.count - 1]
+    }
+
+    /// Takes an array as an input, and tells whether it is as described.
+    #[inline(always)]
+    fn array(&mut self, array: Borrowed<'a, 'py, PyAny>, expected: Description) -> Outcome<bool> {
+        let x = self.exchange.view(array)?;
+        *self.next() = Operand::Tensor(x);
+        Ok(describe(x) == expected)
+    }
 }
 
 impl Pattern {
@@ -59,7 +100,28 @@ impl Pattern {
         })
     }
 
-    #[inline]
+    /// Whether the pattern is a constant, and `object` is that very one.
+    #[inline(always)]
+    pub fn is_identical(&self, object: *mut ffi::PyObject) -> bool {
+        matches!(self, Pattern::Same(known) | Pattern::Equal(known) if known.as_ptr() == object)
+    }
+
+    /// As [`matches`](Self::matches), for an object that the caller keeps alive.
+    #[inline(always)]
+    pub fn matches_argument<'a, 'py>(
+        &self,
+        object: Borrowed<'a, 'py, PyAny>,
+        found: &mut Found<'a, 'py>,
+    ) -> Outcome<bool> {
+        match self {
+            Pattern::Array(class, expected) if object.get_type_ptr().cast() == class.as_ptr() => {
+                found.array(object, *expected)
+            }
+            _ => self.matches(object, found),
+        }
+    }
+
+    #[inline(never)]
     pub fn matches<'a, 'py>(
         &self,
         object: Borrowed<'_, 'py, PyAny>,
@@ -70,17 +132,13 @@ impl Pattern {
             Pattern::Array(class, expected) if is_a(class) => {
                 found.arrays.push(object.to_owned());
                 // SAFETY: `found` keeps the object for as long as it keeps the view.
-                let x = found
-                    .exchange
-                    .view(unsafe { Borrowed::from_ptr(object.py(), object.as_ptr()) })?;
-                found.operands.push(Operand::Tensor(x));
-                Ok(describe(x) == *expected)
+                found.array(unsafe { Borrowed::from_ptr(object.py(), object.as_ptr()) }, *expected)
             }
             Pattern::Float if let Ok(float) = object.cast_exact::<PyFloat>() => {
-                found.operands.push(float.value().into());
+                *found.next() = float.value().into();
                 Ok(true)
             }
-            Pattern::Same(known) | Pattern::Equal(known) if object.is(known) => Ok(true),
+            _ if self.is_identical(object.as_ptr()) => Ok(true),
             Pattern::Equal(known) => is_equal(&object, known.bind(object.py())),
             Pattern::Items(class, items) if is_a(class) => match object.cast::<PyList>() {
                 Ok(list) => all_match(items, list.to_tuple().iter_borrowed(), found),
@@ -112,8 +170,7 @@ impl Pattern {
     }
 }
 
-#[inline(never)]
-pub fn all_match<'o, 'py: 'o>(
+fn all_match<'o, 'py: 'o>(
     patterns: &[Pattern],
     objects: impl ExactSizeIterator<Item = Borrowed<'o, 'py, PyAny>>,
     found: &mut Found<'_, 'py>,

@@ -1,23 +1,16 @@
 //! A function's traces, and the call that finds and runs one.
 
+use super::guard::Guard;
 use super::node::Node;
-use super::pattern::{Found, Pattern, all_match};
+use super::pattern::{Found, Pattern};
 use crate::errors::{Failure, Outcome};
-use crate::{call::compute, exchange::Exchange, input};
+use crate::{computing::compute, exchange::Exchange, input};
 use axiswise::{Context, Program};
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit, intern, prelude::*};
-use smallvec::SmallVec;
 
 /// Beyond this many traces of one function, the oldest is dropped.
 const MOST_TRACES: usize = 64;
-
-/// A name that the function read: a key of a dictionary, or an attribute of anything else.
-struct Guard {
-    owner: Py<PyAny>,
-    name: Py<PyString>,
-    pattern: Pattern,
-}
 
 /// A program, and what its tracing assumed. Its inputs come in the order of the patterns.
 #[pyclass(frozen, name = "_Trace", module = "axiswise._native")]
@@ -36,13 +29,12 @@ impl Trace {
     fn new(
         positional: Vec<Bound<'_, PyAny>>,
         keywords: Option<&Bound<'_, PyAny>>,
-        guards: Vec<(Py<PyAny>, Py<PyString>, Bound<'_, PyAny>)>,
+        guards: Vec<(Bound<'_, PyAny>, Bound<'_, PyString>, Bound<'_, PyAny>)>,
         inputs: Vec<Bound<'_, Node>>,
         outputs: Vec<Bound<'_, Node>>,
         rebuild: Option<Py<PyAny>>,
     ) -> Outcome<Trace> {
-        let guard =
-            |(owner, name, pattern)| Ok(Guard { owner, name, pattern: Pattern::new(&pattern)? });
+        let guard = |(owner, name, pattern)| Ok(Guard::new(owner, name, Pattern::new(&pattern)?));
         let [inputs, outputs] =
             [&inputs, &outputs].map(|nodes| nodes.iter().map(|node| &node.get().0));
         let _mode = axiswise::DefaultFloatMode::enter();
@@ -64,9 +56,8 @@ impl Trace {
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        self.guards.iter().try_for_each(|guard| visit.call(&guard.owner))?;
-        let guarded = self.guards.iter().map(|guard| &guard.pattern);
-        let mut patterns = self.positional.iter().chain(&self.keywords).chain(guarded);
+        self.guards.iter().try_for_each(|guard| guard.traverse(&visit))?;
+        let mut patterns = self.positional.iter().chain(&self.keywords);
         patterns.try_for_each(|pattern| pattern.traverse(&visit))?;
         visit.call(&self.rebuild)
     }
@@ -75,50 +66,47 @@ impl Trace {
 type Arguments<'a, 'py> = (&'a Bound<'py, PyTuple>, Option<&'a Bound<'py, PyDict>>);
 
 impl Trace {
-    #[inline]
-    fn matches<'py>(
+    #[inline(always)]
+    fn matches<'a, 'py>(
         &self,
-        (args, kwargs): Arguments<'_, 'py>,
-        found: &mut Found<'_, 'py>,
+        (args, kwargs): Arguments<'a, 'py>,
+        found: &mut Found<'a, 'py>,
     ) -> Outcome<bool> {
-        found.operands.clear();
-        let is_alike = all_match(&self.positional, args.iter_borrowed(), found)?
-            && match (&self.keywords, kwargs.filter(|kwargs| !kwargs.is_empty())) {
-                (Some(pattern), Some(kwargs)) => {
-                    pattern.matches(kwargs.as_any().as_borrowed(), found)?
-                }
-                (pattern, kwargs) => pattern.is_none() && kwargs.is_none(),
-            };
-        if !is_alike {
+        found.clear();
+        let args = args.iter_borrowed();
+        if args.len() != self.positional.len() {
             return Ok(false);
         }
-        for Guard { owner, name, pattern } in &self.guards {
-            let owner = owner.bind(args.py());
-            let value = match owner.cast::<PyDict>() {
-                Ok(names) => names.get_item(name)?,
-                // An empty cell raises `ValueError`.
-                Err(_) => owner.getattr(name).ok(),
-            };
-            match value {
-                Some(value) if pattern.matches(value.as_borrowed(), found)? => {}
-                None if matches!(pattern, Pattern::Missing) => {}
-                _ => return Ok(false),
+        for (pattern, argument) in self.positional.iter().zip(args) {
+            if !pattern.matches_argument(argument, found)? {
+                return Ok(false);
+            }
+        }
+        match (&self.keywords, kwargs.filter(|kwargs| !kwargs.is_empty())) {
+            (None, None) => {}
+            (Some(pattern), Some(kwargs))
+                if pattern.matches(kwargs.as_any().as_borrowed(), found)? => {}
+            _ => return Ok(false),
+        }
+        for guard in &self.guards {
+            if !guard.holds(found)? {
+                return Ok(false);
             }
         }
         Ok(true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn run<'py>(&self, found: &Found<'_, 'py>) -> Outcome<Bound<'py, PyAny>> {
-        let (Found { exchange, operands, .. }, context) = (found, Context::global()?);
+        let (exchange, operands, context) = (found.exchange, found.operands(), Context::global()?);
         let (py, program) = (exchange.py, &self.program);
         let elements =
             input::tensors(operands).fold(0, |sum: usize, x| sum.saturating_add(x.len()));
         let Some(rebuild) = &self.rebuild else {
-            return exchange.give(compute(py, elements, || context.run_one(program, operands)));
+            return exchange.compute(elements, || context.run_one(program, operands));
         };
         let outputs = compute(py, elements, || context.run(program, operands))?;
-        let outputs = outputs.into_iter().map(|output| exchange.give(Ok(output)));
+        let outputs = outputs.into_iter().map(|output| exchange.give(output));
         Ok(rebuild.bind(py).call1((outputs.collect::<Outcome<Vec<_>>>()?,))?)
     }
 }
@@ -133,18 +121,27 @@ pub struct Cache {
 
 impl Cache {
     #[inline(always)]
-    fn find<'py>(
+    fn find<'a, 'py>(
         this: &Bound<'py, Self>,
-        arguments: Arguments<'_, 'py>,
-        found: &mut Found<'_, 'py>,
+        arguments: Arguments<'a, 'py>,
+        found: &mut Found<'a, 'py>,
     ) -> Outcome<Bound<'py, Trace>> {
-        let (py, traces) = (this.py(), this.get().traces.bind(this.py()));
-        for trace in traces {
+        for trace in this.get().traces.bind(this.py()) {
             let trace = trace.cast_into_exact::<Trace>().map_err(PyErr::from)?;
             if trace.get().matches(arguments, found)? {
                 return Ok(trace);
             }
         }
+        Cache::add(this, arguments, found)
+    }
+
+    #[cold]
+    fn add<'a, 'py>(
+        this: &Bound<'py, Self>,
+        arguments: Arguments<'a, 'py>,
+        found: &mut Found<'a, 'py>,
+    ) -> Outcome<Bound<'py, Trace>> {
+        let (py, traces) = (this.py(), this.get().traces.bind(this.py()));
         let trace = this.call_method1(intern!(py, "_trace"), arguments)?;
         let trace = trace.cast_into_exact::<Trace>().map_err(PyErr::from)?;
         if !trace.get().matches(arguments, found)? {
@@ -172,7 +169,7 @@ impl Cache {
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> Outcome<Bound<'py, PyAny>> {
         let exchange = &Exchange::new(this.py());
-        let mut found = Found { exchange, operands: SmallVec::new(), arrays: SmallVec::new() };
+        let mut found = Found::new(exchange);
         Cache::find(this, (args, kwargs), &mut found)?.get().run(&found)
     }
 
@@ -182,7 +179,7 @@ impl Cache {
         kwargs: &Bound<'py, PyDict>,
     ) -> Outcome<Bound<'py, Trace>> {
         let exchange = &Exchange::new(this.py());
-        let mut found = Found { exchange, operands: SmallVec::new(), arrays: SmallVec::new() };
+        let mut found = Found::new(exchange);
         Cache::find(this, (args, Some(kwargs)), &mut found)
     }
 
