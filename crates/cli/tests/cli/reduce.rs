@@ -19,6 +19,10 @@ fn prints_each_reduction_on_any_axes() {
         ("var --axis 0 --correction 1", "[18.0, 12.5, 0.5]"),
         ("std --axis 0", "[3.0, 2.5, 0.5]"),
         ("norm", "9.380832"),
+        ("norm --ord 1 --axis 0", "[8.0, 5.0, 5.0]"),
+        ("norm --ord 0", "5.0"),
+        ("norm --ord inf", "7.0"),
+        ("norm --ord -inf --axis 1", "[1.0, 0.0]"),
         ("argmax", "3"),
         ("argmin --axis 1", "[0, 1]"),
         ("any", "true"),
@@ -66,6 +70,8 @@ fn bad_choices_name_the_remedy() {
     folder.run("reduce max two/1.safetensors --tensor b").fails("no elements");
     folder.run("reduce sum two --tensor a").fails("2 tensors are named a");
     folder.run("reduce sum x.npy --correction 1").fails("sum takes no --correction");
+    folder.run("reduce max x.npy --ord 1").fails("max takes no --ord");
+    folder.run("reduce norm x.npy --ord nan").fails("ord");
     folder.run("reduce median x.npy -q 0.1").fails("median takes no --quantiles");
     folder.run("reduce quantile x.npy -q 95").fails("0 to 1");
     assert!(folder.run("reduce quantile x.npy").stderr.contains("--quantiles <Q,R>"));

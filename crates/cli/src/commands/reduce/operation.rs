@@ -20,6 +20,9 @@ pub struct Operation {
     /// For var and std: divide by the count minus this [default: 0]
     #[arg(long, value_name = "C", allow_negative_numbers = true)]
     correction: Option<f64>,
+    /// For norm: its order, such as 1, or inf for the greatest magnitude [default: 2]
+    #[arg(long, value_name = "P", allow_hyphen_values = true)]
+    ord: Option<f64>,
     /// For quantile: fractions from 0 to 1. Several add a first axis to the result
     #[arg(short, long, value_name = "Q,R", value_delimiter = ',', allow_negative_numbers = true)]
     #[arg(required_if_eq_any([("op", "quantile"), ("op", "nanquantile")]))]
@@ -52,6 +55,7 @@ impl Operation {
                 self.correction.is_some(),
                 op.parse().is_ok_and(Reduction::takes_correction),
             ),
+            ("ord", self.ord.is_some(), op == "norm"),
             ("quantiles", self.quantiles.is_some(), is_quantile),
             ("method", self.method.is_some(), is_quantile),
         ] {
@@ -68,6 +72,7 @@ impl Operation {
             "nanmedian" => context.nanmedian(x, over),
             "quantile" => context.quantile(x, self.quantiles(), over),
             "nanquantile" => context.nanquantile(x, self.quantiles(), over),
+            "norm" if let Some(ord) = self.ord => context.vector_norm(x, ord, over),
             name => context.reduce(name.parse()?, x, over),
         }
     }
