@@ -91,10 +91,16 @@ impl Run {
     }
 }
 
-/// Asserts that `stats` prints no row for a file of these bytes, and says why.
+/// Asserts that `stats` prints no row for a file of these bytes, and says why. Whatever size the
+/// file claims, that takes little memory and time: Linux counts the heap against `ulimit -d`.
 #[track_caller]
 pub fn assert_refused(bytes: impl AsRef<[u8]>, cause: &str) {
-    let run = Folder::with("bad", bytes).run("stats bad").fails(cause);
+    let folder = Folder::with("bad", bytes);
+    let run = cfg_select! {
+        target_os = "linux" => folder.shell("ulimit -d 65536; ulimit -t 2; exec $0 stats bad"),
+        _ => folder.run("stats bad"),
+    };
+    let run = run.fails(cause);
     assert!(run.stderr.starts_with("error: bad: ") && run.stdout.is_empty(), "{run:?}");
 }
 
