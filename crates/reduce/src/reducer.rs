@@ -1,130 +1,10 @@
 //! A reduction's kernels, with their types erased.
 
 use crate::loops::{FoldArgs, Kernels, MergeArgs};
+use crate::shortcuts::{Args, Shortcuts};
+use crate::{Direction, Finish, ShortLanes, Tile};
 use axiswise_dtype::DType;
 use axiswise_simd::{Isa, VECTOR_BYTES};
-
-/// Rows of adjacent elements, at any alignment.
-#[derive(Clone, Copy, Debug)]
-pub struct Rows {
-    /// The first element of the first row.
-    pub data: *const u8,
-    /// Bytes from one row to the next.
-    pub stride: isize,
-    /// Where the readable bytes end if they run on from row to row without a gap, or null.
-    pub end: *const u8,
-}
-
-impl Rows {
-    /// No rows: the mask of a tile whose elements are all present.
-    pub const NONE: Rows = Rows { data: std::ptr::null(), stride: 0, end: std::ptr::null() };
-
-    /// `rows` rows of `row_bytes` each.
-    #[inline(always)]
-    pub fn new(data: *const u8, stride: isize, rows: usize, row_bytes: usize) -> Rows {
-        let gapless = stride == row_bytes as isize;
-        let end = if gapless { data.wrapping_add(rows * row_bytes) } else { std::ptr::null() };
-        Rows { data, stride, end }
-    }
-}
-
-/// Memory that will be read soon, and need not be valid.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Ahead {
-    /// Its start.
-    pub data: *const u8,
-    /// Its size.
-    pub bytes: usize,
-}
-
-/// Which of a tile's axes are reduced.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    /// Each column has a result.
-    Down,
-    /// Each row has a result.
-    Along,
-    /// The tile has one result.
-    Whole,
-}
-
-/// Elements for the states to take in. It has at least one.
-#[derive(Clone, Copy, Debug)]
-pub struct Tile {
-    /// The number of rows.
-    pub rows: usize,
-    /// Elements in each row.
-    pub columns: usize,
-    /// Elements of the reducer's input dtype.
-    pub values: Rows,
-    /// One byte for each element, zero where it is absent, or [`Rows::NONE`].
-    pub mask: Rows,
-    /// Which axes are reduced.
-    pub direction: Direction,
-    /// The first column's or row's states, aligned to 64 bytes.
-    pub states: *mut u8,
-    /// Whether the states hold nothing yet, and are to be overwritten.
-    pub fresh: bool,
-    /// Whether every value is known to be finite, so that none need be skipped.
-    pub finite: bool,
-    /// What to prefetch, bit by bit, on the way.
-    pub ahead: Ahead,
-    /// The first element's logical index.
-    pub index: i64,
-    /// How the index grows from row to row and from column to column. Neither is negative.
-    pub index_strides: [i64; 2],
-}
-
-impl Tile {
-    /// A tile without a mask or indices, for fresh states.
-    #[inline(always)]
-    pub fn new(
-        [rows, columns]: [usize; 2],
-        values: Rows,
-        direction: Direction,
-        states: *mut u8,
-    ) -> Tile {
-        let (mask, index_strides) = (Rows::NONE, [0; 2]);
-        Tile {
-            rows,
-            columns,
-            values,
-            mask,
-            direction,
-            states,
-            fresh: true,
-            finite: false,
-            ahead: Ahead::default(),
-            index: 0,
-            index_strides,
-        }
-    }
-}
-
-/// States to turn into results.
-#[derive(Clone, Copy, Debug)]
-pub struct Finish {
-    /// One lane for each result.
-    pub states: *const u8,
-    /// The number of results.
-    pub count: usize,
-    /// Takes `count` adjacent elements of the reducer's output dtype, at any alignment.
-    pub target: *mut u8,
-    /// What a mean divides by, unless there are `lengths`.
-    pub length: f64,
-    /// A divisor for each mean, or null.
-    pub lengths: *const f64,
-    /// What a variance takes off its divisor.
-    pub correction: f64,
-}
-
-impl Finish {
-    /// For one result that needs no length.
-    #[inline(always)]
-    pub fn one(states: *const u8, target: *mut u8) -> Finish {
-        Finish { states, count: 1, target, length: 1.0, lengths: std::ptr::null(), correction: 0.0 }
-    }
-}
 
 /// What tells apart the reductions that share a kernel.
 #[derive(Clone, Copy, Debug, Default)]
@@ -146,6 +26,8 @@ pub struct Settings {
     pub ignores_finite: bool,
     /// Whether a total is divided by the length.
     pub divides: bool,
+    /// Whether the states count their elements, and so know that length.
+    pub counts: bool,
     /// Whether the result is a square root.
     pub roots: bool,
     /// How a total is written.
@@ -166,6 +48,7 @@ pub enum Form {
 #[derive(Clone, Copy)]
 pub struct Reducer {
     pub(crate) kernels: &'static Kernels,
+    pub(crate) shortcuts: Option<&'static Shortcuts>,
     pub(crate) settings: Settings,
     /// The dtype of a tile's values.
     pub input: DType,
@@ -178,6 +61,18 @@ impl Reducer {
     #[inline]
     pub fn lanes(&self) -> usize {
         self.kernels.parts << self.kernels.state.lanes_log2
+    }
+
+    /// The vectors that a row of this many elements fills.
+    #[inline]
+    pub fn vectors(&self, columns: usize) -> usize {
+        (columns + self.lanes() - 1) >> self.lanes().trailing_zeros()
+    }
+
+    /// About how long one vector takes, in picoseconds.
+    #[inline]
+    pub fn picos(&self) -> usize {
+        self.kernels.picos
     }
 
     /// Bytes of state for this many columns, or for as many folded rows.
@@ -205,13 +100,39 @@ impl Reducer {
     /// The same arithmetic on floats, with its results left in `f64`.
     pub fn unrounded(mut self) -> Reducer {
         (self.output, self.settings.form) = (self.output.promote(DType::F64), Form::Double);
-        self
+        Reducer { shortcuts: None, ..self }
     }
 
     /// Whether `finish` reads a length.
     #[inline]
     pub fn divides(&self) -> bool {
-        self.settings.divides
+        self.settings.divides && !self.settings.counts
+    }
+
+    /// Whether lanes are short enough for [`shortcut`](Self::shortcut): those down this many rows,
+    /// or those along this many columns in each of the `layers`.
+    #[inline(always)]
+    pub fn has_shortcut(&self, direction: Direction, length: usize, layers: usize) -> bool {
+        self.shortcuts.is_some_and(|shortcuts| match direction {
+            Direction::Down => length <= shortcuts.longest[0] && layers == 1,
+            _ => {
+                ((length.saturating_sub(1) >> shortcuts.lanes_log2) + 1) * layers
+                    <= shortcuts.longest[1]
+            }
+        })
+    }
+
+    /// Writes the results of whole lanes. It may instead give up part of the way, and say `false`.
+    ///
+    /// # Safety
+    /// The CPU has `isa`, the lanes are readable, and they [have a shortcut](Self::has_shortcut).
+    #[inline(always)]
+    pub unsafe fn shortcut(&self, isa: Isa, lanes: &ShortLanes) -> bool {
+        let args = Args { lanes, settings: &self.settings, gave_up: false.into() };
+        let Some(Shortcuts { down, along, .. }) = self.shortcuts else { return false };
+        // SAFETY: the caller's promise.
+        unsafe { if lanes.direction == Direction::Down { down } else { along }.call(isa, &args) };
+        !args.gave_up.get()
     }
 
     /// Feeds a tile to its states.

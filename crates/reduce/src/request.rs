@@ -64,3 +64,11 @@ pub struct Request {
     /// The most elements that one result may cover.
     pub length: usize,
 }
+
+impl Request {
+    /// Counts the elements that this one does not skip, for results of dtype `result`.
+    #[inline]
+    pub fn counting(self, result: DType) -> Request {
+        Request { statistic: Statistic::Count(Class::Present), result, ..self }
+    }
+}

@@ -2,14 +2,14 @@
 #![allow(unsafe_code)]
 
 use super::call::{Frame, Wanted};
-use super::deliver::{Place, write_results};
 use super::initial::{Initial, with_initial};
 use super::over::Axes;
+use super::place::Place;
 use super::table::{export_states, import_states, word};
 use super::{Over, Reduction, Target};
 use crate::tensor::{Dims, Layout};
 use crate::{Binary, Context, DType, Error, Order, Result, Tensor, TensorRef};
-use axiswise_reduce::{Class, Finish, Request, Skip, Statistic};
+use axiswise_reduce::{Finish, Request, Skip};
 
 /// The results whose states are worked on at a time.
 const BLOCK: usize = 256;
@@ -115,11 +115,7 @@ impl Accumulator<'_> {
             _ => wanted[0].reducer.divides(),
         };
         if counted {
-            let request = Request {
-                statistic: Statistic::Count(Class::Present),
-                result: DType::U64,
-                ..request
-            };
+            let request = request.counting(DType::U64);
             wanted.push(Wanted {
                 request,
                 reducer: request.reducer(),
@@ -271,12 +267,8 @@ impl Accumulator<'_> {
                     correction: self.over.correction,
                 };
                 let size = dtype.size() as isize;
-                write_results(
-                    context.isa(),
-                    &reducer,
-                    finish,
-                    Place::new(&out, (block * BLOCK) as isize * size, size),
-                );
+                let place = Place::new(&out, (block * BLOCK) as isize * size, size);
+                place.finish(context.isa(), &reducer, finish);
             }
             Ok(out)
         }

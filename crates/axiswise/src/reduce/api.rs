@@ -150,8 +150,17 @@ impl Context {
                 return frame.write_all(self, &[Wanted { request, reducer, target }]);
             }
             let over = frame.over.dtype(request.result);
-            let x = distinct.as_deref().unwrap_or(frame.x);
-            self.convert_into(op.name(), &self.reduce_together(&[op], x, &over)?[0], false, out)
+            match distinct {
+                Some(x) => {
+                    self.convert_into(op.name(), &*self.reduce_new(op, &x, &over)?, false, out)
+                }
+                None => self.convert_into(
+                    op.name(),
+                    &self.reduce_together(&[op], frame.x, &over)?[0],
+                    false,
+                    out,
+                ),
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use super::{Job, Over, Reduction, Sink, Target};
 use crate::plan::memory_order;
 use crate::tensor::{Dims, Layout};
 use crate::{Context, DType, Error, Result, Tensor, TensorRef, View};
-use axiswise_reduce::{Class, Reducer, Request, Skip, Statistic};
+use axiswise_reduce::{Reducer, Request, Skip, Statistic};
 use smallvec::SmallVec;
 
 /// A tensor, with the axes and the mask that it is reduced under.
@@ -148,19 +148,13 @@ impl<'a> Frame<'a> {
                 && partial
                 && counting.replace(request.skip) != Some(request.skip)
             {
-                let statistic = Statistic::Count(Class::Present);
-                add(
-                    Request { statistic, result: DType::F64, ..request }.reducer(),
-                    Target::Lengths,
-                    None,
-                );
+                add(request.counting(DType::F64).reducer(), Target::Lengths, None);
             }
             add(reducer, target, initial.map(|initial| Initial::new(request, initial)));
         }
         let screened = wanted.iter().find(|wanted| wanted.request.skip == Skip::NonFinite);
         let screen = screened.map(|wanted| {
-            let statistic = Statistic::Count(Class::Present);
-            let counter = Request { statistic, result: DType::I64, ..wanted.request }.reducer();
+            let counter = wanted.request.counting(DType::I64).reducer();
             (counter, views.slot(self.x, counter.input))
         });
         let statistics = || wanted.iter().map(|wanted| wanted.request.statistic);

@@ -1,57 +1,77 @@
-//! From complete states to results in their targets.
+//! From complete states, or from short lanes at once, to results in their targets.
 #![allow(unsafe_code)]
 
 use super::table::export_states;
-use super::worker::{Block, Worker};
-use super::{Sink, Target};
-use crate::{DType, Isa, TensorRef, plan::Stage};
-use axiswise_cast::copy_kernel;
-use axiswise_reduce::{Finish, Reducer};
-use axiswise_span::{Input, Span};
+use super::{Sink, Target, place::Place, tiling::Plane, worker::Worker};
+use crate::TensorRef;
+use axiswise_reduce::{Direction, Finish, ShortLanes};
 
 impl Worker<'_> {
-    /// Writes the block's results, given its complete states.
-    pub unsafe fn deliver(&self, block: &Block) {
-        let (isa, count, mut lengths) = (self.isa, block.results, std::ptr::null());
-        let targets = self.job.source.operands().len()..;
-        for ((sink, &states), operand) in self.job.sinks.iter().zip(&self.states).zip(targets) {
+    /// Where the block's results go in the target of sink number `sink`.
+    #[inline(always)]
+    fn place_in(&self, out: &TensorRef, sink: usize) -> Place {
+        let operand = self.base.len() - 1 - self.job.sinks.len() + sink;
+        let stride = self.schedule.plane.results.strides[operand];
+        Place { stream: self.schedule.stream, ..Place::new(out, self.base[operand], stride) }
+    }
+
+    /// Writes the results of a block that is one tile of short lanes, unless the kernel gives up.
+    #[inline(always)]
+    pub unsafe fn take_shortcut(&mut self) -> bool {
+        let Sink { ref reducer, slot, target, correction, .. } = self.job.sinks[0];
+        let Some(out) = target.tensor() else { return false };
+        let Plane { direction, rows, columns, .. } = self.schedule.plane;
+        let [rows, columns] = match direction {
+            Direction::Down => [rows.extent, self.results],
+            _ => [self.results, columns.extent],
+        };
+        self.place([0, 0]);
+        // SAFETY: the block is one tile, and the spare and the target hold its results.
+        unsafe {
+            self.fetch([rows, columns]);
+            let (isa, values, layers) = (self.isa, self.slots[slot], (1, 0));
+            self.place_in(out, 0).fill(isa, (reducer.output, self.results), self.spare, |target| {
+                let lanes =
+                    ShortLanes { rows, columns, values, direction, layers, target, correction };
+                reducer.shortcut(isa, &lanes)
+            })
+        }
+    }
+
+    /// Writes the block's results, given the states of all its elements.
+    pub unsafe fn deliver(&self, states: *mut u8) {
+        let (isa, count, mut lengths) = (self.isa, self.results, std::ptr::null());
+        for (number, (sink, states)) in self.sinks(states).enumerate() {
             let Sink { reducer, correction, .. } = sink;
             let (length, target) = (self.schedule.length as f64, self.spare);
             let finish = Finish { states, count, target, length, lengths, correction: *correction };
-            let stride = self.schedule.kept_axis().map_or(0, |axis| axis.strides[operand]);
-            let place = |out| Place::new(out, block.offsets[operand], stride);
             // SAFETY: the spare and the lengths hold a block, and the targets have its results.
             unsafe {
-                self.complete(sink, states, count);
+                self.complete(sink, states);
                 match sink.target {
-                    Target::Results(out) => write_results(
-                        isa,
-                        reducer,
-                        finish,
-                        Place { stream: self.schedule.stream, ..place(out) },
-                    ),
+                    Target::Results(out) => self.place_in(out, number).finish(isa, reducer, finish),
                     Target::Lengths => {
                         reducer.finish(isa, &Finish { target: self.lengths.cast(), ..finish });
                         lengths = self.lengths;
                     }
                     Target::States(table) => {
-                        export_states(reducer, states, count, place(table).data, stride)
+                        let Place { data, stride, .. } = self.place_in(table, number);
+                        export_states(reducer, states, count, data, stride)
                     }
                 }
             }
         }
     }
 
-    /// Adds the repeats, by doubling, and the initial value.
-    unsafe fn complete(
-        &self,
-        Sink { reducer, initial, .. }: &Sink<'_>,
-        states: *mut u8,
-        count: usize,
-    ) {
-        let (isa, repeats) = (self.isa, self.schedule.repeats);
-        // SAFETY: the spare holds a block's states, or an element for each result.
+    /// Merges each result's columns, and adds the repeats, by doubling, and the initial value.
+    #[inline(always)]
+    unsafe fn complete(&self, Sink { reducer, initial, .. }: &Sink<'_>, states: *mut u8) {
+        let (isa, count, repeats) = (self.isa, self.results, self.schedule.repeats);
+        // SAFETY: the spare is as large as each of these needs.
         unsafe {
+            if self.schedule.plane.copies.count() > 1 {
+                reducer.merge_copies(isa, states, count, self.schedule.plane.copies, self.spare);
+            }
             if repeats > 1 {
                 self.spare.copy_from_nonoverlapping(states, reducer.column_bytes(count));
                 for bit in (0..repeats.ilog2()).rev() {
@@ -64,52 +84,6 @@ impl Worker<'_> {
             if let Some(initial) = initial {
                 initial.add_to(isa, states, count, self.spare);
             }
-        }
-    }
-}
-
-/// Where neighbouring results go.
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub data: *mut u8,
-    pub stride: isize,
-    pub dtype: DType,
-    pub swapped: bool,
-    /// Whether they should bypass the caches. The thread must then fence its stores.
-    pub stream: bool,
-}
-
-impl Place {
-    pub fn new(tensor: &TensorRef, offset: isize, stride: isize) -> Place {
-        let TensorRef { data, dtype, swapped, .. } = *tensor;
-        Place { data: data.wrapping_offset(offset), stride, dtype, swapped, stream: false }
-    }
-}
-
-/// Finishes results into `out`, by way of `finish.target` if they need staging.
-///
-/// # Safety
-/// As for [`Reducer::finish`], and `out` is writable for as many results.
-#[inline(always)]
-pub(super) unsafe fn write_results(isa: Isa, reducer: &Reducer, finish: Finish, out: Place) {
-    let size = out.dtype.size() as isize;
-    let stride = if finish.count == 1 { size } else { out.stride };
-    let plain = stride == size && out.dtype == reducer.output && !out.swapped;
-    // SAFETY: the caller's promise.
-    unsafe {
-        reducer.finish(
-            isa,
-            &Finish {
-                target: if plain && !out.stream { out.data } else { finish.target },
-                ..finish
-            },
-        );
-        if !plain {
-            let stage = Stage::new(reducer.output, out.swapped, out.dtype).streaming(out.stream);
-            stage.scatter(isa, finish.target, 0, 1, finish.count, out.data, [0, stride]);
-        } else if out.stream {
-            let span = Span::row(finish.count, out.data, [Input::row(finish.target); 3]);
-            copy_kernel(out.dtype).call(isa, &Span { stream: true, ..span });
         }
     }
 }

@@ -2,8 +2,9 @@
 #![allow(unsafe_code)]
 
 use super::Job;
+use super::loops::with_loops;
 use super::schedule::Schedule;
-use super::worker::Worker;
+use super::worker::{Areas, Worker};
 use crate::{Context, Result, runtime::Shared};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -17,69 +18,101 @@ impl Context {
         if job.shape.iter().enumerate().filter(kept).any(|(_, &extent)| extent == 0) {
             return Ok(());
         }
-        let schedule = Schedule::new(job);
-        let (blocks, parts, schedule) = (schedule.blocks(), schedule.parts, &schedule);
-        if parts == 1 {
-            let per_task = schedule.blocks_per_task;
-            return self.run_tasks(blocks.div_ceil(per_task), schedule.nanos, |tasks| {
-                let mut worker = Worker::new(self, job, schedule)?;
-                for block in
-                    tasks.flat_map(|task| task * per_task..blocks.min((task + 1) * per_task))
-                {
-                    let block = worker.locate(block);
-                    // SAFETY: the caller's promise, and each block has its own results.
-                    unsafe {
-                        worker.accumulate(&block, 0..schedule.steps);
-                        worker.deliver(&block);
+        with_loops(job, |loops| {
+            let schedule = Schedule::new(job, loops);
+            let areas = Areas::new(job, &schedule);
+            // SAFETY: the caller's promise.
+            unsafe {
+                match schedule.parts {
+                    1 => self.reduce_blocks(job, &schedule, &areas),
+                    _ => self.reduce_parts(job, &schedule, &areas),
+                }
+            }
+        })
+    }
+
+    /// Each task has whole blocks.
+    #[inline(always)]
+    unsafe fn reduce_blocks(
+        &self,
+        job: &Job<'_>,
+        schedule: &Schedule<'_>,
+        areas: &Areas,
+    ) -> Result<()> {
+        let Schedule { blocks, blocks_per_task: per_task, nanos, .. } = *schedule;
+        let count = if per_task == 1 { blocks } else { blocks.div_ceil(per_task) };
+        self.run_tasks(count, nanos, |tasks| {
+            self.with_scratch::<{ 40 << 10 }>(areas.bytes + areas.states, |memory| {
+                // SAFETY: the caller's promise, and each block has its own results.
+                unsafe {
+                    let mut worker = Worker::new(self.isa(), job, schedule, areas, memory);
+                    let states = memory.add(areas.bytes);
+                    for task in tasks {
+                        for block in task * per_task..blocks.min((task + 1) * per_task) {
+                            worker.locate(block);
+                            if !(schedule.shortcut && worker.take_shortcut()) {
+                                worker.accumulate(states, 0..schedule.steps);
+                                worker.deliver(states);
+                            }
+                        }
                     }
                 }
                 Ok(())
-            });
-        }
+            })
+        })
+    }
 
-        let mut last = Worker::new(self, job, schedule)?;
-        let bytes =
-            job.sinks.iter().map(|sink| sink.reducer.column_bytes(schedule.block)).sum::<usize>();
-        let partials = self.buffer(blocks * parts * bytes)?;
-        // SAFETY: each task has its own part of the buffer.
-        let start = unsafe { Shared::new(partials.as_ptr()) };
-        let partial =
-            |block: usize, part: usize| start.wrapping_add((part * blocks + block) * bytes);
-        let settled = AtomicBool::new(false);
-        self.run_tasks(blocks * parts, schedule.nanos, |tasks| {
-            let mut worker = Worker::new(self, job, schedule)?;
-            for task in tasks {
-                let (part, number) = (task / blocks, task % blocks);
-                let bound =
-                    |part: usize| (schedule.steps as u128 * part as u128 / parts as u128) as usize;
-                let steps = if settled.load(Relaxed) { 0..0 } else { bound(part)..bound(part + 1) };
-                let block = worker.locate(number);
-                // SAFETY: the caller's promise.
-                unsafe {
-                    worker.accumulate(&block, steps);
-                    if blocks * schedule.block == 1 && worker.is_settled() {
-                        settled.store(true, Relaxed);
+    /// Each task has a part of a block's elements, and the caller merges the parts in their order.
+    #[inline(never)]
+    unsafe fn reduce_parts(
+        &self,
+        job: &Job<'_>,
+        schedule: &Schedule<'_>,
+        areas: &Areas,
+    ) -> Result<()> {
+        let Schedule { blocks, parts, steps, nanos, .. } = *schedule;
+        // Neighbouring cache lines travel in pairs, so two threads should not write one pair.
+        let pitch = areas.states.next_multiple_of(128);
+        self.with_scratch::<{ 16 << 10 }>(areas.bytes + blocks * parts * pitch + 64, |memory| {
+            let start = memory.wrapping_add(areas.bytes);
+            // SAFETY: each task has its own states.
+            let start = unsafe { Shared::new(start.wrapping_add(start.addr() & 64)) };
+            let partial = |task: usize| start.wrapping_add(task * pitch);
+            let (settled, each, extra) = (AtomicBool::new(false), steps / parts, steps % parts);
+            let bound = move |part: usize| each * part + part.min(extra);
+            self.run_tasks(blocks * parts, nanos, |tasks| {
+                self.with_scratch::<{ 20 << 10 }>(areas.bytes, |memory| {
+                    // SAFETY: the caller's promise.
+                    unsafe {
+                        let mut worker = Worker::new(self.isa(), job, schedule, areas, memory);
+                        for task in tasks {
+                            let (part, block) = (task / blocks, task % blocks);
+                            let may_settle =
+                                job.settled_by.is_some() && blocks * schedule.block == 1;
+                            let skipped = may_settle && settled.load(Relaxed);
+                            worker.locate(block);
+                            let steps = if skipped { 0..0 } else { bound(part)..bound(part + 1) };
+                            worker.accumulate(partial(task), steps);
+                            if may_settle && worker.is_settled(partial(task)) {
+                                settled.store(true, Relaxed);
+                            }
+                        }
                     }
-                    worker.each_partial(partial(number, part), |reducer, own, saved| {
-                        saved.copy_from_nonoverlapping(own, reducer.column_bytes(block.results))
+                    Ok(())
+                })
+            })?;
+            // SAFETY: every task has left its states.
+            unsafe {
+                let mut worker = Worker::new(self.isa(), job, schedule, areas, memory);
+                for block in 0..blocks {
+                    worker.locate(block);
+                    (1..parts).for_each(|part| {
+                        worker.merge(partial(block), partial(part * blocks + block))
                     });
+                    worker.deliver(partial(block));
                 }
             }
             Ok(())
-        })?;
-        for number in 0..blocks {
-            let (block, isa) = (last.locate(number), self.isa());
-            // SAFETY: every task has saved its states.
-            unsafe {
-                last.accumulate(&block, 0..0);
-                for part in 0..parts {
-                    last.each_partial(partial(number, part), |reducer, own, saved| {
-                        reducer.merge(isa, own, saved, block.results)
-                    });
-                }
-                last.deliver(&block);
-            }
-        }
-        Ok(())
+        })
     }
 }

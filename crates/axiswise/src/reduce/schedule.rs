@@ -3,210 +3,296 @@
 //! All of it follows from the layout alone, so results have the same bits on any CPU and any
 //! number of threads.
 
-use super::loops::{Axis, choose_tile, plan_loops};
-use super::{Demand, Job};
-use crate::plan::LoopNest;
-use axiswise_reduce::{Ahead, Direction};
+use super::loops::{Loop, Loops, visits};
+use super::tiling::Plane;
+use super::{Demand, Job, Sink, Target};
+use crate::plan::exceeds_cache;
+use axiswise_reduce::{Ahead, Direction, Reducer};
 
 /// The input in one tile that is read where it lies, by one sink. It grows with the job, as long
 /// as there are tiles enough to share.
-const DIRECT_TILE_BYTES: [usize; 2] = [32 << 10, 256 << 10];
+const DIRECT_TILE_BYTES: [usize; 2] = [64 << 10, 256 << 10];
 /// The input in a tile that is staged or read again, which must stay in the first cache.
 const STAGED_TILE_BYTES: usize = 16 << 10;
-/// The rows that are walked side by side when each column has a result.
-const ROWS_DOWN: usize = 16;
+/// The rows that are walked side by side when each column has a result. Prefetchers follow only so
+/// many that are far apart.
+const BAND: usize = 16;
+const NEAR_BYTES: usize = 512;
 /// The input in each of those rows, and the most state for all sinks.
 const RUN_BYTES: usize = 8 << 10;
 const STATE_BYTES: usize = 24 << 10;
-/// The least input that is worth a part of its own, and the most state that parts may leave.
-const PART_BYTES: usize = 48 << 10;
-const PARTIAL_BYTES: usize = 512 << 10;
-/// Blocks are split into parts until there are this many tasks.
+/// The least work that is worth a task of its own, and the most tasks that parts should make.
+const TASK_NANOS: usize = 800;
 const TASKS: usize = 64;
+/// A part reads this many times its states, and all parts leave no more than so many bytes.
+const INPUT_PER_STATE: usize = 48;
+const PARTIAL_BYTES: usize = 512 << 10;
 /// Input beyond this is prefetched.
 const DISTANT_BYTES: usize = 14 << 20;
-/// How far a walk along memory prefetches.
-const AHEAD_BYTES: usize = 4 << 10;
-/// The time of one vector of input, and of one row's or vector's states.
-const PICOS_PER_STEP: usize = 600;
-const PICOS_PER_GROUP: usize = 2_500;
+/// The time of one row's or one vector of columns' states.
+const PICOS_PER_GROUP: usize = 2_000;
 
-/// The operands are the source's, then each sink's target, then the logical index.
-pub(super) struct Schedule {
-    pub direction: Direction,
-    pub rows: Axis,
-    pub columns: Axis,
-    /// The loops around the tile's two.
-    pub kept: LoopNest,
-    pub reduced: LoopNest,
-    /// The most results in a block.
+pub(super) struct Schedule<'a> {
+    pub plane: Plane<'a>,
+    /// The loops around the plane's, and where each operand starts.
+    pub kept: &'a [Loop<'a>],
+    pub reduced: &'a [Loop<'a>],
+    pub origin: &'a [isize],
+    /// The most rows and columns of a tile.
+    pub tile: [usize; 2],
+    /// The most rows that are walked side by side.
+    pub band: usize,
+    /// The most results in a block, the blocks of a plane, and all blocks.
     pub block: usize,
+    pub blocks_across: usize,
+    pub blocks: usize,
+    /// The chunks of the plane's reduced rows, and of its reduced columns.
+    pub chunks: [usize; 2],
     /// The steps that make up a block: one for each chunk of the reduced loops.
     pub steps: usize,
     pub parts: usize,
     pub blocks_per_task: usize,
-    /// How often each element counts, because of reduced axes along which nothing moves.
     pub repeats: usize,
-    /// The elements in each result.
     pub length: usize,
     pub demand: Demand,
     pub nanos: usize,
-    /// Whether the input comes from beyond a core's own caches.
+    /// Whether each block is one tile, for which the only sink has a shortcut.
+    pub shortcut: bool,
+    /// Whether the input comes from beyond the caches.
     distant: bool,
     /// Whether the results are too many to stay in any cache.
     pub stream: bool,
 }
 
-impl Schedule {
-    /// For a job with at least one result.
+/// Cuts `extent` into at least `chunks` equal ones, which are a multiple of `unit`, a power of
+/// two. It gives their length and their number.
+#[inline(always)]
+fn cut(extent: usize, chunks: usize, unit: usize) -> (usize, usize) {
+    if chunks <= 1 || extent <= unit {
+        return (extent, 1);
+    }
+    let chunk = (extent.div_ceil(chunks) + unit - 1) & !(unit - 1);
+    (chunk, extent.div_ceil(chunk))
+}
+
+/// The chunks of about `most` that `extent` needs. An even number suits more machines.
+#[inline(always)]
+fn needed(extent: usize, most: usize) -> usize {
+    if extent <= most { 1 } else { (extent.div_ceil(most.max(1)) + 1) & !1 }
+}
+
+impl<'a> Schedule<'a> {
     #[inline(always)]
-    pub fn new(job: &Job<'_>) -> Schedule {
-        let (mut kept, mut reduced, repeats, length) = plan_loops(job);
-        let (direction, rows, columns) = choose_tile(&mut kept, &mut reduced);
-        let demand = job.source.demand(&columns.strides);
+    pub fn new<'b: 'a>(job: &Job<'_>, mut loops: Loops<'a, 'b>) -> Schedule<'a> {
+        let plane = Plane::take(job, &mut loops);
+        let Loops { kept, reduced, origin, repeats, length, .. } = loops;
+        let results = visits(kept) * plane.results.extent;
+        let read = if repeats > 1 { length / repeats } else { length };
+        let elements = results.saturating_mul(read.max(1));
+        let read_size = job.source.operands().first().map_or(0, |first| first.dtype.size());
         let mut schedule = Schedule {
-            direction,
-            rows,
-            columns,
+            demand: job.source.demand(plane.columns.strides),
+            plane,
             kept,
             reduced,
+            origin,
+            tile: [1; 2],
+            band: usize::MAX,
             block: 1,
+            blocks_across: 1,
+            blocks: 1,
+            chunks: [1; 2],
             steps: 0,
             parts: 1,
             blocks_per_task: 1,
             repeats,
             length,
-            demand,
             nanos: 0,
-            distant: false,
-            stream: false,
+            shortcut: false,
+            distant: elements.saturating_mul(read_size) > DISTANT_BYTES,
+            stream: exceeds_cache(results.saturating_mul(3 * job.sinks[0].reducer.output.size())),
         };
-        let size = job.sinks.iter().map(|sink| sink.reducer.input.size()).max().unwrap_or(1);
-        schedule.cut_tiles(job, size);
-        schedule.share_out(job, size);
+        schedule.shortcut = schedule.has_shortcut(job.sinks);
+        schedule.nanos = schedule.estimate(job.sinks, elements);
+        schedule.cut_up(job.sinks, elements, read);
         schedule
     }
 
-    /// The tile's kept loop, if it has one.
-    pub fn kept_axis(&self) -> Option<&Axis> {
-        match self.direction {
-            Direction::Down => Some(&self.columns),
-            Direction::Along => Some(&self.rows),
-            Direction::Whole => None,
+    /// The bytes of one sink's states for a block.
+    #[inline(always)]
+    pub fn state_bytes(&self, reducer: &Reducer) -> usize {
+        match self.plane.direction {
+            Direction::Down => reducer.column_bytes(self.block * self.plane.copies.count()),
+            _ => reducer.row_bytes(self.block),
         }
     }
 
-    /// The blocks that cover the tile's kept loop.
-    pub fn blocks_across(&self) -> usize {
-        self.kept_axis().map_or(1, |axis| axis.extent.div_ceil(self.block))
-    }
-
-    pub fn blocks(&self) -> usize {
-        self.kept.len() * self.blocks_across()
-    }
-
-    /// The chunks of the tile's reduced rows, and of its reduced columns.
-    pub fn chunks(&self) -> [usize; 2] {
-        match self.direction {
-            Direction::Down => [self.rows.chunks(), 1],
-            Direction::Along => [1, self.columns.chunks()],
-            Direction::Whole => [self.rows.chunks(), self.columns.chunks()],
-        }
-    }
-
-    /// The memory to prefetch during a tile that is one stretch of its first operand. The next
-    /// tile most likely follows it.
+    /// The memory to prefetch during a staged tile that is one stretch of its first operand. The
+    /// next tile most likely follows it.
+    #[inline(always)]
     pub fn ahead(&self, start: *const u8, [rows, columns]: [usize; 2]) -> Ahead {
-        let (down, across) = (self.rows.strides[0], self.columns.strides[0]);
+        let (down, across) = (self.plane.rows.strides[0], self.plane.columns.strides[0]);
         let (height, width) = (rows as isize * down, columns as isize * across.abs());
-        let bytes = match self.distant {
+        let bytes = match self.distant && self.demand.staged {
             true if rows == 1 => width,
             true if down == width => height,
             true if across == height => width,
-            _ => 0,
+            _ => return Ahead::default(),
         } as usize;
-        if bytes > 64 * rows * columns {
-            return Ahead::default();
+        match bytes > 64 * rows * columns {
+            true => Ahead::default(),
+            false => Ahead { data: start.wrapping_add(bytes.min(32 << 10)), bytes },
         }
-        let walks_along = !self.demand.staged && self.direction != Direction::Down;
-        let distance = if walks_along { AHEAD_BYTES } else { bytes.min(DIRECT_TILE_BYTES[0]) };
-        Ahead { data: start.wrapping_add(distance), bytes }
     }
 
-    fn cut_tiles(&mut self, job: &Job<'_>, size: usize) {
-        let small = self.demand.staged || job.sinks.len() > 1;
-        let len = self.kept.len() * self.reduced.len() * self.rows.extent * self.columns.extent;
-        let direct = (len / 32).clamp(DIRECT_TILE_BYTES[0] / size, DIRECT_TILE_BYTES[1] / size);
-        let mut capacity = if small { STAGED_TILE_BYTES / size } else { direct };
-        if self.demand.staged {
-            // A long program's registers must fit the second cache.
-            capacity = capacity.min((256 << 10) / self.demand.scratch.max(1)).max(1024);
+    /// How far beyond each vector of a tile to prefetch.
+    #[inline(always)]
+    pub fn lead(&self) -> isize {
+        let down = self.plane.rows.strides[0];
+        match self.plane.direction {
+            _ if self.demand.staged => 0,
+            Direction::Down if down.unsigned_abs() <= NEAR_BYTES => 64 * down,
+            Direction::Down => 128,
+            _ => 4 << 10,
         }
-        let (rows, columns) = (&mut self.rows, &mut self.columns);
-        let sinks = job.sinks.iter();
-        if self.direction == Direction::Down {
-            let state: usize = sinks.map(|sink| sink.reducer.column_bytes(64)).sum();
-            let run = if rows.extent < ROWS_DOWN { RUN_BYTES / 2 } else { RUN_BYTES };
-            columns.cut((run / size).min(STATE_BYTES / state * 64), 64);
-            self.block = columns.chunk;
-            // Prefetchers follow only so many rows that are far apart.
-            if rows.strides[0].unsigned_abs() > 512 {
-                capacity = capacity.min(DIRECT_TILE_BYTES[0] / size);
-            }
-            rows.cut(capacity / self.block, ROWS_DOWN);
-            if small {
-                columns.chunk = self.block.min((capacity / rows.chunk).max(64) / 64 * 64);
-            }
-        } else {
-            // A transposing stage needs several rows at once.
-            let crosses = rows.strides[0].unsigned_abs() < columns.strides[0].unsigned_abs();
-            let together = if crosses { rows.extent.min(16) } else { 1 };
-            columns.cut(capacity / together, 64);
-            let mut most = (capacity / columns.chunk).max(together);
-            if self.direction == Direction::Along {
-                let state: usize = sinks.map(|sink| sink.reducer.row_bytes(2) / 2).sum();
-                most = most.min(STATE_BYTES / state);
-            }
-            rows.cut(most, if most >= 32 { 16 } else { 1 });
-            self.block = if self.direction == Direction::Along { rows.chunk } else { 1 };
-        }
-        let [row_chunks, column_chunks] = self.chunks();
-        let visits = if self.length == 0 { 0 } else { self.reduced.len() };
-        self.steps = visits * row_chunks * column_chunks;
     }
 
-    fn share_out(&mut self, job: &Job<'_>, size: usize) {
-        let (blocks, read) = (self.blocks(), self.length / self.repeats);
-        let block_bytes = read.saturating_mul(self.block * size);
-        let state: usize = job.sinks.iter().map(|sink| sink.reducer.column_bytes(self.block)).sum();
-        if blocks < TASKS / 4 {
-            let worthwhile = block_bytes / PART_BYTES.max(16 * state);
-            let affordable = PARTIAL_BYTES / (blocks * state);
-            self.parts = (TASKS / blocks).min(worthwhile).min(affordable).min(self.steps).max(1);
-            // An even number of tasks suits more machines.
-            self.parts -= usize::from(self.parts > 2 && self.parts * blocks % 2 == 1);
-        }
-        self.blocks_per_task = (STAGED_TILE_BYTES / block_bytes.max(64)).max(1);
+    #[inline(always)]
+    fn has_shortcut(&self, sinks: &[Sink<'_>]) -> bool {
+        let Plane { direction, rows, columns, copies, .. } = self.plane;
+        let [sink] = sinks else { return false };
+        let plain =
+            matches!(sink, Sink { mask: None, initial: None, target: Target::Results(_), .. });
+        let length = if direction == Direction::Down { rows.extent } else { columns.extent };
+        plain
+            && length == self.length
+            && copies.count() == 1
+            && (direction != Direction::Down || length <= BAND || !self.distant)
+            && sink.reducer.has_shortcut(direction, length, 1)
+    }
 
-        let results = self.kept.len() * self.kept_axis().map_or(1, |axis| axis.extent);
-        let elements = results.saturating_mul(read.max(1));
-        let read_size = job.source.operands().first().map_or(0, |first| first.dtype.size());
-        self.distant = elements.saturating_mul(read_size) > DISTANT_BYTES;
-        // Each result stands for at least two elements that are read.
-        let moved = results.saturating_mul(3 * job.sinks[0].reducer.output.size());
-        self.stream = crate::plan::exceeds_cache(moved);
+    /// The nanoseconds of the job on one thread.
+    #[inline(always)]
+    fn estimate(&self, sinks: &[Sink<'_>], elements: usize) -> usize {
+        let Plane { direction, rows, columns, .. } = self.plane;
+        let lines = elements / columns.extent;
         let mut picos = elements.saturating_mul(self.demand.picos);
-        for sink in job.sinks {
-            let lanes = sink.reducer.lanes();
-            let groups = match self.direction {
-                Direction::Down => elements / (lanes * self.rows.chunk),
-                _ => elements / self.columns.chunk,
+        for Sink { reducer, .. } in sinks {
+            let steps = lines.saturating_mul(reducer.vectors(columns.extent));
+            let groups = match direction {
+                Direction::Down => steps / rows.extent.min(BAND),
+                _ => lines >> u32::from(self.shortcut),
             };
-            let steps = elements / lanes.min(self.columns.chunk);
             picos = picos
-                .saturating_add(steps.saturating_mul(PICOS_PER_STEP))
+                .saturating_add(steps.saturating_mul(reducer.picos()))
                 .saturating_add(groups.saturating_mul(PICOS_PER_GROUP));
         }
-        self.nanos = picos / 1000;
+        picos / 1000
+    }
+
+    /// Chooses the blocks, the parts and the tiles, for results of `read` distinct elements.
+    #[inline(always)]
+    fn cut_up(&mut self, sinks: &[Sink<'_>], elements: usize, read: usize) {
+        let Plane { direction, rows, columns, results, copies, .. } = self.plane;
+        let sizes = sinks.iter().map(|sink| sink.reducer.input.size());
+        let shift = sizes.fold(1, usize::max).trailing_zeros();
+        let confined = self.demand.staged || sinks.len() > 1;
+        let [least, most] = DIRECT_TILE_BYTES.map(|bytes| bytes >> shift);
+        let mut capacity = (elements / 32).clamp(least, most);
+        if confined {
+            capacity = STAGED_TILE_BYTES >> shift;
+            // A long program's registers must fit the second cache.
+            if self.demand.staged && capacity * self.demand.scratch > 256 << 10 {
+                capacity = ((256 << 10) / self.demand.scratch).max(1024);
+            }
+        }
+        let tasks = ((self.nanos / TASK_NANOS).clamp(1, TASKS) + 1) & !1;
+        let fewest_blocks = if self.shortcut && self.nanos >= 2 * TASK_NANOS { 2 } else { 1 };
+
+        // The rows of a transposed tile are staged several at once.
+        let crosses = rows.strides[0].unsigned_abs() < columns.strides[0].unsigned_abs();
+        let together = if crosses { rows.extent.min(16) } else { 1 };
+        let total = |bytes: &dyn Fn(&Reducer) -> usize| -> usize {
+            sinks.iter().map(|sink| bytes(&sink.reducer)).sum()
+        };
+        let (most, unit) = match direction {
+            Direction::Whole => (1, 1),
+            Direction::Down if copies.outer > 1 => (results.extent, 1),
+            Direction::Down if copies.inner > 1 => {
+                let states = total(&|reducer| reducer.copies_bytes(copies));
+                ((2 * STATE_BYTES / states).min((RUN_BYTES >> shift) / copies.inner), 16)
+            }
+            Direction::Down => {
+                let run = match self.shortcut {
+                    true => (capacity / rows.extent).max(64),
+                    false => RUN_BYTES >> shift,
+                };
+                (run.min(STATE_BYTES / total(&|reducer| reducer.column_bytes(64)) * 64), 64)
+            }
+            Direction::Along => {
+                let fit = (capacity / columns.extent).max(together);
+                let most = fit.min(2 * STATE_BYTES / total(&|reducer| reducer.row_bytes(2)));
+                (most, if most >= 32 || self.shortcut && most >= 16 { 16 } else { 1 })
+            }
+        };
+        (self.block, self.blocks_across) =
+            cut(results.extent, needed(results.extent, most).max(fewest_blocks), unit);
+        self.blocks = visits(self.kept) * self.blocks_across;
+        let block_bytes = read.saturating_mul(self.block << shift);
+        if block_bytes < STAGED_TILE_BYTES && self.blocks > TASKS {
+            self.blocks_per_task = STAGED_TILE_BYTES / block_bytes.max(64);
+        }
+
+        if self.blocks < tasks.min(TASKS / 4) && self.nanos >= 2 * TASK_NANOS && !self.shortcut {
+            let states = total(&|reducer| self.state_bytes(reducer));
+            let worthwhile = block_bytes / (INPUT_PER_STATE * states);
+            let affordable = PARTIAL_BYTES / (self.blocks * states);
+            self.parts = tasks.div_ceil(self.blocks).min(worthwhile.max(2)).min(affordable).max(1);
+            self.parts -= usize::from(self.parts > 2 && self.parts * self.blocks % 2 == 1);
+        }
+        let around = visits(self.reduced);
+        // Each part gets as many chunks as the others, unless the outer loops have steps to spare.
+        let shared = |chunks: usize| match self.parts > 1 && around < 4 * self.parts {
+            true => chunks.next_multiple_of(self.parts),
+            false => chunks,
+        };
+        self.tile = [rows.extent, columns.extent];
+        if direction == Direction::Down {
+            self.tile[1] = self.block * copies.count();
+            if rows.strides[0].unsigned_abs() > NEAR_BYTES {
+                // Costly states are worth more rows than prefetchers like.
+                self.band = if total(&Reducer::picos) > 500 { 2 * BAND } else { BAND };
+            }
+            if !self.shortcut {
+                let chunks = shared(needed(
+                    rows.extent,
+                    (capacity / self.tile[1]).max(if confined { BAND } else { 2 * BAND }),
+                ));
+                (self.tile[0], self.chunks[0]) = cut(rows.extent, chunks, BAND);
+                if confined {
+                    self.tile[1] = self.tile[1].min((capacity / self.tile[0]).max(64) / 64 * 64);
+                }
+            }
+        } else if direction == Direction::Along {
+            let chunks =
+                if self.shortcut { 1 } else { shared(needed(columns.extent, capacity / together)) };
+            (self.tile[1], self.chunks[1]) = cut(columns.extent, chunks, 64);
+            self.tile[0] = self.block;
+        } else if rows.extent * together < columns.extent
+            && (columns.extent > capacity / together || rows.extent < self.parts)
+        {
+            let chunks = shared(needed(columns.extent, capacity / together));
+            (self.tile[1], self.chunks[1]) = cut(columns.extent, chunks, 64);
+            (self.tile[0], self.chunks[0]) = (together, rows.extent.div_ceil(together));
+        } else {
+            (self.tile[1], self.chunks[1]) =
+                cut(columns.extent, needed(columns.extent, capacity / together), 64);
+            let most = (capacity / self.tile[1]).max(together);
+            let chunks = shared(needed(rows.extent, most));
+            (self.tile[0], self.chunks[0]) =
+                cut(rows.extent, chunks, if most >= 32 { 16 } else { 1 });
+        }
+        self.steps = if self.length == 0 { 0 } else { around * self.chunks[0] * self.chunks[1] };
+        self.parts = self.parts.min(self.steps).max(1);
     }
 }

@@ -1,31 +1,70 @@
 //! One thread's part in a reduction: feeding a block's tiles to its states.
 #![allow(unsafe_code)]
 
+use super::loops::advance;
 use super::schedule::Schedule;
-use super::{Job, Sink, Window};
-use crate::{Context, Isa, Result, plan::Offsets, runtime::Buffer};
-use axiswise_reduce::{Direction, Finish, Reducer, Rows, Tile};
-use smallvec::SmallVec;
-use std::ops::Range;
+use super::tiling::Plane;
+use super::{Job, Sink, Target, Window};
+use crate::Isa;
+use axiswise_reduce::{Direction, Finish, Rows, Tile};
+use std::{ops::Range, slice};
 
-/// Neighbouring results, and where each operand is at the first.
-pub(super) struct Block {
-    pub offsets: Offsets,
-    pub results: usize,
+/// Where a worker's memory holds what, after its positions and slots.
+pub(super) struct Areas {
+    spare: usize,
+    lengths: usize,
+    staging: usize,
+    /// The size of that memory.
+    pub bytes: usize,
+    /// The size of a block's states, which lie elsewhere.
+    pub states: usize,
 }
 
-/// One thread's states and scratch.
+impl Areas {
+    #[inline(always)]
+    pub fn new(job: &Job<'_>, schedule: &Schedule<'_>) -> Areas {
+        let Schedule { block, tile: [rows, columns], .. } = *schedule;
+        let (copies, mut states, mut lengths) = (schedule.plane.copies, 0, 0);
+        let mut spare = if job.screen.is_some() { 128 } else { 0 };
+        for Sink { reducer, target, initial, .. } in job.sinks {
+            states += schedule.state_bytes(reducer);
+            spare = spare.max(block * if initial.is_some() { 16 } else { reducer.output.size() });
+            if copies.count() > 1 {
+                spare = spare.max(block * reducer.copies_bytes(copies));
+            }
+            if schedule.repeats > 1 {
+                spare = spare.max(reducer.column_bytes(block));
+            }
+            if let Target::Lengths = target {
+                lengths = block * size_of::<f64>();
+            }
+        }
+        let lists = 2 * size_of_val(schedule.origin) + job.source.slots() * size_of::<Rows>();
+        let staging = (rows * columns).next_multiple_of(64) * schedule.demand.scratch;
+        let mut end = 0;
+        let [spare, lengths, staging, bytes] = [lists, spare, lengths, staging].map(|bytes| {
+            end += bytes.next_multiple_of(64);
+            end
+        });
+        Areas { spare, lengths, staging, bytes, states }
+    }
+}
+
+/// One thread's scratch, and the block that it is at.
 pub(super) struct Worker<'a> {
     pub job: &'a Job<'a>,
-    pub schedule: &'a Schedule,
+    pub schedule: &'a Schedule<'a>,
     pub isa: Isa,
-    _memory: Buffer,
-    pub states: SmallVec<[*mut u8; 2]>,
-    /// Holds any one sink's states or results.
+    /// Where each operand is at the block's first result, and the block's results.
+    pub base: &'a mut [isize],
+    pub results: usize,
+    /// Where each operand is at the tile.
+    offsets: &'a mut [isize],
+    pub slots: &'a mut [Rows],
+    /// Holds any one sink's results, or what it takes to complete its states.
     pub spare: *mut u8,
     pub lengths: *mut f64,
     staging: *mut u8,
-    slots: SmallVec<[Rows; 3]>,
 }
 
 impl Drop for Worker<'_> {
@@ -37,155 +76,177 @@ impl Drop for Worker<'_> {
 }
 
 impl<'a> Worker<'a> {
+    /// # Safety
+    /// `memory` is aligned to a cache line, and has the areas' bytes for the worker alone.
     #[inline(always)]
-    pub fn new(context: &Context, job: &'a Job<'a>, schedule: &'a Schedule) -> Result<Self> {
-        let Schedule { block, direction, .. } = *schedule;
-        let mut used = 0;
-        let mut reserve = |bytes: usize| {
-            let start = used;
-            used += bytes.next_multiple_of(64);
-            start
-        };
-        let (mut spare, mut places) = (block * 16, SmallVec::<[usize; 2]>::new());
-        for Sink { reducer, .. } in job.sinks {
-            spare = spare.max(reducer.column_bytes(block));
-            places.push(reserve(match direction {
-                Direction::Down => reducer.column_bytes(block),
-                _ => reducer.row_bytes(block),
-            }));
+    pub unsafe fn new(
+        isa: Isa,
+        job: &'a Job<'a>,
+        schedule: &'a Schedule<'a>,
+        areas: &Areas,
+        memory: *mut u8,
+    ) -> Self {
+        let (operands, positions) = (schedule.origin.len(), memory.cast::<isize>());
+        // SAFETY: the caller's promise, and zeros are valid positions and rows.
+        unsafe {
+            memory.write_bytes(0, areas.spare);
+            Worker {
+                job,
+                schedule,
+                isa,
+                base: slice::from_raw_parts_mut(positions, operands),
+                results: 0,
+                offsets: slice::from_raw_parts_mut(positions.add(operands), operands),
+                slots: slice::from_raw_parts_mut(
+                    positions.add(2 * operands).cast(),
+                    job.source.slots(),
+                ),
+                spare: memory.add(areas.spare),
+                lengths: memory.add(areas.lengths).cast(),
+                staging: memory.add(areas.staging),
+            }
         }
-        let (spare, lengths) = (reserve(spare), reserve(block * size_of::<f64>()));
-        let elements = (schedule.rows.chunk * schedule.columns.chunk).next_multiple_of(64);
-        let staging = reserve(elements * schedule.demand.scratch);
-        let memory = context.buffer(used)?;
-        let at = |offset: usize| memory.as_ptr().wrapping_add(offset);
-        Ok(Worker {
-            job,
-            schedule,
-            isa: context.isa(),
-            states: places.into_iter().map(at).collect(),
-            spare: at(spare),
-            lengths: at(lengths).cast(),
-            staging: at(staging),
-            slots: SmallVec::from_elem(Rows::NONE, job.source.slots()),
-            _memory: memory,
+    }
+
+    /// Moves to a block.
+    #[inline(always)]
+    pub fn locate(&mut self, number: usize) {
+        let Schedule { kept, origin, block, blocks_across: across, .. } = *self.schedule;
+        let (visit, number) =
+            if number < across { (0, number) } else { (number / across, number % across) };
+        let results = self.schedule.plane.results;
+        for ((base, start), stride) in self.base.iter_mut().zip(origin).zip(results.strides) {
+            *base = start + (number * block) as isize * stride;
+        }
+        advance(kept, self.base, visit);
+        self.results = block.min(results.extent - number * block);
+    }
+
+    /// Each sink, and its place among a block's `states`.
+    #[inline(always)]
+    pub fn sinks(
+        &self,
+        mut states: *mut u8,
+    ) -> impl Iterator<Item = (&'a Sink<'a>, *mut u8)> + use<'a> {
+        let schedule = self.schedule;
+        self.job.sinks.iter().map(move |sink| {
+            let own = states;
+            states = states.wrapping_add(schedule.state_bytes(&sink.reducer));
+            (sink, own)
         })
     }
 
+    /// The columns of the block's states, once they are folded.
     #[inline(always)]
-    pub fn locate(&self, number: usize) -> Block {
-        let (schedule, across) = (self.schedule, self.schedule.blocks_across());
-        let mut offsets = schedule.kept.offsets(number / across);
-        let Some(axis) = schedule.kept_axis() else { return Block { offsets, results: 1 } };
-        let first = number % across * schedule.block;
-        for (offset, stride) in offsets.iter_mut().zip(&axis.strides) {
-            *offset += first as isize * stride;
-        }
-        Block { offsets, results: schedule.block.min(axis.extent - first) }
+    fn width(&self) -> usize {
+        self.results * self.schedule.plane.copies.count()
     }
 
-    /// Leaves the states of these steps of the block, with one lane for each result.
-    pub unsafe fn accumulate(&mut self, block: &Block, steps: Range<usize>) {
-        let Schedule { direction, ref rows, ref columns, ref reduced, .. } = *self.schedule;
-        let [row_chunks, column_chunks] = self.schedule.chunks();
-        let per_visit = row_chunks * column_chunks;
-        let (mut visit, mut row, mut column) = (0, 0, 0);
-        if steps.start > 0 {
-            let chunk = steps.start % per_visit;
-            (visit, row, column) =
-                (steps.start / per_visit, chunk / column_chunks, chunk % column_chunks);
+    /// Leaves the states of these steps of the block, as columns.
+    pub unsafe fn accumulate(&mut self, states: *mut u8, steps: Range<usize>) {
+        let Schedule { ref plane, reduced, tile, chunks, .. } = *self.schedule;
+        let Plane { direction, rows, columns, tail, .. } = *plane;
+        let (mut visit, mut row, mut column) = (0, 0, steps.start);
+        if column >= chunks[1] {
+            (row, column) = (column / chunks[1], column % chunks[1]);
+            (visit, row) = (row / chunks[0], row % chunks[0]);
         }
-        let mut position = Offsets::from_slice(&block.offsets);
-        let (offsets, origin) = (&mut position[..], reduced.origin());
-        let (base, row_strides, column_strides) =
-            (&block.offsets[..], &rows.strides[..], &columns.strides[..]);
         for step in steps.clone() {
-            let (top, left) = (row * rows.chunk, column * columns.chunk);
-            for (operand, offset) in offsets.iter_mut().enumerate() {
-                *offset = base[operand]
-                    + origin[operand]
-                    + top as isize * row_strides[operand]
-                    + left as isize * column_strides[operand];
+            let (top, left) = (row * tile[0], column * tile[1]);
+            let mut extents = [tile[0].min(rows.extent - top), tile[1].min(columns.extent - left)];
+            match direction {
+                Direction::Down => extents[1] = self.width(),
+                Direction::Along => extents[0] = self.results,
+                Direction::Whole => {}
             }
-            reduced.advance(offsets, visit);
+            let mut corner = [top, left];
+            let mut last = tail == 0 || row + 1 < chunks[0];
+            loop {
+                let mut first = 0;
+                while first < extents[1] {
+                    self.place([corner[0], corner[1] + first]);
+                    advance(reduced, self.offsets, visit);
+                    let (width, fresh) = (tile[1].min(extents[1] - first), step == steps.start);
+                    // SAFETY: the tile lies within the block.
+                    unsafe {
+                        self.update(states, [extents[0], width], first, fresh && corner[0] == top)
+                    };
+                    first += tile[1];
+                }
+                if last {
+                    break;
+                }
+                (corner[0], extents, last) = (rows.extent, [1, tail], true);
+            }
             column += 1;
-            if column == column_chunks {
+            if column == chunks[1] {
                 (row, column) = (row + 1, 0);
-                if row == row_chunks {
+                if row == chunks[0] {
                     (visit, row) = (visit + 1, 0);
                 }
             }
-            let height = if direction == Direction::Along {
-                block.results
-            } else {
-                rows.chunk.min(rows.extent - top)
-            };
-            let width = if direction == Direction::Down {
-                block.results
-            } else {
-                columns.chunk.min(columns.extent - left)
-            };
-            let mut first = 0;
-            loop {
-                let extents = [height, columns.chunk.min(width - first)];
-                // SAFETY: the tile lies within the block.
-                unsafe { self.update(offsets, extents, first, step == steps.start) };
-                first += columns.chunk;
-                if first >= width {
-                    break;
-                }
-                for (offset, stride) in offsets.iter_mut().zip(column_strides) {
-                    *offset += stride * columns.chunk as isize;
-                }
-            }
         }
-        for (Sink { reducer, .. }, &states) in self.job.sinks.iter().zip(&self.states) {
+        for (Sink { reducer, .. }, states) in self.sinks(states) {
             // SAFETY: the states have room for the block, and any step has written them.
             unsafe {
                 if steps.is_empty() {
-                    reducer.clear(self.isa, states, block.results);
+                    reducer.clear(self.isa, states, self.width());
                 } else if direction != Direction::Down {
-                    reducer.fold(self.isa, states, block.results);
+                    reducer.fold(self.isa, states, self.results);
                 }
             }
         }
     }
 
-    /// Feeds every sink one tile, whose columns start at the block's result number `first`.
-    #[inline]
-    unsafe fn update(
-        &mut self,
-        offsets: &[isize],
-        [rows, columns]: [usize; 2],
-        first: usize,
-        fresh: bool,
-    ) {
-        let (row_strides, column_strides) =
-            (&*self.schedule.rows.strides, &*self.schedule.columns.strides);
-        let window =
-            Window { rows, columns, offsets, row_strides, column_strides, scratch: self.staging };
+    /// Moves to this row and column, counted from the block's first.
+    #[inline(always)]
+    pub fn place(&mut self, [row, column]: [usize; 2]) {
+        let Plane { rows, columns, .. } = self.schedule.plane;
+        let strides = rows.strides.iter().zip(columns.strides);
+        for ((offset, base), (down, across)) in
+            self.offsets.iter_mut().zip(&*self.base).zip(strides)
+        {
+            *offset = base + row as isize * down + column as isize * across;
+        }
+    }
+
+    /// Points the slots at the tile that starts at the present place.
+    #[inline(always)]
+    pub unsafe fn fetch(&mut self, [rows, columns]: [usize; 2]) {
+        let plane = &self.schedule.plane;
+        let (row_strides, column_strides) = (plane.rows.strides, plane.columns.strides);
+        let (offsets, scratch) = (&*self.offsets, self.staging);
+        let window = Window { rows, columns, offsets, row_strides, column_strides, scratch };
         // SAFETY: the caller's promise, and the staging area is as large as the source demands.
-        unsafe { self.job.source.fetch(self.isa, &window, &mut self.slots) };
-        // SAFETY: the source has filled the slots.
-        let finite = unsafe { self.is_finite([rows, columns]) };
-        let index = offsets.len() - 1;
+        unsafe { self.job.source.fetch(self.isa, &window, self.slots) };
+    }
+
+    /// Feeds every sink one tile, whose columns start at the block's column number `first`.
+    #[inline(always)]
+    unsafe fn update(&mut self, states: *mut u8, extents: [usize; 2], first: usize, fresh: bool) {
+        let (schedule, index) = (self.schedule, self.offsets.len() - 1);
+        // SAFETY: the caller's promise.
+        let finite = unsafe {
+            self.fetch(extents);
+            self.is_finite(extents)
+        };
         // A fused source of numbers alone has no operand.
         let mut ahead = self.job.source.operands().first().map_or_else(Default::default, |first| {
-            self.schedule.ahead(first.data.wrapping_offset(offsets[0]), [rows, columns])
+            schedule.ahead(first.data.wrapping_offset(self.offsets[0]), extents)
         });
-        for (sink, states) in self.job.sinks.iter().zip(&self.states) {
+        let Plane { direction, rows, columns, .. } = schedule.plane;
+        for (sink, states) in self.sinks(states) {
+            let states = states.wrapping_add(sink.reducer.column_bytes(first));
             let tile = Tile {
-                rows,
-                columns,
-                values: self.slots[sink.slot],
                 mask: sink.mask.map_or(Rows::NONE, |slot| self.slots[slot]),
-                direction: self.schedule.direction,
-                states: states.wrapping_add(sink.reducer.column_bytes(first)),
                 fresh,
                 finite,
+                band: schedule.band,
+                lead: schedule.lead(),
                 ahead: std::mem::take(&mut ahead),
-                index: offsets[index] as i64,
-                index_strides: [row_strides[index] as i64, column_strides[index] as i64],
+                index: self.offsets[index] as i64,
+                index_strides: [rows.strides[index] as i64, columns.strides[index] as i64],
+                ..Tile::new(extents, self.slots[sink.slot], direction, states)
             };
             // SAFETY: the source has filled the slots.
             unsafe { sink.reducer.update(self.isa, &tile) };
@@ -193,10 +254,11 @@ impl<'a> Worker<'a> {
     }
 
     /// Whether the job has a screen, and the fetched tile passes it.
+    #[inline(always)]
     unsafe fn is_finite(&self, extents: [usize; 2]) -> bool {
         let Some((counter, slot)) = &self.job.screen else { return false };
         let (isa, states, mut finite) = (self.isa, self.spare, 0i64);
-        // SAFETY: the caller's promise, and the spare holds at least one count's state.
+        // SAFETY: the caller's promise, and the spare holds one count's states.
         unsafe {
             counter.update(isa, &Tile::new(extents, self.slots[*slot], Direction::Whole, states));
             counter.fold(isa, states, 1);
@@ -205,21 +267,19 @@ impl<'a> Worker<'a> {
         finite as usize == extents[0] * extents[1]
     }
 
-    /// Calls `visit` with each sink's own states, and with their place in a saved part.
-    pub fn each_partial(&self, mut saved: *mut u8, visit: impl Fn(&Reducer, *mut u8, *mut u8)) {
-        for (Sink { reducer, .. }, &own) in self.job.sinks.iter().zip(&self.states) {
-            visit(reducer, own, saved);
-            saved = saved.wrapping_add(reducer.column_bytes(self.schedule.block));
+    /// Merges the states of a later part of the block into those of an earlier one.
+    pub unsafe fn merge(&self, earlier: *mut u8, later: *mut u8) {
+        for ((sink, into), (_, from)) in self.sinks(earlier).zip(self.sinks(later)) {
+            // SAFETY: both have the block's columns.
+            unsafe { sink.reducer.merge(self.isa, into, from, self.width()) }
         }
     }
 
-    /// Whether the one result's states are past changing.
-    pub unsafe fn is_settled(&self) -> bool {
-        let Some(truth) = self.job.settled_by else { return false };
+    /// Whether the one result's `states` are past changing.
+    pub unsafe fn is_settled(&self, states: *const u8) -> bool {
         let mut value = 0u8;
-        let finish = Finish::one(self.states[0], (&raw mut value).cast());
         // SAFETY: the result is one `bool`.
-        unsafe { self.job.sinks[0].reducer.finish(self.isa, &finish) };
-        (value != 0) == truth
+        unsafe { self.job.sinks[0].reducer.finish(self.isa, &Finish::one(states, &raw mut value)) };
+        Some(value != 0) == self.job.settled_by
     }
 }

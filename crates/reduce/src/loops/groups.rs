@@ -1,7 +1,7 @@
 //! Where a tile's vectors lie, and what to prefetch on the way through them.
 
 use super::run::{Indices, Walk};
-use crate::reducer::{Ahead, Direction, Rows, Tile};
+use crate::{Ahead, Direction, Rows, Tile};
 use axiswise_simd::{VECTOR_BYTES, prefetch};
 
 /// The walks of a tile, one for each row or for each vector of columns.
@@ -27,7 +27,16 @@ impl Groups {
         if tile.direction == Direction::Down {
             let indices = Indices { first, per_step: row_index, per_lane: 0 };
             return Groups {
-                walk: Walk { values, mask, indices, steps: rows, lanes, last_lanes: lanes },
+                walk: Walk {
+                    values,
+                    mask,
+                    indices,
+                    steps: rows,
+                    lanes,
+                    last_lanes: lanes,
+                    lead: tile.lead,
+                    unrolls: false,
+                },
                 count: vectors,
                 whole: columns / lanes,
                 last_width: last_lanes,
@@ -44,6 +53,8 @@ impl Groups {
             steps: vectors,
             lanes,
             last_lanes,
+            lead: tile.lead,
+            unrolls: false,
         };
         Groups {
             walk,

@@ -1,6 +1,6 @@
 //! Merges states with each other, and the lanes of a state with each other.
 
-use super::{Lanes, State, Vectors};
+use super::{Lanes, State, Vectors, opaque};
 use axiswise_simd::*;
 use std::marker::PhantomData;
 
@@ -42,42 +42,69 @@ pub struct Fold<T>(PhantomData<T>);
 impl<T: State> Kernel for Fold<T> {
     type Args = FoldArgs;
 
-    /// Each round merges neighbouring lanes and packs two states into one, so that a row costs
-    /// about one merge, not one for each halving.
     #[inline(always)]
     unsafe fn run<S: Simd>(_: S, &FoldArgs { states, rows }: &FoldArgs) {
-        let states = states.cast::<T::Of<S>>();
-        let (mut count, mut rounds) = (rows, T::Lanes::LEN.ilog2());
-        // SAFETY: every index is below the count of states.
+        let (states, rounds) = (states.cast::<T::Of<S>>(), T::Lanes::LEN.ilog2());
+        // SAFETY: there is a state for each row.
         unsafe {
-            while count > 1 && rounds > 0 {
-                for at in 0..count.div_ceil(2) {
-                    let (a, b) = (states.add(2 * at), states.add((2 * at + 1).min(count - 1)));
-                    states.add(at).write(merge_neighbours::<S, T>(a.read(), b.read()));
-                }
-                (count, rounds) = (count.div_ceil(2), rounds - 1);
-            }
-            let mut last = states.read();
-            for _ in 0..rounds {
-                last = merge_neighbours::<S, T>(last, last);
-            }
-            states.write(last);
+            states.write(fold_lanes::<S, T::Lanes, _>(
+                states,
+                rows,
+                rounds,
+                #[inline(always)]
+                |a, b| T::merge(a, b),
+            ))
         }
     }
 }
 
-/// The merged pairs of `a`'s lanes, then those of `b`'s.
+/// Halves the lanes of each of `count` accumulators `rounds` times, packs them in place, and gives
+/// the first. Each round joins neighbouring lanes and packs two accumulators into one, so that each
+/// costs about one join, not one for each halving.
+///
+/// # Safety
+/// There are that many accumulators, at least one, and they are whole vectors with lanes of `W`.
 #[inline(always)]
-fn merge_neighbours<S: Simd, T: State>(a: T::Of<S>, b: T::Of<S>) -> T::Of<S> {
+pub unsafe fn fold_lanes<S: Simd, W: Vectors, A: Copy>(
+    all: *mut A,
+    mut count: usize,
+    mut rounds: u32,
+    join: impl Fn(A, A) -> A,
+) -> A {
+    let join = &join;
+    // SAFETY: every index is below the count.
+    unsafe {
+        while count > 1 && rounds > 0 {
+            let mut at = 0;
+            while at < count {
+                let (a, b) = (all.add(at), all.add((at + 1).min(count - 1)));
+                all.add(at / 2).write(join_neighbours::<S, W, A>(a.read(), b.read(), join));
+                at = opaque(at + 2);
+            }
+            (count, rounds) = (count.div_ceil(2), opaque(rounds as usize - 1) as u32);
+        }
+        let mut first = all.read();
+        while rounds > 0 {
+            first = join_neighbours::<S, W, A>(first, first, join);
+            rounds = opaque(rounds as usize - 1) as u32;
+        }
+        first
+    }
+}
+
+/// The joined pairs of `a`'s lanes, then those of `b`'s.
+#[inline(always)]
+pub fn join_neighbours<S: Simd, W: Vectors, A: Copy>(a: A, b: A, join: &impl Fn(A, A) -> A) -> A {
+    const { assert!(size_of::<A>().is_multiple_of(VECTOR_BYTES)) };
     let (mut even, mut odd) = (a, b);
-    let even_fields = (&raw mut even).cast::<<T::Lanes as Vectors>::Ints<S>>();
-    let odd_fields = (&raw mut odd).cast::<<T::Lanes as Vectors>::Ints<S>>();
-    for field in 0..size_of::<T::Of<S>>() / VECTOR_BYTES {
-        // SAFETY: a state is whole vectors with lanes of this width.
+    let even_fields = (&raw mut even).cast::<W::Ints<S>>();
+    let odd_fields = (&raw mut odd).cast::<W::Ints<S>>();
+    for field in 0..size_of::<A>() / VECTOR_BYTES {
+        // SAFETY: an accumulator is whole vectors with lanes of this width.
         unsafe {
             let (a, b) = (even_fields.add(field), odd_fields.add(field));
             (*a, *b) = (*a).deinterleave(*b);
         }
     }
-    T::merge(even, odd)
+    join(even, odd)
 }

@@ -1,18 +1,24 @@
 //! The loops that all reductions share, and the traits that a reduction fills in.
 
+mod dense;
 mod groups;
+mod lanes;
 mod load;
 mod merge;
 mod results;
 mod run;
+mod sparse;
+mod unrolling;
 mod update;
 
-use crate::reducer::{Finish, Settings, Tile};
+use crate::{Finish, Tile, reducer::Settings};
 use axiswise_simd::{Dispatch, Simd};
+pub use lanes::*;
 pub use load::*;
-pub use merge::{FoldArgs, MergeArgs};
+pub use merge::{FoldArgs, MergeArgs, fold_lanes, join_neighbours};
 pub use results::Results;
-pub use run::{Component, Live, Run};
+pub use run::{Component, Indices, Live, Run, select};
+pub use unrolling::{is_compact, opaque};
 
 /// What is known of some elements, lane by lane.
 pub trait State: 'static {
@@ -40,6 +46,8 @@ pub trait Absorb: 'static {
     type State: State;
     /// The most vectors in one run. It bounds the depth of a rounded sum.
     const BLOCK: usize;
+    /// About how long one vector takes, in picoseconds.
+    const PICOS: usize = 450;
 
     fn absorb<S: Simd>(
         states: Parts<Self::State, S>,
@@ -54,6 +62,7 @@ pub struct Kernels {
     pub state: &'static StateKernels,
     /// States for each vector of input.
     pub parts: usize,
+    pub picos: usize,
 }
 
 /// The loops that depend on the state alone, so that dtypes share them.
@@ -71,6 +80,7 @@ impl Kernels {
             update: Dispatch::of::<update::Update<L, A>>(),
             state: StateKernels::of::<A::State>(),
             parts: update::parts::<A>(),
+            picos: A::PICOS,
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Writes states out as results.
 
-use super::{Lanes, State};
-use crate::reducer::{Finish, Form, Settings};
+use super::{Lanes, Of, State};
+use crate::Finish;
+use crate::reducer::{Form, Settings};
 use axiswise_simd::*;
 use std::marker::PhantomData;
 
@@ -14,30 +15,66 @@ impl<T: State> Kernel for Write<T> {
     unsafe fn run<S: Simd>(simd: S, args: &Self::Args) {
         // SAFETY: `Reducer::finish` made both from references.
         let (finish, settings) = unsafe { (*args.0, *args.1) };
-        let reciprocal = if settings.divides { 1.0 / finish.length } else { 1.0 };
         let lanes = T::Lanes::LEN;
         for at in 0..finish.count.div_ceil(lanes) {
             let (first, count) = (at * lanes, lanes.min(finish.count - at * lanes));
             // SAFETY: there is a lane for each result.
             let state = unsafe { finish.states.cast::<T::Of<S>>().add(at).read() };
-            let (finish, settings) = (&finish, &settings);
-            T::finish(state, Results { simd, settings, finish, reciprocal, first, count });
+            T::finish(state, Results::new(simd, &settings, &finish, first, count));
         }
     }
 }
 
 /// The place of one state's results.
 #[derive(Clone, Copy)]
-pub struct Results<'a, S> {
+pub struct Results<'a, S: Simd> {
     pub simd: S,
     pub settings: &'a Settings,
     finish: &'a Finish,
-    reciprocal: f64,
     first: usize,
     count: usize,
+    lengths: Option<f64x8<S>>,
 }
 
-impl<S: Simd> Results<'_, S> {
+impl<'a, S: Simd> Results<'a, S> {
+    /// For `count` results from number `first` on.
+    #[inline(always)]
+    pub fn new(
+        simd: S,
+        settings: &'a Settings,
+        finish: &'a Finish,
+        first: usize,
+        count: usize,
+    ) -> Self {
+        Results { simd, settings, finish, first, count, lengths: None }
+    }
+
+    /// The same, for means whose states know their own lengths.
+    #[inline(always)]
+    pub fn with_lengths(self, lengths: f64x8<S>) -> Self {
+        Results { lengths: Some(lengths), ..self }
+    }
+
+    #[inline(always)]
+    pub fn length(self) -> f64 {
+        self.finish.length
+    }
+
+    /// Whether `mask` holds in the lane of every result.
+    #[inline(always)]
+    pub fn all<M: SimdMask<S>>(self, mask: M) -> bool {
+        !mask.to_bitmask() & (u64::MAX >> (64 - self.count)) == 0
+    }
+
+    /// Calls `write` for each eight of the results of a vector of `L`.
+    #[inline(always)]
+    pub fn each_part<L: Lanes>(self, write: impl Fn(usize, Self)) {
+        write(0, Results { count: self.count.min(8), ..self });
+        if L::LEN > 8 && self.count > 8 {
+            write(1, Results { first: self.first + 8, count: self.count - 8, ..self });
+        }
+    }
+
     #[inline(always)]
     pub fn correction(self) -> f64 {
         self.finish.correction
@@ -49,6 +86,8 @@ impl<S: Simd> Results<'_, S> {
         let Finish { length, lengths, .. } = *self.finish;
         if !self.settings.divides {
             totals
+        } else if let Some(lengths) = self.lengths {
+            totals / lengths
         } else if !lengths.is_null() {
             // SAFETY: there is a length for each result.
             totals
@@ -56,7 +95,7 @@ impl<S: Simd> Results<'_, S> {
                     load_first::<S, f64x8<S>>(self.simd, lengths.add(self.first).cast(), self.count)
                 }
         } else if self.settings.form == Form::Single {
-            totals * self.reciprocal
+            totals * (1.0 / length)
         } else {
             totals / length
         }
@@ -68,10 +107,7 @@ impl<S: Simd> Results<'_, S> {
         // SAFETY: the target has an element for each result.
         unsafe {
             let target = self.finish.target.add(self.first * size_of::<V::Element>());
-            match self.count == V::LEN {
-                true => store(target, lanes),
-                false => store_first(target, lanes, self.count),
-            }
+            store_first(target, lanes, self.count)
         }
     }
 
@@ -93,10 +129,9 @@ impl<S: Simd> Results<'_, S> {
     #[inline(always)]
     pub fn write_complex(self, [re, im]: [f64x8<S>; 2]) {
         let (low, high) = re.interleave(im);
-        let (first, count) = (2 * self.first, 2 * self.count);
-        Results { first, count: count.min(8), ..self }.write_real(low);
-        if count > 8 {
-            Results { first: first + 8, count: count - 8, ..self }.write_real(high);
-        }
+        Results { first: 2 * self.first, count: 2 * self.count, ..self }.each_part::<Of<f32>>(
+            #[inline(always)]
+            |part, results| results.write_real([low, high][part]),
+        );
     }
 }

@@ -1,9 +1,14 @@
 //! A short run of vectors, and the lanes of each that hold an element.
 
 use super::{Complex, Lanes, Load};
-use crate::reducer::{Rows, Settings};
+use crate::Rows;
 use axiswise_simd::*;
-use std::marker::PhantomData;
+
+/// A mask's `select`, for vectors that are known only by their bounds.
+#[inline(always)]
+pub fn select<S: Simd, V: SimdBase<S>>(mask: V::Mask, yes: V, no: V) -> V {
+    mask.select(yes, no)
+}
 
 /// The lanes that hold an element; the others hold anything. `None` is all, known when compiling.
 #[derive(Clone, Copy)]
@@ -12,22 +17,28 @@ pub struct Live<M>(pub Option<M>);
 impl<M> Live<M> {
     /// `present` in the live lanes, and `absent` in the others.
     #[inline(always)]
-    pub fn pick<S: Simd, V: SimdBase<S, Mask = M>>(self, present: V, absent: V) -> V
+    pub fn pick<S: Simd, V: SimdBase<S, Mask = M>>(self, present: V, absent: V) -> V {
+        match self.0 {
+            Some(mask) => select(mask, present, absent),
+            None => present,
+        }
+    }
+
+    /// The live lanes among `mask`.
+    #[inline(always)]
+    pub fn and(self, mask: M) -> M
     where
-        M: Select<V>,
+        M: std::ops::BitAnd<Output = M>,
     {
         match self.0 {
-            Some(mask) => mask.select(present, absent),
-            None => present,
+            Some(live) => live & mask,
+            None => mask,
         }
     }
 
     /// `value` in the live lanes, and zero in the others.
     #[inline(always)]
-    pub fn or_zero<S: Simd, V: SimdBase<S, Mask = M>>(self, value: V) -> V
-    where
-        M: Select<V>,
-    {
+    pub fn or_zero<S: Simd, V: SimdBase<S, Mask = M>>(self, value: V) -> V {
         self.pick(value, V::splat(value.token(), Default::default()))
     }
 }
@@ -70,9 +81,21 @@ pub(super) struct Walk {
     /// Elements in each step but the last.
     pub lanes: usize,
     pub last_lanes: usize,
+    /// How many bytes beyond each step to prefetch.
+    pub lead: isize,
+    /// Whether the number of steps is a constant.
+    pub unrolls: bool,
 }
 
 impl Walk {
+    /// Prefetches for the step at `source`, unless its elements are so narrow that memory keeps up.
+    #[inline(always)]
+    pub fn prefetch<L: Load>(&self, source: *const u8) {
+        for line in 0..(L::SIZE * L::Lanes::LEN + 32) / VECTOR_BYTES {
+            prefetch(source.wrapping_offset(self.lead).wrapping_add(line * VECTOR_BYTES));
+        }
+    }
+
     /// Whether the next `steps` steps all have every lane.
     #[inline(always)]
     pub fn has_whole(&self, steps: usize) -> bool {
@@ -96,16 +119,10 @@ impl Walk {
     }
 }
 
-/// Whether to keep the code for `S` short rather than quick, with the same order of operations. The
-/// baseline has no speed target, and unrolled it would take most of the time to compile.
-pub(super) const fn is_compact<S: Simd>() -> bool {
-    size_of::<S::u8s>() == 16 && !cfg!(target_arch = "aarch64")
-}
-
 /// What to load of a vector of `bytes` at `source`, of which `count` lanes are wanted. Loading it
 /// all is quicker, except with AVX-512.
 #[inline(always)]
-fn part<S: Simd>(
+pub(super) fn part<S: Simd>(
     simd: S,
     source: *const u8,
     bytes: usize,
@@ -115,206 +132,8 @@ fn part<S: Simd>(
     (has_lane_masks(simd) || source.wrapping_add(bytes) > rows.end).then_some(count)
 }
 
-/// A run whose steps are whole, except perhaps the last.
-pub(super) struct Dense<S, L>(pub S, pub Walk, pub PhantomData<L>);
-
-/// A run any of whose lanes may be absent.
-pub(super) struct Sparse<'a, S, L>(pub S, pub Walk, pub &'a Settings, pub PhantomData<L>);
-
-impl<S: Copy, L> Copy for Dense<S, L> {}
-impl<S: Copy, L> Clone for Dense<S, L> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<S: Copy, L> Copy for Sparse<'_, S, L> {}
-impl<S: Copy, L> Clone for Sparse<'_, S, L> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-type Values<L, S> = <<L as Load>::Lanes as Lanes>::Of<S>;
-type Mask<L, S> = <<L as Load>::Lanes as Lanes>::Mask<S>;
-
-impl<S: Simd, L: Load> Dense<S, L> {
-    #[inline(always)]
-    fn whole_steps(self) -> usize {
-        self.1.steps - usize::from(self.1.last_lanes < L::Lanes::LEN)
-    }
-}
-
-impl<S: Simd, L: Load> Run<S, L::Lanes> for Dense<S, L> {
-    #[inline(always)]
-    fn simd(self) -> S {
-        self.0
-    }
-
-    #[inline(always)]
-    fn indices(self) -> Indices {
-        self.1.indices
-    }
-
-    #[inline(always)]
-    fn whole(self) -> Option<(usize, Values<L, S>)> {
-        match self.whole_steps() {
-            0 => None,
-            // SAFETY: a walk lies within its tile.
-            steps => Some((steps, unsafe { L::load(self.0, self.1.values.data, None) })),
-        }
-    }
-
-    #[inline(always)]
-    fn fold<const WAYS: usize, A: Copy>(
-        self,
-        start: A,
-        step: impl Fn(A, Values<L, S>, Live<Mask<L, S>>) -> A,
-        join: impl Fn(A, A) -> A,
-    ) -> A {
-        const { assert!(matches!(WAYS, 1 | 2 | 4)) };
-        let Dense(simd, Walk { values, last_lanes, .. }, _) = self;
-        let (mut source, mut left) = (values.data, self.whole_steps());
-        macro_rules! advance {
-            ($total:expr) => {{
-                // SAFETY: a walk lies within its tile.
-                $total = step($total, unsafe { L::load(simd, source, None) }, Live(None));
-                source = source.wrapping_offset(values.stride);
-                left -= 1;
-            }};
-        }
-        macro_rules! join_ways {
-            ($a:expr, $b:expr, $c:expr, $d:expr) => {
-                if WAYS == 4 { join(join($a, $b), join($c, $d)) } else { join($a, $b) }
-            };
-        }
-        let (mut joined, mut rest) = (None, start);
-        if const { is_compact::<S>() } {
-            let (mut ways, shared) = ([start; 5], if WAYS > 1 { left - left % WAYS } else { 0 });
-            let steps = left;
-            for at in 0..steps {
-                let total = &mut ways[if at < shared { at % WAYS } else { 4 }];
-                advance!(*total);
-            }
-            if shared > 0 {
-                joined = Some(join_ways!(ways[0], ways[1], ways[2], ways[3]));
-            }
-            rest = ways[4];
-        } else {
-            if WAYS > 1 && left >= WAYS {
-                let [mut a, mut b, mut c, mut d] = [start; 4];
-                while left >= WAYS {
-                    advance!(a);
-                    advance!(b);
-                    if WAYS == 4 {
-                        advance!(c);
-                        advance!(d);
-                    }
-                }
-                joined = Some(join_ways!(a, b, c, d));
-            }
-            while WAYS == 1 && left > 0 {
-                advance!(rest);
-            }
-            // Not a loop, which the compiler would unroll far beyond three rounds.
-            if WAYS == 4 && left >= 2 {
-                advance!(rest);
-                advance!(rest);
-            }
-            if WAYS > 1 && left > 0 {
-                advance!(rest);
-            }
-        }
-        debug_assert_eq!(left, 0);
-        if last_lanes < L::Lanes::LEN {
-            let count = part(simd, source, L::SIZE * L::Lanes::LEN, values, last_lanes);
-            // SAFETY: it reads the walk's last elements, or bytes before the rows' end.
-            let last = unsafe { L::load(simd, source, count) };
-            rest = step(rest, last, Live(Some(first_lanes(simd, last_lanes))));
-        }
-        match joined {
-            Some(joined) => join(joined, rest),
-            None => rest,
-        }
-    }
-}
-
-impl<S: Simd, L: Load> Run<S, L::Lanes> for Sparse<'_, S, L> {
-    #[inline(always)]
-    fn simd(self) -> S {
-        self.0
-    }
-
-    #[inline(always)]
-    fn indices(self) -> Indices {
-        self.1.indices
-    }
-
-    #[inline(always)]
-    fn whole(self) -> Option<(usize, Values<L, S>)> {
-        None
-    }
-
-    #[inline(always)]
-    fn fold<const WAYS: usize, A: Copy>(
-        self,
-        start: A,
-        step: impl Fn(A, Values<L, S>, Live<Mask<L, S>>) -> A,
-        _: impl Fn(A, A) -> A,
-    ) -> A {
-        let Sparse(simd, Walk { values, mask, steps, lanes, last_lanes, .. }, settings, _) = self;
-        let (mut total, mut source, mut flags) = (start, values.data, mask.data);
-        macro_rules! advance {
-            ($lanes:expr) => {{
-                let count = part(simd, source, L::SIZE * L::Lanes::LEN, values, $lanes);
-                // SAFETY: it reads the step's elements, or bytes before the rows' end.
-                let loaded = unsafe { L::load(simd, source, count) };
-                let mut live: Mask<L, S> = first_lanes(simd, $lanes);
-                if !mask.data.is_null() {
-                    // SAFETY: the mask has a byte for each element.
-                    live &= unsafe { non_zero(simd, flags, mask, $lanes) };
-                }
-                if settings.skips {
-                    live &= L::Lanes::admitted(loaded, settings);
-                }
-                total = step(total, loaded, Live(Some(live)));
-            }};
-        }
-        let compact = const { is_compact::<S>() };
-        for left in (usize::from(!compact)..steps).rev() {
-            advance!(if compact && left == 0 { last_lanes } else { lanes });
-            source = source.wrapping_offset(values.stride);
-            flags = flags.wrapping_offset(mask.stride);
-        }
-        if const { !is_compact::<S>() } {
-            advance!(last_lanes);
-        }
-        total
-    }
-}
-
-/// Which of `count` bytes are not zero.
-#[inline(always)]
-unsafe fn non_zero<S: Simd, M: SimdMask<S>>(
-    simd: S,
-    bytes: *const u8,
-    rows: Rows,
-    count: usize,
-) -> M {
-    macro_rules! bits {
-        ($vector:ident) => {{
-            let count = part(simd, bytes, size_of::<$vector<S>>(), rows, count);
-            // SAFETY: it reads the caller's bytes, or others before the rows' end.
-            unsafe { read::<S, $vector<S>>(simd, bytes, count) }.simd_ne(0).to_bitmask()
-        }};
-    }
-    let bits = match M::LEN {
-        64 => bits!(u8x64),
-        32 => bits!(u8x32),
-        _ => bits!(u8x16),
-    };
-    M::from_bitmask(simd, bits)
-}
+pub(super) type Values<L, S> = <<L as Load>::Lanes as Lanes>::Of<S>;
+pub(super) type Mask<L, S> = <<L as Load>::Lanes as Lanes>::Mask<S>;
 
 /// The real (0) or the imaginary (1) parts of a complex run.
 #[derive(Clone, Copy)]

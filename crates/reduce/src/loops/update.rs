@@ -1,9 +1,9 @@
 //! Cuts a tile into runs, and feeds each to its states.
 
 use super::groups::{Groups, Prefetcher};
-use super::run::{Dense, Sparse, Walk, is_compact};
-use super::{Absorb, Lanes, Load, Parts, State};
-use crate::reducer::{Ahead, Direction, Settings, Tile};
+use super::{Absorb, Lanes, Load, Parts, State, is_compact};
+use super::{dense::Dense, run::Walk, sparse::Sparse};
+use crate::{Ahead, Direction, Tile, reducer::Settings};
 use axiswise_simd::{Kernel, Simd};
 use std::{marker::PhantomData, ops::Range};
 
@@ -104,7 +104,7 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Update<L, A> {
         } else {
             8
         };
-        let stretch = blocks * Self::block(SPARSE);
+        let stretch = (blocks * Self::block(SPARSE)).min(if down { tile.band } else { usize::MAX });
         let (end, mut walk, mut fresh) = (range.end, whole_walk, tile.fresh);
         if !down && walk.steps > stretch {
             range.end = end.min(range.start + 1);
@@ -159,7 +159,12 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Update<L, A> {
         if const { A::BLOCK <= SHORT_BLOCK && !is_compact::<S>() } {
             // A constant length lets the compiler unroll the block.
             while rest.has_whole(block) {
-                let whole = Walk { steps: block, last_lanes: rest.lanes, ..rest.take(block) };
+                let whole = Walk {
+                    steps: block,
+                    last_lanes: rest.lanes,
+                    unrolls: true,
+                    ..rest.take(block)
+                };
                 states = Self::absorb_block::<S, SPARSE>(simd, states, whole, settings);
             }
         }

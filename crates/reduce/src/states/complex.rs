@@ -1,8 +1,8 @@
 //! Complex reductions that are made of a real one for each part.
 
-use super::moments::{Moments, Pivoted};
 use super::powers::Powers;
 use super::precision::Precision;
+use super::{moments::Moments, pivot::Pivoted};
 use crate::loops::{Absorb, Complex, Component, Of, Parts, Results, Run, State};
 use crate::reducer::Settings;
 use axiswise_simd::Simd;
@@ -77,6 +77,7 @@ impl<A: Absorb, C: Combine<Part = A::State>> Absorb for BothParts<A, C> {
     type Lanes = Complex<A::Lanes>;
     type State = Pair<C>;
     const BLOCK: usize = A::BLOCK;
+    const PICOS: usize = 3 * A::PICOS;
 
     #[inline(always)]
     fn absorb<S: Simd>(

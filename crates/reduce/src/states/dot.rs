@@ -175,7 +175,8 @@ macro_rules! products {
         {
             type Lanes = $lanes;
             type State = Sums<N, MEAN>;
-            const BLOCK: usize = if SINGLE { 1024 } else { 64 };
+            const PICOS: usize = 1500;
+    const BLOCK: usize = if SINGLE { 1024 } else { 64 };
 
             #[inline(always)]
             fn absorb<S: Simd>(
@@ -252,6 +253,7 @@ impl Reducer {
             _ => (Form::Double, DType::F64),
         };
         let output = if operand.is_complex() { real.promote(DType::Complex64) } else { real };
-        Reducer { kernels, settings: Settings { form, ..Settings::default() }, input, output }
+        let settings = Settings { form, ..Settings::default() };
+        Reducer { kernels, shortcuts: None, settings, input, output }
     }
 }

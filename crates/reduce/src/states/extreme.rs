@@ -3,7 +3,7 @@
 //! That covers `max` and `min` of every real dtype, and `any` and `all`, with no conversion.
 
 use super::word::{Integers, lowest};
-use crate::loops::{Absorb, Parts, Results, Run, State, pattern};
+use crate::loops::{Absorb, Live, Parts, Results, Run, State, pattern};
 use crate::reducer::{Form, Settings};
 use axiswise_simd::*;
 use std::marker::PhantomData;
@@ -18,6 +18,24 @@ fn ordered<S: Simd, L: Integers>(bits: L::Ints<S>) -> L::Ints<S> {
     let simd = bits.token();
     let negative = bits.simd_lt(pattern::<S, L::Ints<S>>(simd, 0));
     L::select(negative, bits ^ !lowest::<S, L::Ints<S>>(simd), bits)
+}
+
+impl<L: Integers, const FLOAT: bool> Extreme<L, FLOAT> {
+    /// The greater of `best` and the key of `x`.
+    #[inline(always)]
+    pub fn raise<S: Simd>(
+        best: L::Ints<S>,
+        x: L::Of<S>,
+        live: Live<L::Mask<S>>,
+        settings: &Settings,
+    ) -> L::Ints<S> {
+        let (simd, x) = (best.token(), L::ints(x));
+        let keep: L::Ints<S> = pattern(simd, settings.keep);
+        let flip: L::Ints<S> = pattern(simd, settings.flip);
+        let offset: L::Ints<S> = pattern(simd, settings.offset);
+        let key = if FLOAT { ordered::<S, L>(x ^ flip) + offset } else { (x & keep) ^ flip };
+        live.pick(best.max(key), best)
+    }
 }
 
 impl<L: Integers, const FLOAT: bool> State for Extreme<L, FLOAT> {
@@ -59,22 +77,10 @@ impl<L: Integers, const FLOAT: bool> Absorb for Extreme<L, FLOAT> {
         run: impl Run<S, L>,
         settings: &Settings,
     ) -> Parts<Self, S> {
-        let simd = run.simd();
-        let keep: L::Ints<S> = pattern(simd, settings.keep);
-        let flip: L::Ints<S> = pattern(simd, settings.flip);
-        let offset: L::Ints<S> = pattern(simd, settings.offset);
         let best = run.fold::<4, _>(
             best,
             #[inline(always)]
-            |best, x, live| {
-                let x = L::ints(x);
-                let key =
-                    if FLOAT { ordered::<S, L>(x ^ flip) + offset } else { (x & keep) ^ flip };
-                match live.0 {
-                    Some(live) => L::select(live, best.max(key), best),
-                    None => best.max(key),
-                }
-            },
+            |best, x, live| Self::raise(best, x, live, settings),
             Self::merge,
         );
         [best; 2]

@@ -1,7 +1,7 @@
 //! Sums, products and counts in integers.
 
 use super::word::Word;
-use crate::loops::{Absorb, Of, Parts, Results, Run, State, pattern};
+use crate::loops::{Absorb, Live, Of, Parts, Results, Run, State, pattern};
 use crate::reducer::{Form, Settings};
 use axiswise_simd::*;
 use std::marker::PhantomData;
@@ -32,67 +32,71 @@ impl<const PRODUCT: bool> State for Wrapping<PRODUCT> {
     }
 }
 
-/// Adds what `term` makes of each element. In 32-bit lanes a term has at most 16 bits.
-#[inline(always)]
-fn add_terms<S: Simd, W: Word>(
-    [low, high]: [i64x8<S>; 2],
-    run: impl Run<S, W>,
-    term: impl Fn(W::Ints<S>) -> W::Ints<S>,
-) -> [i64x8<S>; 2] {
-    let block = W::widen(run.fold::<4, _>(
-        pattern::<S, W::Ints<S>>(run.simd(), 0),
-        #[inline(always)]
-        |total, x, live| match live.0 {
-            Some(live) => W::select(live, total + term(W::ints(x)), total),
-            None => total + term(W::ints(x)),
-        },
-        #[inline(always)]
-        |a, b| a + b,
-    ));
-    [low + block[0], high + block[1]]
+/// What an element adds to a sum. In 32-bit lanes it has at most 16 bits.
+pub trait Term<W: Word>: 'static {
+    fn of<S: Simd>(x: W::Ints<S>, settings: &Settings) -> W::Ints<S>;
 }
 
-/// Short enough for 32-bit lanes, and for prefetches to be spread out.
-const SHORT_TERMS: usize = 128;
+pub struct Itself;
 
-pub struct IntegerSum<W>(PhantomData<W>);
-
-impl<W: Word> Absorb for IntegerSum<W> {
-    type Lanes = W;
-    type State = Wrapping<false>;
-    const BLOCK: usize = SHORT_TERMS;
-
+impl<W: Word> Term<W> for Itself {
     #[inline(always)]
-    fn absorb<S: Simd>(totals: [i64x8<S>; 2], run: impl Run<S, W>, _: &Settings) -> [i64x8<S>; 2] {
-        add_terms(totals, run, std::convert::identity)
+    fn of<S: Simd>(x: W::Ints<S>, _: &Settings) -> W::Ints<S> {
+        x
     }
 }
 
-/// Counts the elements whose kept bits lie from the offset to the limit.
-pub struct Count<W>(PhantomData<W>);
+/// One for an element whose kept bits lie from the offset to the limit.
+pub struct InRange;
 
-impl<W: Word> Absorb for Count<W> {
-    type Lanes = W;
-    type State = Wrapping<false>;
-    const BLOCK: usize = SHORT_TERMS;
-
+impl<W: Word> Term<W> for InRange {
     #[inline(always)]
-    fn absorb<S: Simd>(
-        counts: [i64x8<S>; 2],
-        run: impl Run<S, W>,
-        settings: &Settings,
-    ) -> [i64x8<S>; 2] {
-        let simd = run.simd();
+    fn of<S: Simd>(x: W::Ints<S>, settings: &Settings) -> W::Ints<S> {
+        let simd = x.token();
         let keep: W::Ints<S> = pattern(simd, settings.keep);
         let first: W::Ints<S> = pattern(simd, settings.offset);
         let span = (pattern::<S, W::Ints<S>>(simd, settings.limit) - first).cast_unsigned();
         let zero: W::Ints<S> = pattern(simd, 0);
-        add_terms(
-            counts,
-            run,
+        W::select(((x & keep) - first).cast_unsigned().simd_le(span), zero - !zero, zero)
+    }
+}
+
+pub struct Terms<W, T>(PhantomData<(W, T)>);
+pub type IntegerSum<W> = Terms<W, Itself>;
+pub type Count<W> = Terms<W, InRange>;
+
+impl<W: Word, T: Term<W>> Terms<W, T> {
+    #[inline(always)]
+    pub fn add<S: Simd>(
+        total: W::Ints<S>,
+        x: W::Of<S>,
+        live: Live<W::Mask<S>>,
+        settings: &Settings,
+    ) -> W::Ints<S> {
+        live.pick(total + T::of(W::ints(x), settings), total)
+    }
+}
+
+impl<W: Word, T: Term<W>> Absorb for Terms<W, T> {
+    type Lanes = W;
+    type State = Wrapping<false>;
+    /// Short enough for 32-bit lanes, and for prefetches to be spread out.
+    const BLOCK: usize = 128;
+
+    #[inline(always)]
+    fn absorb<S: Simd>(
+        [low, high]: [i64x8<S>; 2],
+        run: impl Run<S, W>,
+        settings: &Settings,
+    ) -> [i64x8<S>; 2] {
+        let block = W::widen(run.fold::<4, _>(
+            pattern::<S, W::Ints<S>>(run.simd(), 0),
             #[inline(always)]
-            |x| W::select(((x & keep) - first).cast_unsigned().simd_le(span), zero - !zero, zero),
-        )
+            |total, x, live| Self::add(total, x, live, settings),
+            #[inline(always)]
+            |a, b| a + b,
+        ));
+        [low + block[0], high + block[1]]
     }
 }
 

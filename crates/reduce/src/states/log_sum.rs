@@ -63,6 +63,21 @@ impl State for LogSum {
     }
 }
 
+/// Counts `x` if it equals `top`, and otherwise adds its exponential relative to that.
+#[inline(always)]
+pub fn tally_exponential<S: Simd, V: Real<S>>(
+    [ties, rest]: [V; 2],
+    x: V,
+    top: V,
+    live: Live<V::Mask>,
+) -> [V; 2] {
+    let tie = x.simd_eq(top);
+    [
+        live.pick(tie.select(ties + x.constant(1.0), ties), ties),
+        live.pick(tie.select(rest, rest + exp(x - top)), rest),
+    ]
+}
+
 /// The greatest of `floor` and the run, the elements that equal it, and the others' exponentials
 /// relative to it.
 #[inline(always)]
@@ -70,7 +85,6 @@ fn exponentials<S: Simd, V: Real<S>, L: Lanes<Of<S> = V, Mask<S> = V::Mask>>(
     run: impl Run<S, L>,
     floor: V,
 ) -> [V; 3] {
-    let (zero, one) = (floor.constant(0.0), floor.constant(1.0));
     let top = run.fold::<4, _>(
         floor,
         #[inline(always)]
@@ -79,15 +93,9 @@ fn exponentials<S: Simd, V: Real<S>, L: Lanes<Of<S> = V, Mask<S> = V::Mask>>(
         |a, b| a.max(b),
     );
     let [ties, rest] = run.fold::<2, _>(
-        [zero; 2],
+        [floor.constant(0.0); 2],
         #[inline(always)]
-        |[ties, rest], x, live: Live<V::Mask>| {
-            let tie = x.simd_eq(top);
-            [
-                live.pick(tie.select(ties + one, ties), ties),
-                live.pick(tie.select(rest, rest + exp(x - top)), rest),
-            ]
-        },
+        |tally, x, live: Live<V::Mask>| tally_exponential(tally, x, top, live),
         #[inline(always)]
         |a, b| [a[0] + b[0], a[1] + b[1]],
     );
@@ -101,6 +109,7 @@ impl Absorb for Exponentials<f32> {
     type Lanes = Of<f32>;
     type State = LogSum;
     const BLOCK: usize = 64;
+    const PICOS: usize = 2500;
 
     #[inline(always)]
     fn absorb<S: Simd>(
@@ -122,6 +131,7 @@ impl Absorb for Exponentials<f64> {
     type Lanes = Of<f64>;
     type State = LogSum;
     const BLOCK: usize = 128;
+    const PICOS: usize = 3000;
 
     #[inline(always)]
     fn absorb<S: Simd>(

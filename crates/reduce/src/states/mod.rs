@@ -1,23 +1,31 @@
 //! The reductions themselves.
 
 mod complex;
+mod counted;
 mod dot;
 mod extreme;
 mod integer;
 mod log_sum;
 mod moments;
+mod pivot;
 mod position;
 mod powers;
 mod precision;
 mod product;
+mod single_moments;
 mod word;
 
 pub use complex::{BothParts, ComplexMoments, ComplexSquares, ComplexSum};
+pub use counted::Counted;
 pub use extreme::Extreme;
-pub use integer::{ByteProduct, Count, ExactSum, IntegerProduct, IntegerSum};
-pub use log_sum::Exponentials;
+pub use integer::{
+    ByteProduct, Count, ExactSum, IntegerProduct, IntegerSum, Term, Terms, Wrapping,
+};
+pub use log_sum::{Exponentials, tally_exponential};
 pub use moments::Moments;
 pub use position::ArgExtreme;
 pub use powers::{DoublePowers, Powers, Scaled, SingleSquares, SingleSum};
 pub use precision::{Double, PowerOfTwo, Scale, Single, Total, Whole};
-pub use product::{Factors, Product, Split};
+pub use product::{Factors, Product, Split, Watched};
+pub use single_moments::{OFF_CENTRE, SMALLEST_SQUARES, SingleMoments};
+pub use word::{Integers, Word, lowest};

@@ -1,102 +1,12 @@
 //! Variance in one pass, from the deviations from a pivot that stays near the mean.
 
+use super::pivot::Pivoted;
 use super::powers::{Powers, Scaled};
-use super::precision::{Double, Precision, Scale, Single, Total, Whole};
-use super::word::select;
-use crate::loops::{Absorb, Lanes, Of, Parts, Results, Run, State};
+use super::precision::{LARGE, Scale, Single, Total};
+use crate::loops::{Absorb, Of, Parts, Results, Run, State, select};
 use crate::reducer::Settings;
 use axiswise_simd::*;
 use std::marker::PhantomData;
-
-/// Data from which deviations can be taken with one rounding.
-pub trait Pivoted: Precision {
-    /// The lanes as a vector.
-    type Point<S: Simd>: SimdBase<S, Mask = mask64x8<S>>;
-    /// The share of the squares that the mean's distance from the pivot may make up.
-    const OFF_CENTRE: f64;
-
-    fn point<S: Simd>(x: <Self::Lanes as Lanes>::Of<S>, settings: &Settings) -> Self::Point<S>;
-    fn live<S: Simd>(mask: <Self::Lanes as Lanes>::Mask<S>) -> mask64x8<S>;
-    fn scaled<S: Simd>(x: Self::Point<S>, by: Self::Scale<S>) -> Self::Point<S>;
-    fn minus<S: Simd>(x: Self::Point<S>, pivot: Self::Point<S>) -> f64x8<S>;
-    fn moved<S: Simd>(x: Self::Point<S>, by: f64x8<S>) -> Self::Point<S>;
-}
-
-macro_rules! pivoted_floats {
-    ($($precision:ident $off_centre:expr;)*) => {$(
-        impl Pivoted for $precision {
-            type Point<S: Simd> = f64x8<S>;
-            const OFF_CENTRE: f64 = $off_centre;
-
-            #[inline(always)]
-            fn point<S: Simd>(x: f64x8<S>, _: &Settings) -> f64x8<S> {
-                x
-            }
-
-            #[inline(always)]
-            fn live<S: Simd>(mask: mask64x8<S>) -> mask64x8<S> {
-                mask
-            }
-
-            #[inline(always)]
-            fn scaled<S: Simd>(x: f64x8<S>, by: Self::Scale<S>) -> f64x8<S> {
-                by.apply(x)
-            }
-
-            #[inline(always)]
-            fn minus<S: Simd>(x: f64x8<S>, pivot: f64x8<S>) -> f64x8<S> {
-                x - pivot
-            }
-
-            #[inline(always)]
-            fn moved<S: Simd>(x: f64x8<S>, by: f64x8<S>) -> f64x8<S> {
-                x + by
-            }
-        }
-    )*};
-}
-
-pivoted_floats! {
-    Single 63.0 / 64.0;
-    Double 7.0 / 8.0;
-}
-
-impl Pivoted for Whole {
-    type Point<S: Simd> = i64x8<S>;
-    const OFF_CENTRE: f64 = Double::OFF_CENTRE;
-
-    /// Unsigned data moves down by 2⁶³, which leaves its variance as it is.
-    #[inline(always)]
-    fn point<S: Simd>(x: i64x8<S>, settings: &Settings) -> i64x8<S> {
-        x ^ settings.flip as i64
-    }
-
-    #[inline(always)]
-    fn live<S: Simd>(mask: mask64x8<S>) -> mask64x8<S> {
-        mask
-    }
-
-    #[inline(always)]
-    fn scaled<S: Simd>(x: i64x8<S>, _: ()) -> i64x8<S> {
-        x
-    }
-
-    #[inline(always)]
-    fn minus<S: Simd>(x: i64x8<S>, pivot: i64x8<S>) -> f64x8<S> {
-        let below = x.simd_lt(pivot);
-        let distance: f64x8<S> = below.select(pivot - x, x - pivot).cast_unsigned().to_float();
-        below.select(-distance, distance)
-    }
-
-    #[inline(always)]
-    fn moved<S: Simd>(x: i64x8<S>, by: f64x8<S>) -> i64x8<S> {
-        // A distance can be twice the largest integer.
-        let half = (by * 0.5).trunc();
-        let rest = (by - half).round_ties_even();
-        x.saturating_add(half.to_int_precise::<i64x8<S>>())
-            .saturating_add(rest.to_int_precise::<i64x8<S>>())
-    }
-}
 
 pub struct Moments<P>(PhantomData<P>);
 
@@ -114,6 +24,13 @@ impl<S: Simd, P: Pivoted> Copy for Deviations<S, P> {}
 impl<S: Simd, P: Pivoted> Clone for Deviations<S, P> {
     fn clone(&self) -> Self {
         *self
+    }
+}
+
+impl<S: Simd> Deviations<S, Single> {
+    #[inline(always)]
+    pub fn new(count: f64x8<S>, pivot: f64x8<S>, sum: f64x8<S>, squares: f64x8<S>) -> Self {
+        Deviations { count, pivot, sum, squares, scale: () }
     }
 }
 
@@ -204,8 +121,37 @@ impl<P: Pivoted> Absorb for Moments<P> {
         run: impl Run<S, P::Lanes>,
         settings: &Settings,
     ) -> Parts<Self, S> {
-        let Deviations { count, mut pivot, sum, squares, scale } =
-            state.at(state.scale.covering(P::scale_of(run)));
+        let unset = state.count.simd_eq(0.0);
+        let (mut scale, mut measured) = (P::usual_scale(run.simd()).unless(!unset), false);
+        loop {
+            let next = state.at(state.scale.covering(scale)).with(run, settings);
+            let empty = next.count.simd_eq(0.0);
+            if size_of::<P::Scale<S>>() == 0
+                || measured
+                || (next.suits_its_scale() | empty).all_true()
+            {
+                return [Deviations { scale: next.scale.unless(empty), ..next }.centred(); 2];
+            }
+            std::hint::cold_path();
+            (scale, measured) = (P::scale_of(run), true);
+        }
+    }
+}
+
+impl<S: Simd, P: Pivoted> Deviations<S, P> {
+    /// Whether nothing has overflowed, and whatever has underflowed is far below the bound.
+    #[inline(always)]
+    fn suits_its_scale(self) -> mask64x8<S> {
+        let origin = P::Point::splat(self.count.simd, Default::default());
+        let pivot = P::minus(self.pivot, origin);
+        let size = pivot * pivot + self.squares.value();
+        size.simd_le(LARGE) & size.simd_ge(1.0 / LARGE)
+    }
+
+    /// Takes in a run, at the same scale and about the same pivot.
+    #[inline(always)]
+    fn with(self, run: impl Run<S, P::Lanes>, settings: &Settings) -> Self {
+        let Deviations { count, mut pivot, sum, squares, scale } = self;
         let (zero, unset) = (f64x8::splat(run.simd(), 0.0), count.simd_eq(0.0));
         if unset.any_true() {
             let any = match run.whole() {
@@ -227,7 +173,7 @@ impl<P: Pivoted> Absorb for Moments<P> {
             [zero; 3],
             #[inline(always)]
             |[mut count, sum, squares], x, live| {
-                let mut deviation = P::minus(P::scaled(P::point(x, settings), scale), pivot);
+                let mut deviation = P::deviation(P::point(x, settings), scale, pivot);
                 if let Some(live) = live.0 {
                     deviation = P::live(live).select(deviation, zero);
                     count = P::live(live).select(count + 1.0, count);
@@ -241,6 +187,6 @@ impl<P: Pivoted> Absorb for Moments<P> {
         let whole = run.whole().map_or(0, |(steps, _)| steps);
         let count = count + block[0] + whole as i32 as f64;
         let (sum, squares) = (sum.plus(block[1]), squares.plus(block[2]));
-        [Deviations { count, pivot, sum, squares, scale }.centred(); 2]
+        Deviations { count, pivot, sum, squares, scale }
     }
 }

@@ -1,7 +1,7 @@
 //! Where the first extreme is.
 
 use super::word::{Word, lowest};
-use crate::loops::{Absorb, Of, Parts, Results, Run, State, pattern};
+use crate::loops::{Absorb, Of, Parts, Results, Run, State, Vectors, pattern};
 use crate::reducer::Settings;
 use axiswise_simd::*;
 use std::marker::PhantomData;
@@ -35,10 +35,28 @@ impl State for Position {
 /// With `FLOAT`, the zeros tie and every NaN, which starts above the offset, is the greatest.
 pub struct ArgExtreme<W, const FLOAT: bool>(PhantomData<W>);
 
+impl<W: Word, const FLOAT: bool> ArgExtreme<W, FLOAT> {
+    #[inline(always)]
+    pub fn key<S: Simd>(x: W::Of<S>, settings: &Settings) -> W::Ints<S> {
+        let x = W::ints(x);
+        let simd = x.token();
+        let key = x ^ pattern::<S, W::Ints<S>>(simd, settings.flip);
+        if !FLOAT {
+            return key;
+        }
+        let magnitude = x & pattern::<S, W::Ints<S>>(simd, settings.keep);
+        let negated = pattern::<S, W::Ints<S>>(simd, 0) - magnitude;
+        let is_nan = magnitude.simd_gt(pattern::<S, W::Ints<S>>(simd, settings.offset));
+        let key = W::select(key.simd_eq(magnitude), magnitude, negated);
+        W::select(is_nan, !lowest::<S, W::Ints<S>>(simd), key)
+    }
+}
+
 impl<W: Word, const FLOAT: bool> Absorb for ArgExtreme<W, FLOAT> {
     type Lanes = W;
     type State = Position;
     const BLOCK: usize = 128;
+    const PICOS: usize = if FLOAT { 1000 } else { 600 };
 
     #[inline(always)]
     fn absorb<S: Simd>(
@@ -47,9 +65,6 @@ impl<W: Word, const FLOAT: bool> Absorb for ArgExtreme<W, FLOAT> {
         settings: &Settings,
     ) -> Parts<Position, S> {
         let simd = run.simd();
-        let keep: W::Ints<S> = pattern(simd, settings.keep);
-        let flip: W::Ints<S> = pattern(simd, settings.flip);
-        let infinity: W::Ints<S> = pattern(simd, settings.offset);
         let (zero, least): (W::Ints<S>, W::Ints<S>) = (pattern(simd, 0), lowest(simd));
         // If no key beats the least, a whole first step holds the winner.
         let at = if run.whole().is_some() { zero } else { !zero };
@@ -57,12 +72,7 @@ impl<W: Word, const FLOAT: bool> Absorb for ArgExtreme<W, FLOAT> {
             [least, at, zero],
             #[inline(always)]
             |[best, at, step], x, live| {
-                let mut key = W::ints(x) ^ flip;
-                if FLOAT {
-                    let magnitude = W::ints(x) & keep;
-                    key = W::select(key.simd_eq(magnitude), magnitude, zero - magnitude);
-                    key = W::select(magnitude.simd_gt(infinity), !least, key);
-                }
+                let key = Self::key(x, settings);
                 let (wins, best) = match live.0 {
                     None => (key.simd_gt(best), best.max(key)),
                     Some(live) => (
@@ -76,7 +86,7 @@ impl<W: Word, const FLOAT: bool> Absorb for ArgExtreme<W, FLOAT> {
             |only, _| only,
         );
         let (indices, best, at) = (run.indices(), W::widen(best), W::widen(at));
-        let lanes = i64x8::simd_from(simd, [0, 1, 2, 3, 4, 5, 6, 7]) * indices.per_lane;
+        let lanes = Of::<i64>::iota(simd) * indices.per_lane;
         let mut states = states;
         for part in 0..W::LEN / 8 {
             let first = indices.first.wrapping_add(indices.per_lane.wrapping_mul(8 * part as i64));

@@ -1,7 +1,8 @@
 //! Sums of floats and of their squares.
 
-use super::precision::{Double, PowerOfTwo, Precision, Scale, Single, Total};
-use crate::loops::{Absorb, Live, Of, Parts, Results, Run, State};
+use super::precision::{Double, LARGE, PowerOfTwo, Precision, Scale, Single, Total};
+use super::single_moments::SMALLEST_SQUARES;
+use crate::loops::{Absorb, Floats, Live, Of, Parts, Results, Run, State};
 use crate::reducer::Settings;
 use axiswise_simd::*;
 use std::marker::PhantomData;
@@ -97,21 +98,31 @@ impl<const SQUARED: bool> Absorb for DoublePowers<SQUARED> {
         _: &Settings,
     ) -> Parts<Self::State, S> {
         let simd = run.simd();
-        let (zero, none) = (f64x8::splat(simd, 0.0), u32x16::splat(simd, 0));
-        let (plain, peak) = run.fold::<4, _>(
-            (zero, none),
+        let zero = f64x8::splat(simd, 0.0);
+        let (plain, seen) = run.fold::<4, _>(
+            (zero, zero.to_bits()),
             #[inline(always)]
-            |(total, peak), x, live| {
+            |(total, seen), x, live| {
                 let x = live.or_zero(x);
-                (add_power::<S, _, SQUARED>(total, x), PowerOfTwo::raise(peak, x))
+                (add_power::<S, _, SQUARED>(total, x), seen | x.to_bits())
             },
             #[inline(always)]
-            |a, b| (a.0 + b.0, a.1.max(b.1)),
+            |a, b| (a.0 + b.0, a.1 | b.1),
         );
-        let scale = state.scale.covering(PowerOfTwo::for_peak(peak));
+        // A sum is exact where it underflows, so only squares need the larger scale.
+        let (modest, empty) = (plain.abs().simd_le(LARGE), (seen << 1).simd_eq(0));
+        let mut scale = PowerOfTwo::for_huge(simd, !modest);
+        let mut safe = modest;
+        if SQUARED {
+            (scale, safe) = (scale.unless(empty), safe & (plain.simd_ge(1.0 / LARGE) | empty));
+        }
+        scale = state.scale.covering(scale);
         let mut block = if SQUARED { scale.apply(scale.apply(plain)) } else { scale.apply(plain) };
-        if PowerOfTwo::is_extreme(peak).any_true() {
+        if !safe.all_true() {
             std::hint::cold_path();
+            if SQUARED {
+                scale = state.scale.covering(PowerOfTwo::of(run));
+            }
             block = run.fold::<2, _>(
                 zero,
                 #[inline(always)]
@@ -131,19 +142,14 @@ fn carry<S: Simd, const SQUARED: bool>(
     block: f32x16<S>,
     safe: mask32x16<S>,
 ) -> Parts<Powers<Single, SQUARED>, S> {
-    #[inline(always)]
-    fn widen<S: Simd>(x: f32x16<S>) -> [f64x8<S>; 2] {
-        let (low, high) = x.split();
-        [low.extend(), high.extend()]
-    }
-    let mut wide = widen(block);
+    let mut wide = Of::<f32>::widen(block);
     if !safe.all_true() {
         std::hint::cold_path();
         wide = run.fold::<1, _>(
             [f64x8::splat(run.simd(), 0.0); 2],
             #[inline(always)]
             |totals, x, live: Live<_>| {
-                let x = widen(live.or_zero(x));
+                let x = Of::<f32>::widen(live.or_zero(x));
                 [
                     add_power::<S, _, SQUARED>(totals[0], x[0]),
                     add_power::<S, _, SQUARED>(totals[1], x[1]),
@@ -193,8 +199,6 @@ impl Absorb for SingleSquares {
         run: impl Run<S, Of<f32>>,
         _: &Settings,
     ) -> Parts<Self::State, S> {
-        /// Beside a total of this size, squares that underflowed do not matter.
-        const SMALLEST: f32 = 1e-30;
         let zero = f32x16::splat(run.simd(), 0.0);
         let (block, seen) = run.fold::<4, _>(
             (zero, zero.to_bits()),
@@ -206,7 +210,7 @@ impl Absorb for SingleSquares {
             #[inline(always)]
             |a, b| (a.0 + b.0, a.1 | b.1),
         );
-        let exact = block.simd_ge(SMALLEST) | (seen << 1).simd_eq(0);
+        let exact = block.simd_ge(SMALLEST_SQUARES) | (seen << 1).simd_eq(0);
         carry::<S, true>(states, run, block, exact & block.simd_le(f32::MAX))
     }
 }

@@ -87,6 +87,8 @@ pub trait Scale<S: Simd>: Copy {
     fn over(self, old: Self) -> Self;
     fn apply(self, value: f64x8<S>) -> f64x8<S>;
     fn undo(self, value: f64x8<S>) -> f64x8<S>;
+    /// The scaled `value` less `pivot`.
+    fn deviation(self, value: f64x8<S>, pivot: f64x8<S>) -> f64x8<S>;
 }
 
 impl<S: Simd> Scale<S> for () {
@@ -111,7 +113,15 @@ impl<S: Simd> Scale<S> for () {
     fn undo(self, value: f64x8<S>) -> f64x8<S> {
         value
     }
+
+    #[inline(always)]
+    fn deviation(self, value: f64x8<S>, pivot: f64x8<S>) -> f64x8<S> {
+        value - pivot
+    }
 }
+
+/// The largest total, or the reciprocal of the smallest sum of squares, that needs no scale.
+pub(super) const LARGE: f64 = f64::from_bits((1023 + 700) << 52);
 
 /// 2⁶⁰⁰ for data below 2⁻⁴⁰⁰, 2⁻⁶⁰⁰ for data from 2⁴⁰⁰, and otherwise 1. Its lanes are the
 /// halves of `f64`s, because 32-bit comparisons are quick on every instruction set.
@@ -143,18 +153,18 @@ impl<S: Simd> PowerOfTwo<S> {
         [peak.simd_lt((1023 - 400) << 52), peak.simd_ge((1023 + 400) << 52)]
     }
 
-    /// The lanes whose data cannot be summed or squared as it is.
-    #[inline(always)]
-    pub fn is_extreme(peak: u32x16<S>) -> mask64x8<S> {
-        let [tiny, huge] = Self::beyond(peak);
-        huge | (tiny & peak.bitcast::<i64x8<S>>().simd_ne(0))
-    }
-
     #[inline(always)]
     pub fn for_peak(peak: u32x16<S>) -> Self {
         let (simd, [tiny, huge]) = (peak.simd, Self::beyond(peak));
         let unless_huge = tiny.select(Self::new(simd, 600).factor(), Self::new(simd, 0).factor());
         PowerOfTwo(huge.select(Self::new(simd, -600).factor(), unless_huge).bitcast())
+    }
+
+    /// The scale for data that is `huge` or ordinary.
+    #[inline(always)]
+    pub fn for_huge(simd: S, huge: mask64x8<S>) -> Self {
+        let [small, one] = [Self::new(simd, -600), Self::new(simd, 0)];
+        PowerOfTwo(huge.select(small.factor(), one.factor()).bitcast())
     }
 
     /// The scale for the data of `run`.
@@ -202,6 +212,11 @@ impl<S: Simd> Scale<S> for PowerOfTwo<S> {
         let one = Self::new(value.simd, 0).0;
         PowerOfTwo(one + (one - self.0)).apply(value)
     }
+
+    #[inline(always)]
+    fn deviation(self, value: f64x8<S>, pivot: f64x8<S>) -> f64x8<S> {
+        fma(value, self.factor(), -pivot)
+    }
 }
 
 /// The kind of data that a total is kept for.
@@ -212,6 +227,8 @@ pub trait Precision: 'static {
     /// The most vectors to sum without compensation.
     const BLOCK: usize;
 
+    /// The scale of data that is neither tiny nor huge.
+    fn usual_scale<S: Simd>(simd: S) -> Self::Scale<S>;
     fn scale_of<S: Simd>(run: impl Run<S, Self::Lanes>) -> Self::Scale<S>;
 }
 
@@ -231,6 +248,9 @@ impl Precision for Single {
     const BLOCK: usize = 128;
 
     #[inline(always)]
+    fn usual_scale<S: Simd>(_: S) {}
+
+    #[inline(always)]
     fn scale_of<S: Simd>(_: impl Run<S, Of<f64>>) {}
 }
 
@@ -239,6 +259,11 @@ impl Precision for Double {
     type Total<S: Simd> = Compensated<S>;
     type Scale<S: Simd> = PowerOfTwo<S>;
     const BLOCK: usize = 32;
+
+    #[inline(always)]
+    fn usual_scale<S: Simd>(simd: S) -> PowerOfTwo<S> {
+        PowerOfTwo::new(simd, 0)
+    }
 
     #[inline(always)]
     fn scale_of<S: Simd>(run: impl Run<S, Of<f64>>) -> PowerOfTwo<S> {
@@ -251,6 +276,9 @@ impl Precision for Whole {
     type Total<S: Simd> = Compensated<S>;
     type Scale<S: Simd> = ();
     const BLOCK: usize = 32;
+
+    #[inline(always)]
+    fn usual_scale<S: Simd>(_: S) {}
 
     #[inline(always)]
     fn scale_of<S: Simd>(_: impl Run<S, Of<i64>>) {}

@@ -12,6 +12,8 @@ pub trait Factors: Lanes {
     fn or_one<S: Simd>(x: Self::Of<S>, live: Live<Self::Mask<S>>) -> Self::Of<S>;
     /// The halves of the largest part's magnitude. Their upper ones order as the magnitudes do.
     fn size<S: Simd>(x: Self::Of<S>) -> i32x16<S>;
+    /// The bits that are set in any part.
+    fn bits<S: Simd>(x: Self::Of<S>) -> u64x8<S>;
     fn map<S: Simd>(x: Self::Of<S>, part: impl Fn(f64x8<S>) -> f64x8<S>) -> Self::Of<S>;
     fn write<S: Simd>(x: Self::Of<S>, results: Results<'_, S>);
 }
@@ -35,6 +37,11 @@ impl Factors for Of<f64> {
     #[inline(always)]
     fn size<S: Simd>(x: f64x8<S>) -> i32x16<S> {
         x.abs().bitcast()
+    }
+
+    #[inline(always)]
+    fn bits<S: Simd>(x: f64x8<S>) -> u64x8<S> {
+        x.to_bits()
     }
 
     #[inline(always)]
@@ -70,6 +77,11 @@ impl Factors for Complex<Of<f64>> {
     }
 
     #[inline(always)]
+    fn bits<S: Simd>([re, im]: Self::Of<S>) -> u64x8<S> {
+        re.to_bits() | im.to_bits()
+    }
+
+    #[inline(always)]
     fn map<S: Simd>([re, im]: Self::Of<S>, part: impl Fn(f64x8<S>) -> f64x8<S>) -> Self::Of<S> {
         [part(re), part(im)]
     }
@@ -77,6 +89,63 @@ impl Factors for Complex<Of<f64>> {
     #[inline(always)]
     fn write<S: Simd>(x: Self::Of<S>, results: Results<'_, S>) {
         results.write_complex(x);
+    }
+}
+
+/// A plain product, which knows whether it overflowed or underflowed on the way.
+///
+/// It is kept at 2⁵¹² times its value. The top bit of its exponent then stays set while it is in
+/// range, so one `and` watches for underflow. An overflow shows to the end by itself.
+#[repr(C)]
+pub struct Watched<S: Simd, F: Factors> {
+    raised: F::Of<S>,
+    always: u64x8<S>,
+}
+
+impl<S: Simd, F: Factors> Copy for Watched<S, F> {}
+impl<S: Simd, F: Factors> Clone for Watched<S, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S: Simd, F: Factors> Watched<S, F> {
+    const RAISE: f64 = f64::from_bits((1023 + 512) << 52);
+
+    #[inline(always)]
+    pub fn one(simd: S) -> Self {
+        let raised = F::map(
+            F::one(simd),
+            #[inline(always)]
+            |part| part * Self::RAISE,
+        );
+        Watched { raised, always: F::bits(raised) }
+    }
+
+    #[inline(always)]
+    pub fn times(self, x: F::Of<S>, live: Live<F::Mask<S>>) -> Self {
+        let raised = F::times(self.raised, F::or_one(x, live));
+        Watched { raised, always: self.always & F::bits(raised) }
+    }
+
+    #[inline(always)]
+    pub fn join(self, other: Self) -> Self {
+        Watched { always: self.always & other.always, ..self }.times(other.value(), Live(None))
+    }
+
+    #[inline(always)]
+    pub fn is_safe(self) -> mask64x8<S> {
+        let finite = F::size(self.raised).bitcast::<i64x8<S>>().simd_lt(2047 << 52);
+        finite & (self.always << 1).cast_signed().simd_lt(0)
+    }
+
+    #[inline(always)]
+    pub fn value(self) -> F::Of<S> {
+        F::map(
+            self.raised,
+            #[inline(always)]
+            |part| part * (1.0 / Self::RAISE),
+        )
     }
 }
 
@@ -137,7 +206,7 @@ impl<F: Factors> State for Product<F> {
 impl<F: Factors> Absorb for Product<F> {
     type Lanes = F;
     type State = Self;
-    const BLOCK: usize = 128;
+    const BLOCK: usize = 96;
 
     /// Multiplies plainly, and again factor by factor if a partial product left the safe range.
     #[inline(always)]
@@ -146,25 +215,16 @@ impl<F: Factors> Absorb for Product<F> {
         run: impl Run<S, F>,
         _: &Settings,
     ) -> Parts<Self, S> {
-        const SAFE_EXPONENT: i64 = 900;
         let simd = run.simd();
-        let (block, least) = run.fold::<4, _>(
-            (F::one(simd), F::size(F::one(simd))),
+        let block = run.fold::<4, _>(
+            Watched::<S, F>::one(simd),
             #[inline(always)]
-            |(product, least), x, live| {
-                let product = F::times(product, F::or_one(x, live));
-                (product, least.min(F::size(product)))
-            },
+            |product, x, live| product.times(x, live),
             #[inline(always)]
-            |a, b| {
-                let product = F::times(a.0, b.0);
-                (product, a.1.min(b.1).min(F::size(product)))
-            },
+            |a, b| a.join(b),
         );
-        let safe = least.bitcast::<i64x8<S>>().simd_gt((1023 - SAFE_EXPONENT) << 52)
-            & F::size(block).bitcast::<i64x8<S>>().simd_lt((1023 + SAFE_EXPONENT) << 52);
-        if safe.all_true() {
-            return [Self::split(F::times(state.significand, block), state.exponent); 2];
+        if block.is_safe().all_true() {
+            return [Self::split(F::times(state.significand, block.value()), state.exponent); 2];
         }
         std::hint::cold_path();
         let zero = f64x8::splat(simd, 0.0);

@@ -1,6 +1,6 @@
 //! Integer lanes of 32 or 64 bits, which both end up in states of 64-bit lanes.
 
-use crate::loops::{Lanes, Of, Vectors};
+use crate::loops::{Lanes, Of, Vectors, select};
 use axiswise_simd::*;
 
 /// Integer lanes, with a vector type that generic code can compute on.
@@ -48,12 +48,6 @@ impl Word for Of<i64> {
     fn widen<S: Simd>(values: i64x8<S>) -> [i64x8<S>; 2] {
         [values; 2]
     }
-}
-
-/// A mask's `select`, for vectors that are known only by their bounds.
-#[inline(always)]
-pub fn select<S: Simd, V: SimdBase<S>>(mask: V::Mask, yes: V, no: V) -> V {
-    mask.select(yes, no)
 }
 
 /// The least value in every lane.

@@ -1,10 +1,11 @@
 //! What a small reduction runs, looked up rather than worked out.
 
+use super::{COUNTED, STATE_BYTES};
 use crate::{DType, Reduction};
-use axiswise_reduce::{Class, Reducer, Request, Skip, Statistic};
+use axiswise_reduce::{Reducer, Request, Skip};
 use std::sync::OnceLock;
 
-pub(super) struct Recipe {
+pub(in crate::reduce) struct Recipe {
     pub reducer: Reducer,
     pub result: DType,
     /// Counts the elements that a mean divides by, if some may be absent.
@@ -13,6 +14,8 @@ pub(super) struct Recipe {
     pub skips: bool,
     pub indexed: bool,
     pub takes_mask: bool,
+    /// So few elements fit the stack in any layout.
+    pub surely_small: usize,
 }
 
 impl Recipe {
@@ -21,12 +24,7 @@ impl Recipe {
         let request = op.request(dtype, asked, length).ok()?;
         let (reducer, skips, indexed) =
             (request.reducer(), request.skip != Skip::Nothing, op.is_indexed());
-        let counting = Request {
-            statistic: Statistic::Count(Class::Present),
-            dtype: reducer.input,
-            result: DType::F64,
-            ..request
-        };
+        let counting = Request { dtype: reducer.input, ..request }.counting(DType::F64);
         let counter = reducer.divides().then(|| counting.reducer());
         let countable = counter.is_none_or(|counter| counter.input == reducer.input);
         let takes_mask = countable && !op.is_extreme();
@@ -37,6 +35,7 @@ impl Recipe {
             skips,
             indexed,
             takes_mask,
+            surely_small: COUNTED.min(2 * STATE_BYTES / reducer.row_bytes(2)),
         })
     }
 

@@ -1,34 +1,95 @@
 //! Runs a small reduction, with its states and scratch on the stack.
 
-use super::{COUNTED, GATHERED, Loop, MASKED, STAGED_BYTES, STATE_BYTES, Small};
-use crate::reduce::deliver::{Place, write_results};
-use crate::reduce::source::rows_of;
-use crate::{DType, Isa, plan::Stage};
-use axiswise_reduce::{Direction, Finish, Reducer, Tile};
-use std::mem::MaybeUninit;
+use super::{COUNTED, GATHERED, MASKED, STAGED_BYTES, STATE_BYTES, Small};
+use crate::reduce::{place::Place, scratch::Stack, source::rows_of};
+use crate::{DType, Isa};
+use axiswise_copy::Block;
+use axiswise_reduce::{Direction, Finish, Reducer, Rows, ShortLanes, Tile};
 
-#[repr(align(64))]
-struct Stack<const BYTES: usize>(MaybeUninit<[u8; BYTES]>);
-
-impl<const BYTES: usize> Stack<BYTES> {
-    #[inline(always)]
-    fn with<T>(run: impl FnOnce(*mut u8) -> T) -> T {
-        run(Stack::<BYTES>(MaybeUninit::uninit()).0.as_mut_ptr().cast())
-    }
+/// The first layer of a call, as a tile.
+#[derive(Clone, Copy)]
+struct Sheet {
+    direction: Direction,
+    extents: [usize; 2],
+    strides: [isize; 2],
+    data: *const u8,
+    out: Place,
 }
 
-impl<'a> Small<'a> {
-    /// It reads every element before it writes a result, so the two may overlap.
+impl Small<'_> {
+    /// # Safety
+    /// The CPU has `isa`, and `out` is writable for the results.
     #[inline(always)]
-    pub unsafe fn run(&self, isa: Isa, out: Place) {
-        let input_bytes = self.distinct() * self.reduced.extent * self.reducer.input.size();
-        let scratch_bytes = input_bytes.max(self.kept.extent * self.reducer.output.size());
-        let along = self.runs_along();
+    pub unsafe fn run(self, isa: Isa, out: Place) {
+        let (reducer, x, count) = (&self.recipe.reducer, self.x, self.kept.extent);
+        let sheet = self.sheet(out);
+        let direct = self.merged
+            && count == self.distinct()
+            && sheet.strides[1] == x.dtype.size() as isize
+            && x.dtype == reducer.input
+            && !x.swapped
+            && sheet.out.takes(reducer.output, count);
+        // SAFETY: the caller's promise, and the loops cover the input.
+        unsafe {
+            let values = Rows { data: sheet.data, stride: sheet.strides[0], ..Rows::NONE };
+            if !(direct
+                && self.has_shortcut()
+                && self.shortcut(isa, sheet, values, self.layers.stride, sheet.out.data))
+            {
+                self.run_on_stack(isa, out)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn sheet(&self, mut out: Place) -> Sheet {
+        let (Small { mut data, mut kept, reduced, .. }, count) = (*self, self.distinct());
+        if self.runs_along() {
+            let (extents, strides) = ([count, reduced.extent], [kept.stride, reduced.stride]);
+            return Sheet { direction: Direction::Along, extents, strides, data, out };
+        } else if kept.stride < 0 {
+            data = data.wrapping_offset((count as isize - 1).wrapping_mul(kept.stride));
+            out.data = out.data.wrapping_offset((count as isize - 1) * out.stride);
+            (kept.stride, out.stride) = (-kept.stride, -out.stride);
+        }
+        let (extents, strides) = ([reduced.extent, count], [reduced.stride, kept.stride]);
+        Sheet { direction: Direction::Down, extents, strides, data, out }
+    }
+
+    #[inline(always)]
+    unsafe fn shortcut(
+        &self,
+        isa: Isa,
+        sheet: Sheet,
+        values: Rows,
+        pitch: isize,
+        target: *mut u8,
+    ) -> bool {
+        let (Sheet { direction, extents: [rows, columns], .. }, correction) =
+            (sheet, self.correction);
+        let layers = (self.layers.extent, pitch);
+        let lanes = ShortLanes { rows, columns, values, direction, layers, target, correction };
+        // SAFETY: the caller's promise.
+        unsafe { self.recipe.reducer.shortcut(isa, &lanes) }
+    }
+
+    /// The bytes of the staged input, or of the staged results.
+    #[inline(always)]
+    fn scratch_bytes(&self) -> usize {
+        let reducer = &self.recipe.reducer;
+        let input_bytes = self.distinct() * self.length() * reducer.input.size();
+        input_bytes.max(self.distinct() * reducer.output.size())
+    }
+
+    #[inline(never)]
+    unsafe fn run_on_stack(self, isa: Isa, out: Place) {
         // SAFETY: the caller's promise, and each way has memory for the tile.
         unsafe {
             // Each page of a stack frame is touched on entry, so the smallest calls get a small one.
-            if self.merged && self.state_bytes(along) <= 2048 && scratch_bytes <= 1024 {
-                Stack::<3072>::with(|states| self.run_in(isa, out, along, states, states.add(2048)))
+            if self.merged && self.state_bytes() <= 2048 && self.scratch_bytes() <= 1024 {
+                Stack::<3072>::with(|states| self.run_in(isa, out, states, states.add(2048)))
+            } else if !self.merged {
+                self.run_gathered(isa, out)
             } else {
                 self.run_large(isa, out)
             }
@@ -36,154 +97,128 @@ impl<'a> Small<'a> {
     }
 
     #[inline(never)]
-    unsafe fn run_large(&self, isa: Isa, out: Place) {
-        // SAFETY: `fits` has checked the sizes.
-        unsafe {
-            if !self.merged {
-                return Stack::<{ GATHERED * 16 }>::with(|dense| {
-                    self.gathered(dense).run_large(isa, out)
-                });
-            }
-            let run = |scratch| {
-                Stack::<STATE_BYTES>::with(|states| {
-                    self.run_in(isa, out, self.runs_along(), states, scratch)
-                })
-            };
-            if !self.x.swapped {
-                return Stack::<STAGED_BYTES>::with(run);
-            }
-            // Byte order must not change the tile, and with it the order of additions.
-            let bytes = self.distinct() * self.reduced.extent * self.reducer.input.size();
-            run(Vec::<u128>::with_capacity(bytes.max(STAGED_BYTES) / 16 + 1).as_mut_ptr().cast())
-        }
+    unsafe fn run_gathered(&self, isa: Isa, out: Place) {
+        // SAFETY: the plan has checked the number of elements.
+        Stack::<{ GATHERED * 16 }>::with(|dense| unsafe { self.gathered(dense).run(isa, out) })
     }
 
     #[inline(never)]
-    unsafe fn run_in(
-        &self,
-        isa: Isa,
-        mut out: Place,
-        along: bool,
-        states: *mut u8,
-        scratch: *mut u8,
-    ) {
-        let Small { x, reducer, correction, mut data, mut kept, reduced, .. } = *self;
-        let (count, results) = (self.distinct(), kept.extent);
-        if kept.stride < 0 && !along {
-            data = data.wrapping_offset((count as isize - 1) * kept.stride);
-            out.data = out.data.wrapping_offset((count as isize - 1) * out.stride);
-            (kept.stride, out.stride) = (-kept.stride, -out.stride);
-        }
-        let (direction, extents, strides) = match along {
-            true => (Direction::Along, [count, reduced.extent], [kept.stride, reduced.stride]),
-            false => (Direction::Down, [reduced.extent, count], [reduced.stride, kept.stride]),
+    unsafe fn run_large(&self, isa: Isa, out: Place) {
+        // SAFETY: the plan has checked the sizes.
+        let run = |scratch| {
+            Stack::<STATE_BYTES>::with(|states| unsafe { self.run_in(isa, out, states, scratch) })
         };
-        let (length, lengths) = (reduced.extent as f64, std::ptr::null());
-        let finish = Finish { states, count, target: scratch, length, lengths, correction };
+        if !self.x.swapped {
+            return Stack::<STAGED_BYTES>::with(run);
+        }
+        // Byte order must not change the tile, and with it the order of additions.
+        run(Vec::<u128>::with_capacity(self.scratch_bytes().div_ceil(16)).as_mut_ptr().cast())
+    }
+
+    #[inline(never)]
+    unsafe fn run_in(&self, isa: Isa, out: Place, states: *mut u8, scratch: *mut u8) {
+        let Small { x, recipe, layers, .. } = *self;
+        let (reducer, sheet, count) = (&recipe.reducer, self.sheet(out), self.distinct());
+        let Sheet { extents, strides, data, out, .. } = sheet;
         // SAFETY: the loops cover the input and the output, and the two areas are large enough.
         unsafe {
             let values = rows_of(isa, x, data, strides, extents, reducer.input, scratch);
-            let index_strides = [i64::from(!along), i64::from(along)];
-            let tile = Tile { index_strides, ..Tile::new(extents, values, direction, states) };
-            if self.mask.is_none() && self.counter.is_none() {
-                reduce_tile(isa, reducer, &tile, count);
-                write_results(isa, reducer, finish, out);
-            } else {
-                self.run_sparse(isa, tile, (data, strides), finish, out);
+            let mut pitch = layers.stride;
+            if values.data == scratch {
+                pitch = extents[0] as isize * values.stride;
+                for layer in 1..layers.extent as isize {
+                    let (data, rows) =
+                        (data.offset(layer * layers.stride), scratch.offset(layer * pitch));
+                    rows_of(isa, x, data, strides, extents, reducer.input, rows);
+                }
             }
-            if count < results {
-                let (copy, rest) =
-                    (Stage::new(out.dtype, false, out.dtype), out.data.offset(out.stride));
-                copy.scatter(isa, out.data, 0, results - 1, 1, rest, [out.stride, 0]);
+            // States are never narrower than their results.
+            let shortcut = |target| self.shortcut(isa, sheet, values, pitch, target);
+            if !(self.has_shortcut() && out.fill(isa, (reducer.output, count), states, shortcut)) {
+                let (length, lengths) = (self.length() as f64, std::ptr::null());
+                let finish = Finish {
+                    states,
+                    count,
+                    target: scratch,
+                    length,
+                    lengths,
+                    correction: self.correction,
+                };
+                if self.mask.is_none() && self.counter().is_none() {
+                    self.feed(isa, reducer, &sheet, (values, pitch), states, |_| Rows::NONE);
+                    out.finish(isa, reducer, finish);
+                } else {
+                    self.run_sparse(isa, &sheet, (values, pitch), finish);
+                }
+            }
+            if count < self.kept.extent {
+                let (source, target) = (out.data, out.data.offset(out.stride));
+                let (rows, columns, target_strides) = (1, self.kept.extent - 1, [0, out.stride]);
+                Block { rows, columns, source, source_strides: [0; 2], target, target_strides }
+                    .copy(isa, out.dtype.size());
             }
         }
     }
 
-    /// For a tile with absent elements, which lies at `data` and `strides` in `x`.
+    /// Leaves one lane of `states` for each result. `mask` gives each layer's.
+    #[inline(always)]
+    unsafe fn feed(
+        &self,
+        isa: Isa,
+        reducer: &Reducer,
+        &Sheet { direction, extents, .. }: &Sheet,
+        (mut values, pitch): (Rows, isize),
+        states: *mut u8,
+        mask: impl Fn(usize) -> Rows,
+    ) {
+        let along = direction == Direction::Along;
+        // SAFETY: the caller's promise.
+        unsafe {
+            for layer in 0..self.layers.extent {
+                let tile = Tile {
+                    mask: mask(layer),
+                    fresh: layer == 0,
+                    index: (layer * self.reduced.extent) as i64,
+                    index_strides: [i64::from(!along), i64::from(along)],
+                    ..Tile::new(extents, values, direction, states)
+                };
+                reducer.update(isa, &tile);
+                values = values.shifted(pitch);
+            }
+            if along {
+                reducer.fold(isa, states, extents[0]);
+            }
+        }
+    }
+
+    /// For a call with absent elements.
     #[inline(never)]
     unsafe fn run_sparse(
         &self,
         isa: Isa,
-        mut tile: Tile,
-        (data, strides): (*const u8, [isize; 2]),
+        sheet: &Sheet,
+        values: (Rows, isize),
         mut finish: Finish,
-        out: Place,
     ) {
-        let shift = self.x.dtype.size().ilog2();
+        let (shift, reducer) = (self.x.dtype.size().ilog2(), &self.recipe.reducer);
         // SAFETY: the mask lies as `x` does, and the stack has its tile, the lengths and their states.
         Stack::<{ MASKED + COUNTED * 72 }>::with(|staged| unsafe {
             let (lengths, states) = (staged.add(MASKED), staged.add(MASKED + COUNTED * 8));
-            if let Some(mask) = self.mask {
-                let flags = mask.data.wrapping_offset(data.offset_from(self.x.data) >> shift);
-                let strides = strides.map(|stride| stride >> shift);
-                tile.mask = rows_of(
-                    isa,
-                    mask,
-                    flags,
-                    strides,
-                    [tile.rows, tile.columns],
-                    DType::Bool,
-                    staged,
-                );
-            }
-            if let Some(counter) = self.counter {
-                reduce_tile(isa, counter, &Tile { states, ..tile }, finish.count);
+            let mask = |layer: usize| {
+                let Some(mask) = self.mask else { return Rows::NONE };
+                let offset =
+                    sheet.data.offset_from(self.x.data) + layer as isize * self.layers.stride;
+                let (flags, strides) =
+                    (mask.data.offset(offset >> shift), sheet.strides.map(|it| it >> shift));
+                rows_of(isa, mask, flags, strides, sheet.extents, DType::Bool, staged)
+            };
+            if let Some(counter) = self.counter() {
+                self.feed(isa, counter, sheet, values, states, mask);
                 counter.finish(isa, &Finish { states, target: lengths, ..finish });
                 finish.lengths = lengths.cast();
             }
-            reduce_tile(isa, self.reducer, &tile, finish.count);
-            write_results(isa, self.reducer, finish, out);
+            self.feed(isa, reducer, sheet, values, finish.states.cast_mut(), mask);
+            sheet.out.finish(isa, reducer, finish);
         })
-    }
-
-    /// The same call on a copy in `dense`, with a row for each result.
-    unsafe fn gathered(&self, dense: *mut u8) -> Small<'a> {
-        let (x, size) = (self.x, self.x.dtype.size());
-        let mut offsets = [MaybeUninit::<isize>::uninit(); GATHERED];
-        let mut len = 1;
-        offsets[0].write(0);
-        for reduced in [true, false] {
-            for step in 0..x.rank() {
-                let forwards = self.column_major && !(reduced && self.indexed);
-                let axis = if forwards { step } else { x.rank() - 1 - step };
-                if (self.axes >> axis & 1 == 1) == reduced {
-                    let (extent, stride) = (x.shape()[axis], x.byte_strides()[axis]);
-                    for at in len..len * extent {
-                        // SAFETY: the earlier offsets are written.
-                        offsets[at].write(unsafe { offsets[at - len].assume_init() } + stride);
-                    }
-                    len *= extent;
-                }
-            }
-        }
-        unsafe fn gather<T>(source: *const u8, offsets: &[MaybeUninit<isize>], dense: *mut u8) {
-            for (at, offset) in offsets.iter().enumerate() {
-                // SAFETY: the caller's promise.
-                unsafe {
-                    dense
-                        .cast::<T>()
-                        .add(at)
-                        .write(source.offset(offset.assume_init()).cast::<T>().read_unaligned())
-                }
-            }
-        }
-        let by_size = [gather::<u8>, gather::<u16>, gather::<u32>, gather::<u64>, gather::<u128>];
-        // SAFETY: the offsets are those of the elements, which `dense` can hold.
-        unsafe { by_size[size.ilog2() as usize](x.data, &offsets[..len], dense) };
-        let reduced = Loop { stride: size as isize, ..self.reduced };
-        let kept = Loop { stride: (reduced.extent * size) as isize, ..self.kept };
-        Small { data: dense, kept, reduced, merged: true, ..*self }
-    }
-}
-
-/// Leaves one lane for each of the tile's `count` results.
-#[inline(always)]
-unsafe fn reduce_tile(isa: Isa, reducer: &Reducer, tile: &Tile, count: usize) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        reducer.update(isa, tile);
-        if tile.direction == Direction::Along {
-            reducer.fold(isa, tile.states, count);
-        }
     }
 }

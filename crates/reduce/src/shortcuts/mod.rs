@@ -1,0 +1,99 @@
+//! Reductions of short lanes that lie whole in one tile, which need no states.
+//!
+//! There the states' widening, carrying and merging would cost more than the elements do. A
+//! shortcut computes in the input's own lanes and writes the results at once. It gives up where
+//! that could miss a bound, as on overflow, and the tile then takes the way through the states.
+
+mod batch;
+mod floats;
+mod integers;
+
+use crate::loops::{Lanes, Live, Load, Results, Vectors};
+use crate::{Direction, Rows, reducer::Settings};
+use axiswise_simd::{Dispatch, Simd};
+use std::cell::Cell;
+
+/// Lanes of `rows` or `layers` × `columns` elements, and the place of their results.
+#[derive(Clone, Copy, Debug)]
+pub struct ShortLanes {
+    /// The number of rows.
+    pub rows: usize,
+    /// Elements in each row.
+    pub columns: usize,
+    /// Elements of the reducer's input dtype.
+    pub values: Rows,
+    /// [`Direction::Down`], or else each row has a result.
+    pub direction: Direction,
+    /// How many such tiles the rows run on through, and the bytes between them. Down, it is one.
+    pub layers: (usize, isize),
+    /// Takes adjacent elements of the reducer's output dtype. It may overlap the values only if
+    /// there are at most eight results.
+    pub target: *mut u8,
+    /// What a variance takes off its divisor.
+    pub correction: f64,
+}
+
+/// One vector of results' lanes.
+pub trait Batch<S: Simd, L: Lanes, W: Vectors>: Copy {
+    /// Gives one accumulator, whose vectors have a lane of `W` for each result.
+    ///
+    /// `step` gets values, their indices in their lanes, and the lane's entry of `given`. With
+    /// `SPLIT`, alternate steps along a row go to two accumulators, as they always do downwards.
+    fn fold<const SPLIT: bool, A: Copy>(
+        self,
+        start: A,
+        given: W::Ints<S>,
+        step: impl Fn(A, Step<S, L, W>) -> A,
+        join: impl Fn(A, A) -> A,
+    ) -> A;
+}
+
+/// One vector of a batch's elements.
+pub struct Step<S: Simd, L: Lanes, W: Vectors> {
+    pub x: L::Of<S>,
+    pub live: Live<L::Mask<S>>,
+    pub index: W::Ints<S>,
+    pub given: W::Ints<S>,
+}
+
+/// How a batch of short lanes becomes its results.
+pub trait Shortcut: 'static {
+    type Input: Lanes;
+    /// The lanes of its accumulators, as many as the input's.
+    type Width: Vectors;
+    /// The most rows to go down, and the most vectors to go along. They bound a sum's depth.
+    const LONGEST: [usize; 2] = [64, 24];
+
+    /// Writes the results, or gives up and writes nothing.
+    fn reduce<S: Simd>(
+        batch: impl Batch<S, Self::Input, Self::Width>,
+        results: Results<'_, S>,
+    ) -> bool;
+}
+
+pub struct Args {
+    pub lanes: *const ShortLanes,
+    pub settings: *const Settings,
+    pub gave_up: Cell<bool>,
+}
+
+/// The compiled shortcut of one reduction of one dtype.
+pub struct Shortcuts {
+    pub down: Dispatch<Args>,
+    pub along: Dispatch<Args>,
+    pub longest: [usize; 2],
+    pub lanes_log2: u32,
+}
+
+impl Shortcuts {
+    pub const fn of<L: Load, C: Shortcut<Input = L::Lanes>>() -> Shortcuts {
+        Shortcuts {
+            down: Dispatch::of::<batch::Batches<L, C, true>>(),
+            along: Dispatch::of::<batch::Batches<L, C, false>>(),
+            longest: C::LONGEST,
+            lanes_log2: L::Lanes::LEN.ilog2(),
+        }
+    }
+}
+
+pub use floats::{FloatSum, LogSumExp, Norm, Variance};

@@ -1,0 +1,115 @@
+//! The variance of `f32` and narrower floats, a block at a time in their own lanes.
+
+use super::moments::{Deviations, Moments};
+use super::precision::Single;
+use crate::loops::{Absorb, Floats, Indices, Live, Of, Parts, Run, State};
+use crate::reducer::Settings;
+use axiswise_simd::*;
+
+/// The share of a block's squares that the distance from its rounded mean to the true one may make
+/// up. With that, and 32 additions in a row at most, the variance errs by under 2⁻¹⁸.
+pub const OFF_CENTRE: f64 = 1.0 / 16.0;
+/// Beside a sum of `f32` squares of this size, those that underflowed do not matter.
+pub const SMALLEST_SQUARES: f32 = 1e-30;
+
+pub struct SingleMoments;
+
+impl Absorb for SingleMoments {
+    type Lanes = Of<f32>;
+    type State = Moments<Single>;
+    const BLOCK: usize = 64;
+    const PICOS: usize = 700;
+
+    /// Takes a block's mean and then the deviations from it, or else starts again in `f64`.
+    #[inline(always)]
+    fn absorb<S: Simd>(
+        [low, high]: Parts<Self::State, S>,
+        run: impl Run<S, Of<f32>>,
+        settings: &Settings,
+    ) -> Parts<Self::State, S> {
+        let zero = f32x16::splat(run.simd(), 0.0);
+        let (count, total) = run.fold::<4, _>(
+            (zero, zero),
+            #[inline(always)]
+            |(count, total), x, live| match live.0 {
+                Some(_) => (live.pick(count + 1.0, count), live.pick(total + x, total)),
+                None => (count, total + x),
+            },
+            // Only the last accumulator meets steps that are not whole.
+            #[inline(always)]
+            |a, b| (b.0, a.1 + b.1),
+        );
+        let count = count + run.whole().map_or(0, |(steps, _)| steps) as i32 as f32;
+        let mean = total / count.max(1.0);
+        let (sum, squares, seen) = run.fold::<4, _>(
+            (zero, zero, zero.to_bits()),
+            #[inline(always)]
+            |(sum, squares, seen), x, live| {
+                let deviation = live.or_zero(x - mean);
+                (sum + deviation, fma(deviation, deviation, squares), seen | deviation.to_bits())
+            },
+            #[inline(always)]
+            |a, b| (a.0 + b.0, a.1 + b.1, a.2 | b.2),
+        );
+        let centred = (sum * (sum / OFF_CENTRE as f32)).simd_le(squares * count);
+        let in_range = squares.simd_ge(SMALLEST_SQUARES) & squares.simd_le(1e36);
+        if !((centred & in_range) | (seen << 1).simd_eq(0)).all_true() {
+            std::hint::cold_path();
+            let mut states = [low, high];
+            for (high, state) in states.iter_mut().enumerate() {
+                *state = Moments::absorb([*state; 2], Half(run, high == 1), settings)[0];
+            }
+            return states;
+        }
+        let (count, pivot) = (Of::<f32>::widen(count), Of::<f32>::widen(mean));
+        let (sum, squares) = (Of::<f32>::widen(sum), Of::<f32>::widen(squares));
+        [
+            Moments::merge(low, Deviations::new(count[0], pivot[0], sum[0], squares[0])),
+            Moments::merge(high, Deviations::new(count[1], pivot[1], sum[1], squares[1])),
+        ]
+    }
+}
+
+/// The low or the high lanes of a run, as `f64`s in one accumulator.
+#[derive(Clone, Copy)]
+struct Half<R>(R, bool);
+
+impl<S: Simd, R: Run<S, Of<f32>>> Run<S, Of<f64>> for Half<R> {
+    #[inline(always)]
+    fn simd(self) -> S {
+        self.0.simd()
+    }
+
+    #[inline(always)]
+    fn indices(self) -> Indices {
+        self.0.indices()
+    }
+
+    #[inline(always)]
+    fn whole(self) -> Option<(usize, f64x8<S>)> {
+        None
+    }
+
+    #[inline(always)]
+    fn fold<const WAYS: usize, A: Copy>(
+        self,
+        start: A,
+        step: impl Fn(A, f64x8<S>, Live<mask64x8<S>>) -> A,
+        join: impl Fn(A, A) -> A,
+    ) -> A {
+        let Half(run, is_high) = self;
+        run.fold::<1, A>(
+            start,
+            #[inline(always)]
+            |total, x, live| {
+                let bits = match live.0 {
+                    Some(live) => live.to_bitmask() >> (8 * u32::from(is_high)),
+                    None => u64::MAX,
+                };
+                let half = if is_high { x.split().1 } else { x.split().0 };
+                step(total, half.extend(), Live(Some(mask64x8::from_bitmask(x.simd, bits))))
+            },
+            join,
+        )
+    }
+}
