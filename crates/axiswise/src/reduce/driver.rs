@@ -4,8 +4,9 @@
 use super::Job;
 use super::loops::with_loops;
 use super::schedule::Schedule;
-use super::worker::{Areas, Worker};
-use crate::{Context, Result, runtime::Shared};
+use super::{areas::Areas, worker::Worker};
+use crate::{Context, Result};
+use std::ptr::with_exposed_provenance_mut;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 impl Context {
@@ -41,7 +42,7 @@ impl Context {
     ) -> Result<()> {
         let Schedule { blocks, blocks_per_task: per_task, nanos, .. } = *schedule;
         let count = if per_task == 1 { blocks } else { blocks.div_ceil(per_task) };
-        self.run_tasks(count, nanos, |tasks| {
+        self.run_tasks(count, nanos, move |tasks| {
             self.with_scratch::<{ 40 << 10 }>(areas.bytes + areas.states, |memory| {
                 // SAFETY: the caller's promise, and each block has its own results.
                 unsafe {
@@ -75,12 +76,14 @@ impl Context {
         let pitch = areas.states.next_multiple_of(128);
         self.with_scratch::<{ 16 << 10 }>(areas.bytes + blocks * parts * pitch + 64, |memory| {
             let start = memory.wrapping_add(areas.bytes);
-            // SAFETY: each task has its own states.
-            let start = unsafe { Shared::new(start.wrapping_add(start.addr() & 64)) };
-            let partial = |task: usize| start.wrapping_add(task * pitch);
+            let start = start.wrapping_add(start.addr() & 64).expose_provenance();
+            let partial = move |task: usize| {
+                with_exposed_provenance_mut::<u8>(start).wrapping_add(task * pitch)
+            };
             let (settled, each, extra) = (AtomicBool::new(false), steps / parts, steps % parts);
             let bound = move |part: usize| each * part + part.min(extra);
-            self.run_tasks(blocks * parts, nanos, |tasks| {
+            let settled = &settled;
+            self.run_tasks(blocks * parts, nanos, move |tasks| {
                 self.with_scratch::<{ 20 << 10 }>(areas.bytes, |memory| {
                     // SAFETY: the caller's promise.
                     unsafe {

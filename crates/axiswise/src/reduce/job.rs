@@ -33,6 +33,11 @@ pub(crate) trait Source: Sync {
     /// What it needs for tiles along whose rows each operand has this stride.
     fn demand(&self, column_strides: &[isize]) -> Demand;
 
+    /// Whether it can read a window whose columns are [listed](Window::listed).
+    fn takes_lists(&self) -> bool {
+        false
+    }
+
     /// Points each slot at its elements of the window.
     ///
     /// # Safety
@@ -60,6 +65,8 @@ pub(crate) struct Window<'a> {
     pub offsets: &'a [isize],
     pub row_strides: &'a [isize],
     pub column_strides: &'a [isize],
+    /// Where the columns have no stride, each operand's offset to each of them. Otherwise empty.
+    pub listed: &'a [isize],
     /// The demanded bytes for each element, their count rounded up to 64, aligned to a cache line.
     pub scratch: *mut u8,
 }

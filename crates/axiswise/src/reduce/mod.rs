@@ -2,7 +2,9 @@
 
 mod accumulator;
 mod api;
+mod areas;
 mod call;
+mod cuts;
 mod deliver;
 mod derived;
 mod driver;

@@ -1,33 +1,16 @@
-//! How a reduction is cut into blocks of results, parts of their elements, and tiles.
+//! How a reduction runs: its tiles, the tasks that share them, and what it prefetches.
 //!
 //! All of it follows from the layout alone, so results have the same bits on any CPU and any
 //! number of threads.
 
+use super::cuts::{BAND, NEAR_BYTES};
 use super::loops::{Loop, Loops, visits};
 use super::tiling::Plane;
 use super::{Demand, Job, Sink, Target};
 use crate::plan::exceeds_cache;
 use axiswise_reduce::{Ahead, Direction, Reducer};
 
-/// The input in one tile that is read where it lies, by one sink. It grows with the job, as long
-/// as there are tiles enough to share.
-const DIRECT_TILE_BYTES: [usize; 2] = [64 << 10, 256 << 10];
-/// The input in a tile that is staged or read again, which must stay in the first cache.
-const STAGED_TILE_BYTES: usize = 16 << 10;
-/// The rows that are walked side by side when each column has a result. Prefetchers follow only so
-/// many that are far apart.
-const BAND: usize = 16;
-const NEAR_BYTES: usize = 512;
-/// The input in each of those rows, and the most state for all sinks.
-const RUN_BYTES: usize = 8 << 10;
-const STATE_BYTES: usize = 24 << 10;
-/// The least work that is worth a task of its own, and the most tasks that parts should make.
-const TASK_NANOS: usize = 800;
-const TASKS: usize = 64;
-/// A part reads this many times its states, and all parts leave no more than so many bytes.
-const INPUT_PER_STATE: usize = 48;
-const PARTIAL_BYTES: usize = 512 << 10;
-/// Input beyond this is prefetched.
+/// Input beyond this comes from memory.
 const DISTANT_BYTES: usize = 14 << 20;
 /// The time of one row's or one vector of columns' states.
 const PICOS_PER_GROUP: usize = 2_000;
@@ -64,23 +47,6 @@ pub(super) struct Schedule<'a> {
     pub stream: bool,
 }
 
-/// Cuts `extent` into at least `chunks` equal ones, which are a multiple of `unit`, a power of
-/// two. It gives their length and their number.
-#[inline(always)]
-fn cut(extent: usize, chunks: usize, unit: usize) -> (usize, usize) {
-    if chunks <= 1 || extent <= unit {
-        return (extent, 1);
-    }
-    let chunk = (extent.div_ceil(chunks) + unit - 1) & !(unit - 1);
-    (chunk, extent.div_ceil(chunk))
-}
-
-/// The chunks of about `most` that `extent` needs. An even number suits more machines.
-#[inline(always)]
-fn needed(extent: usize, most: usize) -> usize {
-    if extent <= most { 1 } else { (extent.div_ceil(most.max(1)) + 1) & !1 }
-}
-
 impl<'a> Schedule<'a> {
     #[inline(always)]
     pub fn new<'b: 'a>(job: &Job<'_>, mut loops: Loops<'a, 'b>) -> Schedule<'a> {
@@ -113,8 +79,12 @@ impl<'a> Schedule<'a> {
             stream: exceeds_cache(results.saturating_mul(3 * job.sinks[0].reducer.output.size())),
         };
         schedule.shortcut = schedule.has_shortcut(job.sinks);
-        schedule.nanos = schedule.estimate(job.sinks, elements);
-        schedule.cut_up(job.sinks, elements, read);
+        let kernels = schedule.estimate(job.sinks, elements);
+        let Demand { picos, staged, .. } = schedule.demand;
+        schedule.nanos = kernels.saturating_add(elements.saturating_mul(picos) / 1000);
+        // The source's own estimate depends on byte order, which must not move a cut.
+        let work = kernels.saturating_add(if staged { elements / 16 } else { 0 });
+        schedule.cut(job.sinks, elements, work);
         schedule
     }
 
@@ -171,12 +141,12 @@ impl<'a> Schedule<'a> {
             && sink.reducer.has_shortcut(direction, length, 1)
     }
 
-    /// The nanoseconds of the job on one thread.
+    /// The nanoseconds of the kernels on one thread.
     #[inline(always)]
     fn estimate(&self, sinks: &[Sink<'_>], elements: usize) -> usize {
         let Plane { direction, rows, columns, .. } = self.plane;
         let lines = elements / columns.extent;
-        let mut picos = elements.saturating_mul(self.demand.picos);
+        let mut picos = 0usize;
         for Sink { reducer, .. } in sinks {
             let steps = lines.saturating_mul(reducer.vectors(columns.extent));
             let groups = match direction {
@@ -188,111 +158,5 @@ impl<'a> Schedule<'a> {
                 .saturating_add(groups.saturating_mul(PICOS_PER_GROUP));
         }
         picos / 1000
-    }
-
-    /// Chooses the blocks, the parts and the tiles, for results of `read` distinct elements.
-    #[inline(always)]
-    fn cut_up(&mut self, sinks: &[Sink<'_>], elements: usize, read: usize) {
-        let Plane { direction, rows, columns, results, copies, .. } = self.plane;
-        let sizes = sinks.iter().map(|sink| sink.reducer.input.size());
-        let shift = sizes.fold(1, usize::max).trailing_zeros();
-        let confined = self.demand.staged || sinks.len() > 1;
-        let [least, most] = DIRECT_TILE_BYTES.map(|bytes| bytes >> shift);
-        let mut capacity = (elements / 32).clamp(least, most);
-        if confined {
-            capacity = STAGED_TILE_BYTES >> shift;
-            // A long program's registers must fit the second cache.
-            if self.demand.staged && capacity * self.demand.scratch > 256 << 10 {
-                capacity = ((256 << 10) / self.demand.scratch).max(1024);
-            }
-        }
-        let tasks = ((self.nanos / TASK_NANOS).clamp(1, TASKS) + 1) & !1;
-        let fewest_blocks = if self.shortcut && self.nanos >= 2 * TASK_NANOS { 2 } else { 1 };
-
-        // The rows of a transposed tile are staged several at once.
-        let crosses = rows.strides[0].unsigned_abs() < columns.strides[0].unsigned_abs();
-        let together = if crosses { rows.extent.min(16) } else { 1 };
-        let total = |bytes: &dyn Fn(&Reducer) -> usize| -> usize {
-            sinks.iter().map(|sink| bytes(&sink.reducer)).sum()
-        };
-        let (most, unit) = match direction {
-            Direction::Whole => (1, 1),
-            Direction::Down if copies.outer > 1 => (results.extent, 1),
-            Direction::Down if copies.inner > 1 => {
-                let states = total(&|reducer| reducer.copies_bytes(copies));
-                ((2 * STATE_BYTES / states).min((RUN_BYTES >> shift) / copies.inner), 16)
-            }
-            Direction::Down => {
-                let run = match self.shortcut {
-                    true => (capacity / rows.extent).max(64),
-                    false => RUN_BYTES >> shift,
-                };
-                (run.min(STATE_BYTES / total(&|reducer| reducer.column_bytes(64)) * 64), 64)
-            }
-            Direction::Along => {
-                let fit = (capacity / columns.extent).max(together);
-                let most = fit.min(2 * STATE_BYTES / total(&|reducer| reducer.row_bytes(2)));
-                (most, if most >= 32 || self.shortcut && most >= 16 { 16 } else { 1 })
-            }
-        };
-        (self.block, self.blocks_across) =
-            cut(results.extent, needed(results.extent, most).max(fewest_blocks), unit);
-        self.blocks = visits(self.kept) * self.blocks_across;
-        let block_bytes = read.saturating_mul(self.block << shift);
-        if block_bytes < STAGED_TILE_BYTES && self.blocks > TASKS {
-            self.blocks_per_task = STAGED_TILE_BYTES / block_bytes.max(64);
-        }
-
-        if self.blocks < tasks.min(TASKS / 4) && self.nanos >= 2 * TASK_NANOS && !self.shortcut {
-            let states = total(&|reducer| self.state_bytes(reducer));
-            let worthwhile = block_bytes / (INPUT_PER_STATE * states);
-            let affordable = PARTIAL_BYTES / (self.blocks * states);
-            self.parts = tasks.div_ceil(self.blocks).min(worthwhile.max(2)).min(affordable).max(1);
-            self.parts -= usize::from(self.parts > 2 && self.parts * self.blocks % 2 == 1);
-        }
-        let around = visits(self.reduced);
-        // Each part gets as many chunks as the others, unless the outer loops have steps to spare.
-        let shared = |chunks: usize| match self.parts > 1 && around < 4 * self.parts {
-            true => chunks.next_multiple_of(self.parts),
-            false => chunks,
-        };
-        self.tile = [rows.extent, columns.extent];
-        if direction == Direction::Down {
-            self.tile[1] = self.block * copies.count();
-            if rows.strides[0].unsigned_abs() > NEAR_BYTES {
-                // Costly states are worth more rows than prefetchers like.
-                self.band = if total(&Reducer::picos) > 500 { 2 * BAND } else { BAND };
-            }
-            if !self.shortcut {
-                let chunks = shared(needed(
-                    rows.extent,
-                    (capacity / self.tile[1]).max(if confined { BAND } else { 2 * BAND }),
-                ));
-                (self.tile[0], self.chunks[0]) = cut(rows.extent, chunks, BAND);
-                if confined {
-                    self.tile[1] = self.tile[1].min((capacity / self.tile[0]).max(64) / 64 * 64);
-                }
-            }
-        } else if direction == Direction::Along {
-            let chunks =
-                if self.shortcut { 1 } else { shared(needed(columns.extent, capacity / together)) };
-            (self.tile[1], self.chunks[1]) = cut(columns.extent, chunks, 64);
-            self.tile[0] = self.block;
-        } else if rows.extent * together < columns.extent
-            && (columns.extent > capacity / together || rows.extent < self.parts)
-        {
-            let chunks = shared(needed(columns.extent, capacity / together));
-            (self.tile[1], self.chunks[1]) = cut(columns.extent, chunks, 64);
-            (self.tile[0], self.chunks[0]) = (together, rows.extent.div_ceil(together));
-        } else {
-            (self.tile[1], self.chunks[1]) =
-                cut(columns.extent, needed(columns.extent, capacity / together), 64);
-            let most = (capacity / self.tile[1]).max(together);
-            let chunks = shared(needed(rows.extent, most));
-            (self.tile[0], self.chunks[0]) =
-                cut(rows.extent, chunks, if most >= 32 { 16 } else { 1 });
-        }
-        self.steps = if self.length == 0 { 0 } else { around * self.chunks[0] * self.chunks[1] };
-        self.parts = self.parts.min(self.steps).max(1);
     }
 }

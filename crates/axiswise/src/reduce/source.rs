@@ -1,7 +1,7 @@
 //! The source of an eager reduction: tensors, in the dtypes that its sinks read.
 #![allow(unsafe_code)]
 
-use super::{Demand, Source, Window};
+use super::{Demand, Source, Window, scratch::Stack, tiling::LISTED};
 use crate::{DType, Isa, TensorRef, plan::Stage};
 use axiswise_reduce::Rows;
 use smallvec::SmallVec;
@@ -55,6 +55,10 @@ impl Source for Views<'_> {
         demand
     }
 
+    fn takes_lists(&self) -> bool {
+        true
+    }
+
     unsafe fn fetch(&self, isa: Isa, window: &Window<'_>, slots: &mut [Rows]) {
         let Window { rows, columns, mut scratch, .. } = *window;
         for (slot, &(operand, dtype)) in slots.iter_mut().zip(&self.slots) {
@@ -62,7 +66,15 @@ impl Source for Views<'_> {
             let data = tensor.data.wrapping_offset(window.offsets[operand]);
             let strides = [window.row_strides[operand], window.column_strides[operand]];
             // SAFETY: the caller's promise; each staged slot takes the scratch that it demanded.
-            *slot = unsafe { rows_of(isa, tensor, data, strides, [rows, columns], dtype, scratch) };
+            *slot = unsafe {
+                match window.listed {
+                    [] => rows_of(isa, tensor, data, strides, [rows, columns], dtype, scratch),
+                    listed => {
+                        let offsets = &listed[operand * columns..][..columns];
+                        listed_rows(isa, tensor, data, (rows, strides[0]), offsets, dtype, scratch)
+                    }
+                }
+            };
             if slot.data == scratch {
                 scratch =
                     scratch.wrapping_add((rows * columns).next_multiple_of(64) * dtype.size());
@@ -93,4 +105,77 @@ pub(super) unsafe fn rows_of(
     // SAFETY: the caller's promise.
     unsafe { stage.gather(isa, data, strides, rows, columns, scratch, row_bytes as isize) };
     Rows::new(scratch, row_bytes as isize, rows, row_bytes)
+}
+
+/// As [`rows_of`], for some rows a stride apart whose columns lie at `offsets`.
+#[inline(never)]
+unsafe fn listed_rows(
+    isa: Isa,
+    tensor: &TensorRef,
+    data: *const u8,
+    (rows, stride): (usize, isize),
+    offsets: &[isize],
+    dtype: DType,
+    scratch: *mut u8,
+) -> Rows {
+    let (size, row_bytes) = (tensor.dtype.size(), offsets.len() * dtype.size());
+    let stage = Stage::new(tensor.dtype, tensor.swapped, dtype);
+    for row in 0..rows {
+        // SAFETY: the caller's promise, and a list is no longer than the stack's row.
+        Stack::<{ LISTED * 16 }>::with(|dense| unsafe {
+            let target = scratch.add(row * row_bytes);
+            let is_plain = stage.is_direct(size as isize);
+            gather(
+                size,
+                data.offset(row as isize * stride),
+                offsets,
+                if is_plain { target } else { dense },
+            );
+            if !is_plain {
+                stage.gather(isa, dense, [0, size as isize], 1, offsets.len(), target, 0);
+            }
+        });
+    }
+    Rows::new(scratch, row_bytes as isize, rows, row_bytes)
+}
+
+/// Copies the elements of `size` bytes at `offsets` from `source` to adjacent places.
+///
+/// # Safety
+/// The elements are readable, and `dense` is writable for them.
+pub(super) unsafe fn gather(size: usize, source: *const u8, offsets: &[isize], dense: *mut u8) {
+    unsafe fn each<T>(source: *const u8, offsets: &[isize], dense: *mut u8) {
+        for (at, &offset) in offsets.iter().enumerate() {
+            // SAFETY: the caller's promise.
+            unsafe {
+                dense
+                    .cast::<T>()
+                    .add(at)
+                    .write_unaligned(source.offset(offset).cast::<T>().read_unaligned())
+            }
+        }
+    }
+    let by_size = [each::<u8>, each::<u16>, each::<u32>, each::<u64>, each::<u128>];
+    // SAFETY: the caller's promise.
+    unsafe { by_size[size.ilog2() as usize](source, offsets, dense) }
+}
+
+/// Lists the offsets of a nest's visits, given each loop's extent and stride, innermost first.
+///
+/// # Safety
+/// `offsets` is writable for the visits, whose number it gives.
+#[inline(always)]
+pub(super) unsafe fn list_offsets(
+    nest: impl Iterator<Item = (usize, isize)>,
+    offsets: *mut isize,
+) -> usize {
+    // SAFETY: each offset follows from one that is already written.
+    unsafe {
+        offsets.write(0);
+        nest.fold(1, |len, (extent, stride)| {
+            (len..len * extent)
+                .for_each(|at| offsets.add(at).write(*offsets.add(at - len) + stride));
+            len * extent
+        })
+    }
 }

@@ -3,11 +3,15 @@
 use super::loops::{Loop, Loops};
 use super::{Job, Sink};
 use axiswise_reduce::{Copies, Direction};
+use smallvec::SmallVec;
 
 /// The widest that several rows are made by laying them end to end.
 const JOINED_BYTES: usize = 2 << 10;
 /// The most neighbours that each get a column of their own, although they have one result.
 const INNER_COPIES: usize = 32;
+/// The extent of a tiny loop, and the most columns that are made of such loops.
+const TINY: usize = 16;
+pub(super) const LISTED: usize = 256;
 
 /// Whether vectors should run along the reduced loop, given each loop's extent and stride.
 #[inline]
@@ -41,17 +45,26 @@ pub(super) struct Plane<'a> {
     pub copies: Copies,
     /// The columns of one more row, where the rows laid end to end do not come out even.
     pub tail: usize,
+    /// The tiny loops that make up the columns, if the inputs have no stride along those.
+    pub listed: &'a [Loop<'a>],
 }
 
 impl<'a> Plane<'a> {
     /// Takes the innermost loops out of the nests, unless those are tiny.
     #[inline(always)]
-    pub fn take(job: &Job<'_>, loops: &mut Loops<'_, 'a>) -> Plane<'a> {
+    pub fn take<'b: 'a>(job: &Job<'_>, loops: &mut Loops<'a, 'b>) -> Plane<'a> {
         let (unit, inputs) = (loops.unit, job.source.operands().len());
         let level = |nest: &[Loop<'a>], level: usize| nest.get(level).copied().unwrap_or(unit);
         let (kept, inner) = (level(loops.kept, 0), level(loops.reduced, 0));
         let (area, outer) = (kept.extent * inner.extent, level(loops.reduced, 1));
         let reduced_inside = inner.strides[0].unsigned_abs() < kept.strides[0].unsigned_abs();
+        if loops.kept.len() + loops.reduced.len() > 3
+            && longest(loops.kept).1.max(longest(loops.reduced).1) <= TINY
+            && job.source.takes_lists()
+            && let Some(plane) = Plane::listing(inputs, loops, area)
+        {
+            return plane;
+        }
         if kept.extent > 1
             && inner.extent <= INNER_COPIES
             && outer.extent >= 4
@@ -94,12 +107,54 @@ impl<'a> Plane<'a> {
 
     #[inline(always)]
     fn of(direction: Direction, rows: Loop<'a>, columns: Loop<'a>, results: Loop<'a>) -> Self {
-        Plane { direction, rows, columns, results, copies: Copies::ONE, tail: 0 }
+        Plane { direction, rows, columns, results, copies: Copies::ONE, tail: 0, listed: &[] }
+    }
+
+    /// Makes the columns out of several tiny loops, if that gives a far larger plane than `area`.
+    #[cold]
+    fn listing<'b: 'a>(inputs: usize, loops: &mut Loops<'a, 'b>, area: usize) -> Option<Plane<'a>> {
+        // Only the inputs go by a list, so the index and the targets must run on evenly.
+        let run = |nest: &[Loop<'_>]| {
+            let (mut columns, mut depth) = (1, 0);
+            for level in nest {
+                let mut pairs = nest[0].strides.iter().zip(level.strides).skip(inputs);
+                if columns * level.extent > LISTED
+                    || pairs.any(|(&a, &b)| a * columns as isize != b)
+                {
+                    break;
+                }
+                (columns, depth) = (columns * level.extent, depth + 1);
+            }
+            (columns, depth)
+        };
+        let mut by_index = SmallVec::<[_; 16]>::from_slice(loops.reduced);
+        by_index.sort_by_key(|level| level.strides[level.strides.len() - 1]);
+        let (kept, reduced) = (run(loops.kept), run(&by_index));
+        let down = reduced.0 < kept.0.min(32);
+        let (extent, depth) = if down { kept } else { reduced };
+        if extent < 2 * area {
+            return None;
+        }
+        loops.reduced.copy_from_slice(&by_index);
+        let nest = if down { &mut loops.kept } else { &mut loops.reduced };
+        let listed = &*nest.split_off_mut(..depth)?;
+        let (strides, unit) = (std::mem::take(&mut loops.spare), loops.unit);
+        strides[inputs..].copy_from_slice(&listed[0].strides[inputs..]);
+        let columns = Loop { extent, strides };
+        let plane = if down {
+            Plane::of(Direction::Down, take(&mut loops.reduced, 0, unit), columns, columns)
+        } else if loops.kept.is_empty() {
+            Plane::of(Direction::Whole, take(&mut loops.reduced, 0, unit), columns, unit)
+        } else {
+            let rows = take(&mut loops.kept, 0, unit);
+            Plane::of(Direction::Along, rows, columns, rows)
+        };
+        Some(Plane { listed, ..plane })
     }
 
     /// Lays narrow rows that have no gap end to end, so that their vectors are full.
     #[inline(always)]
-    fn joined(self, job: &Job<'_>, loops: &mut Loops<'_, 'a>) -> Self {
+    fn joined<'b: 'a>(self, job: &Job<'_>, loops: &mut Loops<'a, 'b>) -> Self {
         let Plane { rows, columns, .. } = self;
         if rows.extent < 128 || job.indexed || !columns.leads_to(rows, job.source.operands().len())
         {

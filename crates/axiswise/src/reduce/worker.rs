@@ -3,52 +3,12 @@
 
 use super::loops::advance;
 use super::schedule::Schedule;
+use super::source::list_offsets;
 use super::tiling::Plane;
-use super::{Job, Sink, Target, Window};
+use super::{Job, Sink, Window, areas::Areas};
 use crate::Isa;
 use axiswise_reduce::{Direction, Finish, Rows, Tile};
 use std::{ops::Range, slice};
-
-/// Where a worker's memory holds what, after its positions and slots.
-pub(super) struct Areas {
-    spare: usize,
-    lengths: usize,
-    staging: usize,
-    /// The size of that memory.
-    pub bytes: usize,
-    /// The size of a block's states, which lie elsewhere.
-    pub states: usize,
-}
-
-impl Areas {
-    #[inline(always)]
-    pub fn new(job: &Job<'_>, schedule: &Schedule<'_>) -> Areas {
-        let Schedule { block, tile: [rows, columns], .. } = *schedule;
-        let (copies, mut states, mut lengths) = (schedule.plane.copies, 0, 0);
-        let mut spare = if job.screen.is_some() { 128 } else { 0 };
-        for Sink { reducer, target, initial, .. } in job.sinks {
-            states += schedule.state_bytes(reducer);
-            spare = spare.max(block * if initial.is_some() { 16 } else { reducer.output.size() });
-            if copies.count() > 1 {
-                spare = spare.max(block * reducer.copies_bytes(copies));
-            }
-            if schedule.repeats > 1 {
-                spare = spare.max(reducer.column_bytes(block));
-            }
-            if let Target::Lengths = target {
-                lengths = block * size_of::<f64>();
-            }
-        }
-        let lists = 2 * size_of_val(schedule.origin) + job.source.slots() * size_of::<Rows>();
-        let staging = (rows * columns).next_multiple_of(64) * schedule.demand.scratch;
-        let mut end = 0;
-        let [spare, lengths, staging, bytes] = [lists, spare, lengths, staging].map(|bytes| {
-            end += bytes.next_multiple_of(64);
-            end
-        });
-        Areas { spare, lengths, staging, bytes, states }
-    }
-}
 
 /// One thread's scratch, and the block that it is at.
 pub(super) struct Worker<'a> {
@@ -61,6 +21,7 @@ pub(super) struct Worker<'a> {
     /// Where each operand is at the tile.
     offsets: &'a mut [isize],
     pub slots: &'a mut [Rows],
+    listed: &'a [isize],
     /// Holds any one sink's results, or what it takes to complete its states.
     pub spare: *mut u8,
     pub lengths: *mut f64,
@@ -89,7 +50,14 @@ impl<'a> Worker<'a> {
         let (operands, positions) = (schedule.origin.len(), memory.cast::<isize>());
         // SAFETY: the caller's promise, and zeros are valid positions and rows.
         unsafe {
-            memory.write_bytes(0, areas.spare);
+            memory.write_bytes(0, areas.listed);
+            let (listed, mut len) = (memory.add(areas.listed).cast::<isize>(), 0);
+            if let nest @ [_, ..] = schedule.plane.listed {
+                for operand in 0..job.source.operands().len() {
+                    let strides = nest.iter().map(|level| (level.extent, level.strides[operand]));
+                    len += list_offsets(strides, listed.add(len));
+                }
+            }
             Worker {
                 job,
                 schedule,
@@ -101,6 +69,7 @@ impl<'a> Worker<'a> {
                     positions.add(2 * operands).cast(),
                     job.source.slots(),
                 ),
+                listed: slice::from_raw_parts(listed, len),
                 spare: memory.add(areas.spare),
                 lengths: memory.add(areas.lengths).cast(),
                 staging: memory.add(areas.staging),
@@ -215,8 +184,9 @@ impl<'a> Worker<'a> {
     pub unsafe fn fetch(&mut self, [rows, columns]: [usize; 2]) {
         let plane = &self.schedule.plane;
         let (row_strides, column_strides) = (plane.rows.strides, plane.columns.strides);
-        let (offsets, scratch) = (&*self.offsets, self.staging);
-        let window = Window { rows, columns, offsets, row_strides, column_strides, scratch };
+        let (offsets, listed, scratch) = (&*self.offsets, self.listed, self.staging);
+        let window =
+            Window { rows, columns, offsets, row_strides, column_strides, listed, scratch };
         // SAFETY: the caller's promise, and the staging area is as large as the source demands.
         unsafe { self.job.source.fetch(self.isa, &window, self.slots) };
     }

@@ -51,12 +51,23 @@ fn sums_do_not_stall() {
 }
 
 #[test]
+fn no_length_rounds_a_sum_too_often() {
+    // Each one is lost that meets the large element alone, so the error counts the roundings.
+    for ones in 1..130 {
+        let lane = [&[2f64.powi(24)][..], &vec![1.0; ones]].concat();
+        everywhere(Sum, F32, &lane, near(2f64.powi(24) + ones as f64, 2f64.powi(-21)));
+    }
+}
+
+#[test]
 fn nothing_overflows_or_underflows_on_the_way() {
     everywhere(Std, F16, &[-300.0, 300.0], exactly(300.0));
     everywhere(Mean, F32, &[3e38f32; 200], exactly(3e38f32.into()));
     everywhere(Mean, F64, &[1.5e308; 2], exactly(1.5e308));
     everywhere(Prod, F32, &[2.0, 0.5].repeat(4096), exactly(1.0));
     everywhere(Prod, F64, &[2f64.powi(1000), 2f64.powi(-1000)].repeat(500), exactly(1.0));
+    let sinking = [[2f64.powi(-200); 40], [2f64.powi(200); 40]].concat();
+    everywhere(Prod, F64, &sinking, exactly(1.0));
     let turns =
         [Complex::new(0.0, 2f64.powi(700)), Complex::new(0.0, -(2f64.powi(-700)))].repeat(99);
     everywhere(Prod, Complex128, &turns, |got| got == Scalar::Complex(Complex::new(1.0, 0.0)));
@@ -78,6 +89,10 @@ fn variance_ignores_the_offset() {
         &[1e9 - 0.75, 1e9 + 0.25, 1e9 + 0.5].repeat(3000),
         near(0.875 / 3.0, 2f64.powi(-40)),
     );
+    for repeats in [1, 11, 3000] {
+        let ulp_apart = [1e7, 1e7, 1e7 + 1.0].repeat(repeats);
+        everywhere(Var, F32, &ulp_apart, near(2.0 / 9.0, 2f64.powi(-18)));
+    }
     everywhere(Var, I64, &[i64::MAX, i64::MAX - 2], exactly(1.0));
     everywhere(Var, U64, &[u64::MAX, u64::MAX - 2].repeat(300), exactly(1.0));
     for dtype in [BF16, F32, F64, Complex64] {

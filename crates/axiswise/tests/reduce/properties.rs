@@ -163,3 +163,30 @@ fn so_does_any_that_is_shared_between_threads() {
         [&[150_001], &[401, 399], &[50_003, 3], &[3, 50_003], &[4001, 37], &[6, 11, 47, 49]];
     (20_000..20_110).for_each(|seed| run(seed, |dice| dice.pick(&shapes).to_vec()));
 }
+
+#[test]
+fn so_does_any_of_short_lanes() {
+    let shape = |dice: &mut Dice| {
+        let (lanes, length) = (1 + dice.below(70), dice.pick(&[8, 16, 70, 400]));
+        let mut shape = vec![lanes.min(4000 / length), 1 + dice.below(length)];
+        shape.rotate_left(dice.below(2));
+        shape.splice(..0, dice.one_in(4).then(|| 2 + dice.below(4)));
+        shape
+    };
+    (30_000..31_000).for_each(|seed| run(seed, shape));
+}
+
+#[test]
+fn so_does_any_of_narrow_rows() {
+    let shape = |dice: &mut Dice| match dice.below(2) {
+        0 => vec![128 + dice.below(1500), 2 + dice.below(6)],
+        _ => vec![4 + dice.below(300), 2 + dice.below(9), 2 + dice.below(5)],
+    };
+    (40_000..40_400).for_each(|seed| run(seed, shape));
+}
+
+#[test]
+fn so_does_any_of_many_tiny_axes() {
+    let shape = |dice: &mut Dice| (0..6 + dice.below(4)).map(|_| dice.pick(&[2, 2, 3])).collect();
+    (50_000..50_400).for_each(|seed| run(seed, shape));
+}

@@ -93,6 +93,10 @@ impl Source for Derived<'_> {
         demand
     }
 
+    fn takes_lists(&self) -> bool {
+        true
+    }
+
     unsafe fn fetch(&self, isa: Isa, window: &Window<'_>, slots: &mut [Rows]) {
         let Window { rows, columns, scratch: mut target, .. } = *window;
         let area = (rows * columns).next_multiple_of(64);

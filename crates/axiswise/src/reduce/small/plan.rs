@@ -1,12 +1,9 @@
 //! Sees whether a call is small, and merges its axes into three loops.
 
 use super::{COUNTED, GATHERED, MASKED, RANK, Recipe, STAGED_BYTES, STATE_BYTES};
-use crate::reduce::{Over, runs_along};
+use crate::reduce::{Over, cuts::SHARED_NANOS, runs_along};
 use crate::{DType, TensorRef};
 use axiswise_reduce::{Direction, Reducer};
-
-/// The longest that a call may take, beyond which threads pay.
-const PICOS: usize = 1_500_000;
 
 /// The axes of one kind, as one loop.
 #[derive(Clone, Copy)]
@@ -176,7 +173,7 @@ impl<'a> Small<'a> {
         let stride = if along { across.stride } else { across.stride.wrapping_abs() };
         let direct = x.dtype == reducer.input && stride == x.dtype.size() as isize;
         let steps = lines * self.layers.extent * reducer.vectors(columns);
-        steps.saturating_mul(reducer.picos()) <= PICOS
+        steps.saturating_mul(reducer.picos()) < SHARED_NANOS * 1000
             && (direct || len * reducer.input.size() <= STAGED_BYTES)
             && self.state_bytes() <= STATE_BYTES
             && kept.extent <= STAGED_BYTES
