@@ -12,6 +12,7 @@ macro_rules! unary_map {
         |$simd:pat_param, $value:ident: $input:ty| -> $output:ty $body:block) => {
         impl<$($generics)*> Map for $type {
             const LANES: usize = $lanes;
+            const HOT: bool = true;
             type A<S: Simd> = $input;
             type B<S: Simd> = Unused;
             type C<S: Simd> = Unused;
@@ -29,18 +30,21 @@ pub struct Convert<From, To, const LANES: usize = 16>(PhantomData<(From, To)>);
 unary_map!([From: Source, To: Target, const LANES: usize] Convert<From, To, LANES>, LANES,
     |simd, x: From::Packed<S>| -> To::Packed<S> { To::narrow(simd, From::widen(x)) });
 
-struct CopyBytes<const SIZE: usize>;
+struct Copied<const SIZE: usize>;
 
-unary_map!([const SIZE: usize] CopyBytes<SIZE>, VECTOR_BYTES / SIZE,
-    |_, x: u8x64<S>| -> u8x64<S> { x });
+unary_map!([] Copied<1>, 64, |_, x: u8x64<S>| -> u8x64<S> { x });
+unary_map!([] Copied<2>, 32, |_, x: u16x32<S>| -> u16x32<S> { x });
+unary_map!([] Copied<4>, 16, |_, x: u32x16<S>| -> u32x16<S> { x });
+unary_map!([] Copied<8>, 8, |_, x: u64x8<S>| -> u64x8<S> { x });
+unary_map!([] Copied<16>, 4, |_, x: u64x8<S>| -> u64x8<S> { x });
 
 /// Bitwise copies, by the logarithm of the element's size.
-pub const COPIES: [Dispatch<Span>; 5] = [
-    vectorized::<CopyBytes<1>>(),
-    vectorized::<CopyBytes<2>>(),
-    vectorized::<CopyBytes<4>>(),
-    vectorized::<CopyBytes<8>>(),
-    vectorized::<CopyBytes<16>>(),
+pub static COPIES: [Dispatch<Span>; 5] = [
+    vectorized::<Copied<1>>(),
+    vectorized::<Copied<2>>(),
+    vectorized::<Copied<4>>(),
+    vectorized::<Copied<8>>(),
+    vectorized::<Copied<16>>(),
 ];
 
 /// Any byte to 0 or 1.

@@ -11,7 +11,7 @@ mod wide;
 
 use axiswise_dtype::DType;
 use axiswise_simd::{Dispatch, Isa};
-use axiswise_span::{Input, Span};
+use axiswise_span::{Input, Spacing, Span};
 pub use formats::{Source, Target};
 use route::Route;
 use std::mem::MaybeUninit;
@@ -101,12 +101,13 @@ impl Cast {
                     stream: false,
                     ..*span
                 };
-                part.inputs[0] = span.inputs[0].at(row, column, from.size());
+                part.inputs[0] = span.input_at(0, row, column, from.size());
                 for (stage, tile) in stages.iter().flatten().zip(&mut tiles) {
                     part.target = tile.0.as_mut_ptr().cast();
                     // SAFETY: the part fits the tile, and the input is the span's or a filled tile.
                     unsafe { stage.call(isa, &part) };
                     part.inputs[0] = Input::rows(part.target, tile_stride);
+                    part.spacing = Spacing::Adjacent;
                 }
                 part.target = span.target_at(row, column, to.size());
                 (part.target_stride, part.stream) = (span.target_stride, span.stream);

@@ -2,6 +2,8 @@
 
 use axiswise_simd::{prelude::*, *};
 use axiswise_span::Pair;
+#[cfg(target_arch = "x86_64")]
+use std::{arch::x86_64::*, mem::transmute_copy};
 
 /// What a source widens to exactly, and every target is made from.
 pub trait Wide<S: Simd>: Copy {
@@ -73,8 +75,21 @@ macro_rules! int32 {
 int32!(i32x16, u32x16);
 
 macro_rules! int64 {
-    ($($vector:ident),*) => {$(
+    ($($vector:ident: $to_single:ident),*) => {$(
         impl<S: Simd> Wide<S> for Pair<$vector<S>> {
+            #[inline(always)]
+            fn to_f32(self) -> f32x16<S> {
+                #[cfg(target_arch = "x86_64")]
+                if const { register_bytes::<S>() == 64 } {
+                    // SAFETY: the level has the instruction, and the sizes match.
+                    return unsafe {
+                        let [low, high] = transmute_copy(&self);
+                        transmute_copy(&[$to_single(low), $to_single(high)])
+                    };
+                }
+                self.to_odd_f64().to_f32()
+            }
+
             #[inline(always)]
             fn to_f64(self) -> Pair<f64x8<S>> {
                 Pair(self.0.to_float(), self.1.to_float())
@@ -103,7 +118,7 @@ macro_rules! int64 {
     )*};
 }
 
-int64!(i64x8, u64x8);
+int64!(i64x8: _mm512_cvtepi64_ps, u64x8: _mm512_cvtepu64_ps);
 
 /// Rounds integers of more than 53 bits to an odd multiple of 2¹¹, which `f64` holds exactly.
 #[inline(always)]

@@ -1,11 +1,12 @@
 //! The table of operations on two operands.
 
+use crate::coded::Coded;
 use crate::integer::{Divide, if_within_width, wrapping_pow};
 use crate::lanes::{Interleaved, Truth};
 use crate::{Check, Step, real, row::*};
-use axiswise_dtype::{Complex, DType, DType::*, Element, Kind, bf16, f16};
+use axiswise_dtype::{Complex, DType, DType::*, Kind, bf16, f16};
 use axiswise_math as math;
-use axiswise_simd::{self as simd, prelude::*};
+use axiswise_simd::{F8E4M3, F8E5M2, prelude::*};
 
 /// Steps that take a real operand beside a complex one as it is.
 macro_rules! complex_with_real {
@@ -40,33 +41,33 @@ operations! {
     Binary;
 
     /// a + b. Integers wrap, and `bool`s take the logical or.
-    Add add = row(vector!([f32, f64, f16, bf16, simd::F8E4M3, simd::F8E5M2], |a, b| a + b))
-        .with(vector!(interleaved, |a, b| a + b))
-        .any_sign(vector!(unsigned, |a, b| a + b))
+    Add add = row(hot!(vector!([f32, f64, f16, bf16, F8E4M3, F8E5M2], |a, b| a + b)))
+        .with(hot!(vector!(interleaved, |a, b| a + b)))
+        .any_sign(hot!(vector!(unsigned, |a, b| a + b)))
         .with(OR)
         .mixing(complex_with_real!(
             |z: Complex<T>, x: T| (z.0 + x, z.1),
             |x: T, z: Complex<T>| (x + z.0, z.1)
         ));
     /// a − b. Integers wrap.
-    Subtract subtract = row(vector!(floats_and_halves, |a, b| a - b))
-        .with(vector!(interleaved, |a, b| a - b))
-        .any_sign(vector!(unsigned, |a, b| a - b))
+    Subtract subtract = row(hot!(vector!(floats_and_halves, |a, b| a - b)))
+        .with(hot!(vector!(interleaved, |a, b| a - b)))
+        .any_sign(hot!(vector!(unsigned, |a, b| a - b)))
         .mixing(complex_with_real!(
             |z: Complex<T>, x: T| (z.0 - x, z.1),
             |x: T, z: Complex<T>| (x - z.0, -z.1)
         ));
     /// a · b. Integers wrap, and `bool`s take the logical and.
-    Multiply multiply = row(vector!([f32, f64, f16, bf16, simd::F8E4M3, simd::F8E5M2], |a, b| a * b))
-        .with(vector!(complex, |a, b| math::complex::multiply(a, b)))
-        .any_sign(vector!(unsigned, |a, b| a * b))
+    Multiply multiply = row(hot!(vector!([f32, f64, f16, bf16, F8E4M3, F8E5M2], |a, b| a * b)))
+        .with(hot!(vector!(complex, |a, b| math::complex::multiply(a, b))))
+        .any_sign(hot!(vector!(unsigned, |a, b| a * b)))
         .with(AND)
         .mixing(complex_with_real!(
             |z: Complex<T>, x: T| (z.0 * x, z.1 * x),
             |x: T, z: Complex<T>| (x * z.0, x * z.1)
         ));
     /// a / b. Integers give `f64`.
-    Divide divide = row(vector!(floats_and_halves, |a, b| a / b))
+    Divide divide = row(hot!(vector!(floats_and_halves, |a, b| a / b)))
         .with(vector!(complex, |a, b| math::complex::divide(a, b)))
         .costing(DIVISION)
         .through(&[Bool], F64)
@@ -82,7 +83,7 @@ operations! {
         .costing(FUNCTION);
     /// What `floor_divide` leaves, with the sign of b, as Python's `%`.
     Remainder remainder = division(UNSIGNED_MODULUS, vector!(signed, |a, b| a.modulus::<true>(b)))
-        .with(vector!(floats, |a, b| math::remainder(a, b)))
+        .with(hot!(vector!(floats, |a, b| math::remainder(a, b))))
         .costing(FUNCTION);
     /// What `trunc_divide` leaves, with the sign of a, as Rust's `%`.
     Fmod fmod = division(UNSIGNED_MODULUS, vector!(signed, |a, b| a.modulus::<false>(b)))
@@ -98,21 +99,27 @@ operations! {
         .checking(Kind::Signed, Check::NonNegative);
 
     /// The larger, or NaN if either is. +0 is above −0.
-    Maximum maximum = MAXIMUM.with(vector!(floats_and_halves, |a, b| real::maximum(a, b)));
+    Maximum maximum = MAXIMUM
+        .with(hot!(vector!(floats, |a, b| real::maximum(a, b))))
+        .with(hot!(vector!(coded, |a, b| a.maximum(b))));
     /// The smaller, or NaN if either is. −0 is below +0.
-    Minimum minimum = MINIMUM.with(vector!(floats_and_halves, |a, b| real::minimum(a, b)));
+    Minimum minimum = MINIMUM
+        .with(hot!(vector!(floats, |a, b| real::minimum(a, b))))
+        .with(hot!(vector!(coded, |a, b| a.minimum(b))));
     /// The larger, or the one that is not NaN.
     Fmax fmax = MAXIMUM.with(vector!(floats, |a, b| real::fmax(a, b)));
     /// The smaller, or the one that is not NaN.
     Fmin fmin = MINIMUM.with(vector!(floats, |a, b| real::fmin(a, b)));
 
     /// a = b.
-    Equal equal = comparison(predicate!([bool, f16, bf16, f32, f64], |a, b| a.simd_eq(b)))
+    Equal equal = comparison(predicate!([bool, f32, f64], |a, b| a.simd_eq(b)))
+        .with(predicate!(coded, |a, b| a.simd_eq(b)))
         .any_sign(predicate!(unsigned, |a, b| a.simd_eq(b)))
         .with(predicate!(complex, |a, b| a.0.simd_eq(b.0) & a.1.simd_eq(b.1)))
         .mixing(across_signs!(==));
     /// a ≠ b, which holds if either is NaN.
-    NotEqual not_equal = comparison(predicate!([bool, f16, bf16, f32, f64], |a, b| !a.simd_eq(b)))
+    NotEqual not_equal = comparison(predicate!([bool, f32, f64], |a, b| !a.simd_eq(b)))
+        .with(predicate!(coded, |a, b| !a.simd_eq(b)))
         .any_sign(predicate!(unsigned, |a, b| !a.simd_eq(b)))
         .with(predicate!(complex, |a, b| !(a.0.simd_eq(b.0) & a.1.simd_eq(b.1))))
         .mixing(across_signs!(!=));
@@ -155,7 +162,7 @@ operations! {
     /// |a| with the sign of b.
     Copysign copysign = row(vector!(floats, |a, b| a.copysign(b))).float_function();
     /// The neighbour of a, in the result's dtype, on the side of b.
-    Nextafter nextafter = function(each!([f16, bf16, simd::F8E4M3, simd::F8E5M2, f32, f64], T => {
+    Nextafter nextafter = function(each!([f16, bf16, F8E4M3, F8E5M2, f32, f64], T => {
         scalar_kernel!(|a: T, b: f64| -> T { real::next_after(a, b) })
     }))
     .role(Role::Steps);
@@ -164,9 +171,9 @@ operations! {
 const AND: &[Step] = vector!([bool], |a, b| a & b);
 const OR: &[Step] = vector!([bool], |a, b| a | b);
 const XOR: &[Step] = vector!([bool], |a, b| a ^ b);
-const MAXIMUM: Row = row(OR).with(vector!(integers, |a, b| a.max(b))).role(Role::Chooses);
-const MINIMUM: Row = row(AND).with(vector!(integers, |a, b| a.min(b))).role(Role::Chooses);
-const LESS: Row = comparison(predicate!(ordered, |a, b| a.simd_lt(b)));
+const MAXIMUM: Row = row(OR).with(hot!(vector!(integers, |a, b| a.max(b)))).role(Role::Chooses);
+const MINIMUM: Row = row(AND).with(hot!(vector!(integers, |a, b| a.min(b)))).role(Role::Chooses);
+const LESS: Row = comparison(hot!(predicate!(ordered, |a, b| a.simd_lt(b))));
 const LESS_EQUAL: Row = comparison(predicate!(ordered, |a, b| a.simd_le(b)));
 const UNSIGNED_QUOTIENT: &[Step] = vector!(unsigned, |a, b| a.quotient::<false>(b));
 const UNSIGNED_MODULUS: &[Step] = vector!(unsigned, |a, b| a.modulus::<false>(b));

@@ -83,7 +83,14 @@ macro_rules! each {
     (signed, $($rest:tt)*) => { each!([i8, i16, i32, i64], $($rest)*) };
     (integers, $($rest:tt)*) => { each!([u8, u16, u32, u64, i8, i16, i32, i64], $($rest)*) };
     (ordered, $($rest:tt)*) => {
-        each!([bool, u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32, f64], $($rest)*)
+        each!([
+            bool, u8, u16, u32, u64, i8, i16, i32, i64, f32, f64,
+            Coded<F8E4M3>, Coded<F8E5M2>, Coded<f16>, Coded<bf16>
+        ], $($rest)*)
+    };
+    // Narrow floats that are only compared need no conversion.
+    (coded, $($rest:tt)*) => {
+        each!([Coded<F8E4M3>, Coded<F8E5M2>, Coded<f16>, Coded<bf16>], $($rest)*)
     };
     (complex, $($rest:tt)*) => { each!([Complex<f32>, Complex<f64>], $($rest)*) };
     (interleaved, $($rest:tt)*) => { each!([Interleaved<f32>, Interleaved<f64>], $($rest)*) };
@@ -109,6 +116,7 @@ macro_rules! kernel {
 
         impl axiswise_span::Map for Rule {
             const LANES: usize = <$Out as Lanes>::COUNT;
+            const HOT: bool = HOT;
             type A<S: Simd> = <$A as Lanes>::Packed<S>;
             type B<S: Simd> = <$B as Lanes>::Packed<S>;
             type C<S: Simd> = <$C as Lanes>::Packed<S>;
@@ -116,10 +124,12 @@ macro_rules! kernel {
 
             #[inline(always)]
             fn apply<S: Simd>(simd: S, a: Self::A<S>, b: Self::B<S>, c: Self::C<S>) -> Self::Out<S> {
-                let $a = <$A>::decode(simd, a);
-                let $b = <$B>::decode(simd, b);
-                let $c = <$C>::decode(simd, c);
-                <$Out>::encode(simd, $body)
+                <$Out>::encode(simd, #[inline(always)] |part| {
+                    let $a = <$A>::decode(simd, a, part);
+                    let $b = <$B>::decode(simd, b, part);
+                    let $c = <$C>::decode(simd, c, part);
+                    $body
+                })
             }
         }
 
@@ -127,7 +137,15 @@ macro_rules! kernel {
             axiswise_span::vectorized::<Rule>(),
             [<$A as Lanes>::DTYPE, <$B as Lanes>::DTYPE, <$C as Lanes>::DTYPE],
             <$Out as Lanes>::DTYPE,
-        )
+        ).reading_spaced(HOT)
+    }};
+}
+
+/// Makes these steps [hot](axiswise_span::Map::HOT), by hiding the constant of that name.
+macro_rules! hot {
+    ($steps:expr) => {{
+        const HOT: bool = true;
+        $steps
     }};
 }
 
@@ -178,7 +196,7 @@ macro_rules! mirrored {
         each!($types, T => {
             struct Original;
             impl crate::mirror::Original for Original {
-                const STEP: Step = $row.steps[<T as Element>::DTYPE as usize].unwrap();
+                const STEP: Step = $row.steps[<T as crate::lanes::Lanes>::DTYPE as usize].unwrap();
             }
             crate::mirror::mirror::<Original>()
         })

@@ -17,10 +17,13 @@ pub trait Divide<S: Simd>: SimdInt<S> {
 }
 
 macro_rules! divide_by_halves {
-    ($($vector:ident: $half:expr;)*) => {$(
+    ($($vector:ident: $half:expr $(, unless $is_small:expr)?;)*) => {$(
         impl<S: Simd> Divide<S> for $vector<S> {
             #[inline(always)]
             fn quotient<const FLOOR: bool>(self, divisor: Self) -> Self {
+                $(if $is_small(self, divisor) {
+                    return through_f32::<S, _, FLOOR>(self, divisor);
+                })?
                 let (a, b) = (self.widen(), divisor.widen());
                 $half(a.0, b.0).narrow($half(a.1, b.1))
             }
@@ -33,8 +36,13 @@ divide_by_halves! {
     i8x64: Divide::quotient::<FLOOR>;
     u16x32: through_f32::<S, _, FLOOR>;
     i16x32: through_f32::<S, _, FLOOR>;
-    u32x16: through_f64::<S, _, FLOOR>;
-    i32x16: through_f64::<S, _, FLOOR>;
+    u32x16: through_f64::<S, _, FLOOR>, unless fit_f32;
+    i32x16: through_f64::<S, _, FLOOR>, unless fit_f32;
+}
+
+#[inline(always)]
+fn fit_f32<S: Simd, V: SimdInt<S, ByteVector = u8x64<S>>>(a: V, b: V) -> bool {
+    (a.abs() | b.abs()).bitcast::<u32x16<S>>().simd_lt(1 << 24).all_true()
 }
 
 /// For magnitudes below 2²⁴.

@@ -1,5 +1,6 @@
 //! How a block of each dtype lies in memory, and the vectors that it computes as.
 
+use crate::coded::{Code, Coded};
 use axiswise_dtype::{Complex, DType, Element, bf16, f16};
 use axiswise_simd::{prelude::*, *};
 use axiswise_span::{Block, EightBytes, Pair, Unused};
@@ -11,8 +12,10 @@ pub trait Lanes {
     type Packed<S: Simd>: Block<S>;
     type Value<S: Simd>;
 
-    fn decode<S: Simd>(simd: S, packed: Self::Packed<S>) -> Self::Value<S>;
-    fn encode<S: Simd>(simd: S, value: Self::Value<S>) -> Self::Packed<S>;
+    /// One of the parts that a block computes in. Most types have only part 0.
+    fn decode<S: Simd>(simd: S, packed: Self::Packed<S>, part: usize) -> Self::Value<S>;
+    /// A block from the `value` of each of its parts.
+    fn encode<S: Simd>(simd: S, value: impl Fn(usize) -> Self::Value<S>) -> Self::Packed<S>;
 }
 
 /// `bool`s, as the mask that goes with the lanes of `T`.
@@ -33,12 +36,13 @@ macro_rules! lanes {
             type Value<S: Simd> = $value;
 
             #[inline(always)]
-            fn decode<S: Simd>($simd: S, $x: $packed) -> $value {
+            fn decode<S: Simd>($simd: S, $x: $packed, _: usize) -> $value {
                 $decode
             }
 
             #[inline(always)]
-            fn encode<S: Simd>($simd: S, $x: $value) -> $packed {
+            fn encode<S: Simd>($simd: S, value: impl Fn(usize) -> $value) -> $packed {
+                let $x = value(0);
                 $encode
             }
         }
@@ -56,6 +60,14 @@ macro_rules! narrow {
     ($($type:ty),*) => {$(
         lanes!($type: <$type as Element>::DTYPE, 16, <$type as F32Lanes>::Packed<S> => f32x16<S>,
             |_, x| <$type>::unpack(x), <$type>::pack(x));
+    )*};
+}
+
+macro_rules! coded {
+    ($($type:ty: $vector:ident, $greatest:literal;)*) => {$(
+        lanes!(Coded<$type>: <$type as Element>::DTYPE, VECTOR_BYTES / size_of::<$type>(),
+            $vector<S> => Code<$vector<S>>,
+            |_simd, x| Code { bits: x, greatest: $vector::splat(_simd, $greatest) }, x.bits);
     )*};
 }
 
@@ -91,12 +103,36 @@ lanes!((): DType::Bool, 0, Unused => Unused, |_, x| x, x);
 lanes!(bool: DType::Bool, 64, u8x64<S> => u8x64<S>, |_, x| x.min(1), x);
 native!(u8: u8x64, u16: u16x32, u32: u32x16, u64: u64x8, f32: f32x16);
 native!(i8: i8x64, i16: i16x32, i32: i32x16, i64: i64x8, f64: f64x8);
-narrow!(F8E4M3, F8E5M2, f16, bf16);
+narrow!(F8E4M3, F8E5M2, f16);
+coded!(F8E4M3: i8x64, 0x7E; F8E5M2: i8x64, 0x7C; f16: i16x32, 0x7C00; bf16: i16x32, 0x7F80;);
 complex!(f32: f32x16, f64: f64x8);
-truth!(u8x64 as mask8x64: bool, u8, i8);
-truth!(u8x32 as mask16x32: u16, i16);
-truth!(u8x16 as mask32x16: u32, i32, f32, f16, bf16, Complex<f32>);
+truth!(u8x64 as mask8x64: bool, u8, i8, Coded<F8E4M3>, Coded<F8E5M2>);
+truth!(u8x32 as mask16x32: u16, i16, Coded<f16>, Coded<bf16>);
+truth!(u8x16 as mask32x16: u32, i32, f32, Complex<f32>);
 truth!(u64, i64, f64, Complex<f64>);
+
+/// The parts are the even and the odd elements, which need no shuffle.
+impl Lanes for bf16 {
+    const DTYPE: DType = DType::BF16;
+    const COUNT: usize = 32;
+    type Packed<S: Simd> = u16x32<S>;
+    type Value<S: Simd> = f32x16<S>;
+
+    #[inline(always)]
+    fn decode<S: Simd>(_: S, packed: u16x32<S>, part: usize) -> f32x16<S> {
+        let pairs: u32x16<S> = packed.bitcast();
+        f32x16::from_bits(if part == 0 { pairs << 16 } else { pairs & 0xFFFF_0000 })
+    }
+
+    /// A NaN needs no care: it is an operand's or the default one, so its low half is zero.
+    #[inline(always)]
+    fn encode<S: Simd>(_: S, value: impl Fn(usize) -> f32x16<S>) -> u16x32<S> {
+        let (even, odd) = (value(0).to_bits(), value(1).to_bits());
+        let kept: u16x32<S> = ((even >> 16) | (odd & 0xFFFF_0000)).bitcast();
+        let dropped: u16x32<S> = ((even & 0xFFFF) | (odd << 16)).bitcast();
+        (dropped | (kept & 1)).simd_gt(0x8000).select(kept + 1, kept)
+    }
+}
 
 #[inline(always)]
 fn same_lanes<S: Simd, To: SimdMask<S>>(simd: S, mask: impl SimdMask<S>) -> To {

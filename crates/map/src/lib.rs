@@ -17,6 +17,7 @@ mod define;
 
 mod binary;
 mod check;
+mod coded;
 mod constant;
 mod integer;
 mod lanes;

@@ -1,8 +1,8 @@
 //! Reuse of a kernel with its two inputs exchanged.
 
 use crate::Step;
-use axiswise_simd::{Dispatch, Isa, Kernel, Simd, is_baseline};
-use axiswise_span::Span;
+use axiswise_simd::{Dispatch, Kernel, Simd};
+use axiswise_span::{Span, isa_of};
 use std::marker::PhantomData;
 
 pub trait Original {
@@ -24,18 +24,5 @@ impl<T: Original> Kernel for Mirror<T> {
         let [a, b, c] = span.inputs;
         // SAFETY: `simd` proves the instruction set, and the span is the caller's.
         unsafe { T::STEP.kernel.call(isa_of(simd), &Span { inputs: [b, a, c], ..*span }) }
-    }
-}
-
-#[inline(always)]
-pub fn isa_of<S: Simd>(simd: S) -> Isa {
-    #[cfg(target_arch = "x86_64")]
-    if simd.level().as_avx512().is_some() {
-        return Isa::Avx512;
-    }
-    match is_baseline(simd) {
-        true => Isa::Baseline,
-        false if cfg!(target_arch = "x86_64") => Isa::Avx2,
-        false => Isa::Neon,
     }
 }

@@ -1,13 +1,13 @@
 //! The rules on real floats that take more than an instruction.
 
-use crate::{lanes::ones_where, mirror::isa_of};
+use crate::lanes::ones_where;
 use axiswise_dtype::Element;
-use axiswise_simd::{Isa, prelude::*};
+use axiswise_simd::{prelude::*, register_bytes};
 
 /// The larger, with +0 above −0. NaN lanes hold anything.
 #[inline(always)]
 fn larger<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
-    if isa_of(a.token()) == Isa::Avx512 {
+    if const { register_bytes::<S>() == 64 } {
         return a.max_precise(b);
     }
     a.simd_eq(b).select(V::from_bits(a.to_bits() & b.to_bits()), a.max(b))
@@ -16,16 +16,28 @@ fn larger<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
 /// The smaller, with −0 below +0. NaN lanes hold anything.
 #[inline(always)]
 fn smaller<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
-    if isa_of(a.token()) == Isa::Avx512 {
+    if const { register_bytes::<S>() == 64 } {
         return a.min_precise(b);
     }
     a.simd_eq(b).select(V::from_bits(a.to_bits() | b.to_bits()), a.min(b))
 }
 
-/// The compiler joins two of these into one comparison.
+/// The lanes in which neither is NaN.
 #[inline(always)]
-fn is_number<S: Simd, V: SimdFloat<S>>(x: V) -> V::Mask {
-    x.simd_eq(x)
+fn are_numbers<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V::Mask {
+    #[cfg(target_arch = "x86_64")]
+    if const { register_bytes::<S>() == 64 } {
+        use std::{arch::x86_64::*, mem::transmute_copy as bits};
+        // SAFETY: the level has the instructions, and the vectors are 64 bytes of plain data.
+        let lanes = unsafe {
+            match const { V::LEN } {
+                16 => _mm512_cmp_ps_mask::<_CMP_ORD_Q>(bits(&a), bits(&b)).into(),
+                _ => _mm512_cmp_pd_mask::<_CMP_ORD_Q>(bits(&a), bits(&b)).into(),
+            }
+        };
+        return V::Mask::from_bitmask(a.token(), lanes);
+    }
+    a.simd_eq(a) & b.simd_eq(b)
 }
 
 #[inline(always)]
@@ -36,12 +48,12 @@ fn nan<S: Simd, V: SimdFloat<S>>(like: V) -> V {
 
 #[inline(always)]
 pub fn maximum<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
-    (is_number(a) & is_number(b)).select(larger(a, b), nan(a))
+    are_numbers(a, b).select(larger(a, b), nan(a))
 }
 
 #[inline(always)]
 pub fn minimum<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
-    (is_number(a) & is_number(b)).select(smaller(a, b), nan(a))
+    are_numbers(a, b).select(smaller(a, b), nan(a))
 }
 
 #[inline(always)]
@@ -56,8 +68,7 @@ pub fn fmin<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
 
 #[inline(always)]
 pub fn clip<S: Simd, V: SimdFloat<S>>(x: V, low: V, high: V) -> V {
-    let clipped = smaller(larger(x, low), high);
-    (is_number(low) & is_number(high) & is_number(x)).select(clipped, nan(x))
+    (are_numbers(low, high) & are_numbers(x, x)).select(smaller(larger(x, low), high), nan(x))
 }
 
 #[inline(always)]

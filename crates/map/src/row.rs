@@ -10,6 +10,9 @@ pub const DIVISION: u16 = 100;
 pub const FUNCTION: u16 = 250;
 pub const SCALAR: u16 = 5_000;
 
+/// What kernels are outside of `hot!`.
+pub const HOT: bool = false;
+
 /// A kernel, with the dtypes that it reads and writes.
 #[derive(Clone, Copy)]
 pub struct Step {
@@ -23,13 +26,19 @@ pub struct Step {
     pub result: DType,
     /// What every element of the second input must pass for the result to mean anything.
     pub check: Option<Check>,
+    /// Whether the kernel is quick on inputs that are reversed or have gaps.
+    pub reads_spaced: bool,
     /// Rough picoseconds of arithmetic for each element, beside the time of its loads and stores.
     pub picos: u16,
 }
 
 impl Step {
     pub(crate) const fn new(kernel: Dispatch<Span>, inputs: [DType; 3], output: DType) -> Step {
-        Step { kernel, inputs, output, result: output, check: None, picos: 0 }
+        Step { kernel, inputs, output, result: output, check: None, reads_spaced: true, picos: 0 }
+    }
+
+    pub(crate) const fn reading_spaced(self, reads_spaced: bool) -> Step {
+        Step { reads_spaced, ..self }
     }
 
     pub(crate) const fn costing(self, picos: u16) -> Step {

@@ -1,11 +1,13 @@
 //! The operations on three operands.
 
-use crate::{Step, lanes::Truth, real, row::*};
+use crate::{Step, coded::Coded, lanes::Truth, real, row::*};
 use axiswise_dtype::{DType, DType::*, bf16, f16};
-use axiswise_simd::{Dispatch, prelude::*};
+use axiswise_simd::{Dispatch, F8E4M3, F8E5M2, prelude::*};
 use axiswise_span::for_each;
 
-const SELECT_BITS: &[Step] = each!(unsigned, T => kernel!(|condition: Truth<T>, a: T, b: T| -> T { condition.select(a, b) }));
+const SELECT_BITS: &[Step] = hot!(
+    each!(unsigned, T => kernel!(|condition: Truth<T>, a: T, b: T| -> T { condition.select(a, b) }))
+);
 
 const SELECT_WIDEST: Step = Step::new(
     // SAFETY: the span holds a byte and two 16-byte elements, and any bytes are valid integers.
@@ -16,16 +18,18 @@ const SELECT_WIDEST: Step = Step::new(
     Complex128,
 );
 
-pub static SELECT: Row =
-    row(&[kernel!(|condition: Truth<u8>, a: bool, b: bool| -> bool { condition.select(a, b) })])
-        .any_sign(SELECT_BITS)
-        .reusing(FLOATS, SELECT_BITS)
-        .reusing(&[Complex64], SELECT_BITS)
-        .reusing(&[DType::Complex128], &[SELECT_WIDEST])
-        .role(Role::Chooses);
+pub static SELECT: Row = row(&[hot!(kernel!(|condition: Truth<u8>, a: bool, b: bool| -> bool {
+    condition.select(a, b)
+}))])
+.any_sign(SELECT_BITS)
+.reusing(FLOATS, SELECT_BITS)
+.reusing(&[Complex64], SELECT_BITS)
+.reusing(&[DType::Complex128], &[SELECT_WIDEST])
+.role(Role::Chooses);
 
-pub static CLIP: Row = row(vector!(floats_and_halves, |x, low, high| real::clip(x, low, high)))
-    .with(vector!(integers, |x, low, high| x.max(low).min(high)))
+pub static CLIP: Row = row(hot!(vector!(floats, |x, low, high| real::clip(x, low, high))))
+    .with(hot!(vector!(coded, |x, low, high| x.maximum(low).minimum(high))))
+    .with(hot!(vector!(integers, |x, low, high| x.max(low).min(high))))
     .with(vector!([bool], |x, low, high| (x | low) & high))
     .role(Role::Chooses)
     .finish();

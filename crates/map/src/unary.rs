@@ -17,7 +17,7 @@ operations! {
     Unary;
 
     /// −x. Integers wrap.
-    Negative negative = row(vector!(floats, |x| -x))
+    Negative negative = row(hot!(vector!(floats, |x| -x)))
         .with(vector!(interleaved, |z| -z))
         .any_sign(vector!(unsigned, |x| !x + 1))
         .reusing(NARROW, vector!([u8, u16], |x| x ^ !(T::MAX >> 1)));
@@ -26,9 +26,9 @@ operations! {
     /// |x|, which is real for complex x. The lowest signed integer wraps to itself.
     Abs abs = row(each!(floats, T => kernel!(|z: Complex<T>| -> T { math::complex::abs(z) })))
         .costing(DIVISION)
-        .with(vector!(floats, |x| x.abs()))
-        .with(vector!(signed, |x| x.abs()))
-        .reusing(NARROW, vector!([u8, u16], |x| x & (T::MAX >> 1)))
+        .with(hot!(vector!(floats, |x| x.abs())))
+        .with(hot!(vector!(signed, |x| x.abs())))
+        .reusing(NARROW, hot!(vector!([u8, u16], |x| x & (T::MAX >> 1))))
         .with(BOOL_COPY)
         .unchanged(UNSIGNED);
     /// −1, 0 or 1, and NaN for NaN. For complex z it is z/|z|, and 0 at 0.
@@ -56,7 +56,7 @@ operations! {
         .costing(DIVISION)
         .float_function();
     /// √x, correctly rounded for real x.
-    Sqrt sqrt = row(vector!(floats, |x| x.sqrt()))
+    Sqrt sqrt = row(hot!(vector!(floats, |x| x.sqrt())))
         .costing(DIVISION)
         .with(scalar!(complex, |z| math::complex::sqrt(z)))
         .float_function();
@@ -94,12 +94,12 @@ operations! {
     Round round = rounding(vector!(floats, |x| x.round_ties_even()));
 
     /// eˣ.
-    Exp exp = function(vector!(floats_and_halves, |x| math::exp(x)))
+    Exp exp = function(hot!(vector!(floats_and_halves, |x| math::exp(x))))
         .with(vector!(complex, |z| math::complex::vector_exp(z))).costing(4 * FUNCTION);
     /// eˣ − 1, accurate near 0.
     Expm1 expm1 = function(vector!(floats, |x| math::expm1(x)));
     /// The natural logarithm.
-    Log log = function(vector!(floats_and_halves, |x| math::log(x)))
+    Log log = function(hot!(vector!(floats_and_halves, |x| math::log(x))))
         .with(vector!(complex, |z| math::complex::vector_log(z))).costing(4 * FUNCTION);
     /// ln(1 + x), accurate near 0.
     Log1p log1p = function(vector!(floats, |x| math::log1p(x)));
@@ -125,7 +125,7 @@ operations! {
     /// The hyperbolic cosine.
     Cosh cosh = function(scalar!(floats, |x| math::scalar::cosh(x)));
     /// The hyperbolic tangent.
-    Tanh tanh = function(vector!(floats_and_halves, |x| math::tanh(x)));
+    Tanh tanh = function(hot!(vector!(floats_and_halves, |x| math::tanh(x))));
     /// The inverse hyperbolic sine.
     Asinh asinh = function(scalar!(floats, |x| math::scalar::asinh(x)));
     /// The inverse hyperbolic cosine.
@@ -138,7 +138,7 @@ operations! {
     /// 1/(1 + e⁻ˣ).
     Sigmoid sigmoid = function(vector!(floats, |x| math::sigmoid(x)));
     /// `maximum(x, 0)`.
-    Relu relu = row(vector!(floats_and_halves, |x| real::relu(x)))
+    Relu relu = row(hot!(vector!(floats_and_halves, |x| real::relu(x))))
         .with(vector!(signed, |x| x.max(0)))
         .with(BOOL_COPY)
         .unchanged(UNSIGNED);

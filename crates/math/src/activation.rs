@@ -10,7 +10,7 @@ use axiswise_simd::{fma, prelude::*};
 /// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh<S: Simd, V: Real<S>>(x: V) -> V {
-    if V::SINGLE {
+    if const { V::SINGLE } {
         return TANH_SINGLE.at_magnitude(x).1.copysign(x);
     }
     // E / (E + 2) with E = expm1(2|x|), and one Newton step that takes in the low words.
@@ -28,20 +28,23 @@ pub fn tanh<S: Simd, V: Real<S>>(x: V) -> V {
 #[inline(always)]
 pub fn erf<S: Simd, V: Real<S>>(x: V) -> V {
     let (_, value) =
-        if V::SINGLE { ERF_SINGLE.at_magnitude(x) } else { ERF_DOUBLE.at_magnitude(x) };
+        if const { V::SINGLE } { ERF_SINGLE.at_magnitude(x) } else { ERF_DOUBLE.at_magnitude(x) };
     value.copysign(x)
 }
 
 /// x Φ(x), where Φ is the standard normal distribution function.
 #[inline(always)]
 pub fn gelu<S: Simd, V: Real<S>>(x: V) -> V {
-    gated(x, if V::SINGLE { GELU_SINGLE.at_magnitude(x) } else { GELU_DOUBLE.at_magnitude(x) })
+    gated(
+        x,
+        if const { V::SINGLE } { GELU_SINGLE.at_magnitude(x) } else { GELU_DOUBLE.at_magnitude(x) },
+    )
 }
 
 /// ½x (1 + tanh(√(2/π) (x + 0.044715 x³))).
 #[inline(always)]
 pub fn gelu_tanh<S: Simd, V: Real<S>>(x: V) -> V {
-    if V::SINGLE {
+    if const { V::SINGLE } {
         gated(x, GELU_TANH_SINGLE.at_magnitude(x))
     } else {
         gated(x, GELU_TANH_DOUBLE.at_magnitude(x))

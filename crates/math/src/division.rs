@@ -2,20 +2,19 @@
 
 use crate::Real;
 use crate::rare::redo_lanes;
-use crate::real::flip_sign;
+use crate::real::{at_most, flip_sign};
 use axiswise_simd::{fma, prelude::*};
 
 /// The exact remainder with the sign of `x`, as in C.
 #[inline(always)]
 pub fn fmod<S: Simd, V: Real<S>>(x: V, y: V) -> V {
-    remainder_of_magnitudes(x, y).copysign(x)
+    modulo(x.abs(), y.abs()).copysign(x)
 }
 
 /// The remainder with the sign of `y`, as in Python. It is correctly rounded.
 #[inline(always)]
 pub fn remainder<S: Simd, V: Real<S>>(x: V, y: V) -> V {
-    let rest = remainder_of_magnitudes(x, y);
-    rounds_away(x, y, rest).select(y.abs() - rest, rest).copysign(y)
+    modulo(flip_sign(x, y), y.abs()).copysign(y)
 }
 
 /// The exact quotient rounded toward zero, which goes with [`fmod`].
@@ -58,10 +57,19 @@ fn divide_magnitudes<S: Simd, V: Real<S>>(x: V, y: V) -> Division<S, V> {
     }
 }
 
+/// x − ⌊x / y⌋ y for a `y` that is not negative, rounded once. Zero has either sign.
 #[inline(always)]
-fn remainder_of_magnitudes<S: Simd, V: Real<S>>(x: V, y: V) -> V {
-    let Division { rest, huge, .. } = divide_magnitudes(x, y);
-    redo_lanes(huge, [x, y], [rest], |[x, y]| [libm::fmod(x.abs(), y)])[0]
+fn modulo<S: Simd, V: Real<S>>(x: V, y: V) -> V {
+    let quotient = (x / y).floor();
+    // The limit keeps an infinite divisor from meeting a zero quotient.
+    let rest = fma(-quotient, at_most(y, x.by_width(f32::MAX.into(), f64::MAX)), x);
+    // The division may have rounded up to the next integer.
+    let rest = rest.simd_lt(x.constant(0.0)).select(rest + y, rest);
+    let huge = quotient.abs().simd_ge(x.constant((2u64 << V::FRACTION_BITS) as f64));
+    redo_lanes(huge, [x, y], [rest], |[x, y]| match libm::fmod(x, y) {
+        rest if rest < 0.0 => [rest + y],
+        rest => [rest],
+    })[0]
 }
 
 /// The lanes whose quotient is negative and not whole.

@@ -69,6 +69,6 @@ impl<V> Expm1<V> {
         let r = r_high + r_low;
         let unit = power_of_two(at_least(-n, x.constant(-100.0)));
         let (high, error) = ordered_sum(x.constant(1.0) - unit, r_high);
-        Expm1 { high, low: fma(r * r, EXP.at(r), r_low + error), n, unit }
+        Expm1 { high, low: fma(r * r, EXP.by_pairs(r), r_low + error), n, unit }
     }
 }

@@ -19,7 +19,7 @@ struct Terms<V> {
 fn terms<S: Simd, V: Real<S>>(x: V) -> Terms<V> {
     let [significand, exponent] = decompose(x);
     let f = significand - x.constant(1.0);
-    if V::SINGLE {
+    if const { V::SINGLE } {
         return Terms { exponent, f, factor: f * f, cofactor: LOG.at(f) };
     }
     // A division saves a dozen terms: ln(1 + f) = 2 atanh(s), and 2s = f - sf.

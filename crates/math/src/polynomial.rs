@@ -13,7 +13,22 @@ pub struct Polynomial {
 impl Polynomial {
     #[inline(always)]
     pub fn at<S: Simd, V: Real<S>>(&self, x: V) -> V {
-        if V::SINGLE { horner(x, self.single) } else { horner(x, self.double) }
+        if const { V::SINGLE } { horner(x, self.single) } else { horner(x, self.double) }
+    }
+
+    /// As [`at`](Self::at), with half the latency for an even number of `f64` coefficients.
+    #[inline(always)]
+    pub fn by_pairs<S: Simd, V: Real<S>>(&self, x: V) -> V {
+        if const { V::SINGLE } {
+            return self.at(x);
+        }
+        let mut power = self.double.len() - 2;
+        let mut total = horner(x, &self.double[power..]);
+        while power > 0 {
+            power -= 2;
+            total = fma(total, x * x, horner(x, &self.double[power..power + 2]));
+        }
+        total
     }
 }
 

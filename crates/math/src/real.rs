@@ -2,6 +2,8 @@
 #![allow(unsafe_code)]
 
 use crate::ScalarReal;
+#[cfg(target_arch = "x86_64")]
+use axiswise_simd::register_bytes;
 use axiswise_simd::{f32x16, f64x8, is_baseline, prelude::*, u32x16};
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
@@ -32,12 +34,16 @@ impl<S: Simd> Real<S> for f64x8<S> {}
 
 /// Returns the one of two AVX-512 results that suits `V`, if the level has AVX-512.
 macro_rules! return_on_avx512 {
-    ($simd:expr, $single:expr, $double:expr) => {
+    ($single:expr, $double:expr) => {
         #[cfg(target_arch = "x86_64")]
-        if $simd.level().as_avx512().is_some() {
+        if const { register_bytes::<S>() == 64 } {
             // SAFETY: the level has the instructions, and every operand is 64 bytes of plain data.
             return unsafe {
-                if V::SINGLE { transmute_copy(&$single) } else { transmute_copy(&$double) }
+                if const { V::SINGLE } {
+                    transmute_copy(&$single)
+                } else {
+                    transmute_copy(&$double)
+                }
             };
         }
     };
@@ -79,7 +85,6 @@ pub fn power_of_two<S: Simd, V: Real<S>>(n: V) -> V {
 #[inline(always)]
 pub fn scale<S: Simd, V: Real<S>>(x: V, n: V) -> V {
     return_on_avx512!(
-        x.token(),
         _mm512_scalef_ps(transmute_copy(&x), transmute_copy(&n)),
         _mm512_scalef_pd(transmute_copy(&x), transmute_copy(&n))
     );
@@ -95,7 +100,6 @@ pub fn decompose<S: Simd, V: Real<S>>(x: V) -> [V; 2] {
     #[cfg(target_arch = "x86_64")]
     const POSITIVE_OR_NAN: i32 = _MM_MANT_SIGN_ZERO | _MM_MANT_SIGN_NAN;
     return_on_avx512!(
-        x.token(),
         {
             let x = transmute_copy(&x);
             let m = _mm512_getmant_ps::<_MM_MANT_NORM_P75_1P5, POSITIVE_OR_NAN>(x);
@@ -134,16 +138,12 @@ fn decompose_normal<S: Simd, V: Real<S>>(x: V) -> [V; 2] {
 pub fn lookup<S: Simd, V: Real<S>, T: ScalarReal>(table: &[T; 16], indices: V::Bits) -> V {
     assert!(size_of::<T>() == size_of::<V::Element>());
     let simd = indices.token();
-    return_on_avx512!(
-        simd,
-        _mm512_permutexvar_ps(transmute_copy(&indices), transmute_copy(table)),
-        {
-            let [low, high]: [__m512d; 2] = transmute_copy(table);
-            _mm512_permutex2var_pd(low, transmute_copy(&indices), high)
-        }
-    );
+    return_on_avx512!(_mm512_permutexvar_ps(transmute_copy(&indices), transmute_copy(table)), {
+        let [low, high]: [__m512d; 2] = transmute_copy(table);
+        _mm512_permutex2var_pd(low, transmute_copy(&indices), high)
+    });
     #[cfg(target_arch = "x86_64")]
-    if V::SINGLE && simd.level().as_avx2().is_some() {
+    if const { V::SINGLE && register_bytes::<S>() == 32 } {
         // SAFETY: the level has the instructions, and every operand is 64 bytes of plain data.
         unsafe {
             let [low, high]: [__m256; 2] = transmute_copy(table);

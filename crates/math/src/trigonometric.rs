@@ -42,7 +42,7 @@ pub fn turned_sine<S: Simd, V: Real<S>>(x: V, quarter_turns: f64) -> V {
     let square = r * r;
     let sine = fma(r * square, SIN.at(square), r);
     let cosine = fma(square, COS.at(square), x.constant(1.0));
-    let sign_bit = if V::SINGLE { 31 } else { 63 };
+    let sign_bit = if const { V::SINGLE } { 31 } else { 63 };
     let odd = V::from_bits(quadrant.to_bits() << sign_bit).is_sign_negative();
     flip_sign(odd.select(cosine, sine), V::from_bits(quadrant.to_bits() << (sign_bit - 1)))
 }

@@ -103,6 +103,13 @@ pub fn has_lane_masks<S: Simd>(simd: S) -> bool {
     }
 }
 
+/// The bytes in a register of `S`: 64 with AVX-512, 32 with AVX2, and otherwise 16.
+///
+/// What `if const { .. }` rules out with this is never compiled, which a test of the level is.
+pub const fn register_bytes<S: Simd>() -> usize {
+    size_of::<S::u8s>()
+}
+
 pub(crate) fn baseline() -> Baseline {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE2 is part of x86-64.

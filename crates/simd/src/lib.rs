@@ -15,7 +15,7 @@ mod resize;
 pub use fearless_simd::*;
 pub use float_mode::DefaultFloatMode;
 pub use fma::fma;
-pub use isa::{Dispatch, Isa, Kernel, has_lane_masks, is_baseline};
+pub use isa::{Dispatch, Isa, Kernel, has_lane_masks, is_baseline, register_bytes};
 pub use memory::{
     VECTOR_BYTES, first_lanes, load, load_first, prefetch, read, store, store_first, stream,
     stream_fence, write,

@@ -1,5 +1,7 @@
 //! The floats narrower than `f32`, and their conversions in registers.
 
+#[cfg(target_arch = "x86_64")]
+use crate::register_bytes;
 use crate::{Extend, isa::baseline};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{prelude::*, *};
@@ -118,9 +120,9 @@ impl F32Lanes for f16 {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: each level has its instruction, and the sizes match.
         unsafe {
-            if packed.simd.level().as_avx512().is_some() {
+            if const { register_bytes::<S>() == 64 } {
                 return transmute_copy(&_mm512_cvtph_ps(transmute_copy(&packed)));
-            } else if packed.simd.level().as_avx2().is_some() {
+            } else if const { register_bytes::<S>() >= 32 } {
                 let [low, high]: [__m128i; 2] = transmute_copy(&packed);
                 return transmute_copy(&[_mm256_cvtph_ps(low), _mm256_cvtph_ps(high)]);
             }
@@ -140,9 +142,9 @@ impl F32Lanes for f16 {
         // SAFETY: each level has its instruction, and the sizes match.
         unsafe {
             const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT;
-            if values.simd.level().as_avx512().is_some() {
+            if const { register_bytes::<S>() == 64 } {
                 return transmute_copy(&_mm512_cvtps_ph::<NEAREST>(transmute_copy(&values)));
-            } else if values.simd.level().as_avx2().is_some() {
+            } else if const { register_bytes::<S>() >= 32 } {
                 let [low, high]: [__m256; 2] = transmute_copy(&values);
                 let halves = [_mm256_cvtps_ph::<NEAREST>(low), _mm256_cvtps_ph::<NEAREST>(high)];
                 return transmute_copy(&halves);

@@ -1,5 +1,7 @@
 //! Changes of lane width that keep the lane count.
 
+#[cfg(target_arch = "x86_64")]
+use crate::register_bytes;
 use fearless_simd::{prelude::*, *};
 #[cfg(target_arch = "x86_64")]
 use std::{arch::x86_64::*, mem::transmute_copy};
@@ -24,7 +26,7 @@ macro_rules! extend {
             #[inline(always)]
             fn extend(self) -> $wide<S> {
                 $(#[cfg(target_arch = "x86_64")]
-                if self.simd.level().as_avx512().is_some() {
+                if const { register_bytes::<S>() == 64 } {
                     // SAFETY: the level has the instruction, and the sizes match.
                     return unsafe { transmute_copy(&$extend(transmute_copy(&self))) };
                 })?
@@ -35,7 +37,7 @@ macro_rules! extend {
             #[inline(always)]
             fn shorten(wide: $wide<S>) -> Self {
                 $(#[cfg(target_arch = "x86_64")]
-                if wide.simd.level().as_avx512().is_some() {
+                if const { register_bytes::<S>() == 64 } {
                     // SAFETY: the level has the instruction, and the sizes match.
                     return unsafe { transmute_copy(&$shorten(transmute_copy(&wide))) };
                 })?

@@ -1,6 +1,7 @@
 //! The registers that one step of a kernel loads or stores.
 
-use axiswise_simd::{self as simd, ExtractToken, prelude::*, u8x16, u64x2};
+use axiswise_simd::{self as simd, ExtractToken, prelude::*, u8x16, u64x2, u64x8};
+use std::mem::transmute_copy;
 
 /// Adjacent elements, held in zero, one or two vectors.
 ///
@@ -13,6 +14,24 @@ pub unsafe trait Block<S: Simd>: Copy {
     /// `source` is readable for `bytes`, a whole number of lanes that is at most the block.
     unsafe fn load_first(simd: S, source: *const u8, bytes: usize) -> Self;
 
+    /// Fills the block with the element of `size` bytes at `source`.
+    ///
+    /// # Safety
+    /// It is readable, and `size` is as for `load_reversed`.
+    unsafe fn load_repeated(simd: S, source: *const u8, size: usize) -> Self;
+
+    /// Loads elements of `size` bytes in the opposite order.
+    ///
+    /// # Safety
+    /// `source` is readable for the block. An element is a lane, or two lanes of 64-byte vectors.
+    unsafe fn load_reversed(simd: S, source: *const u8, size: usize) -> Self;
+
+    /// Loads the element of `size` bytes at `source`, and every second one after it.
+    ///
+    /// # Safety
+    /// They are readable, with the gaps between them, and `size` is as for `load_reversed`.
+    unsafe fn load_every_second(simd: S, source: *const u8, size: usize) -> Self;
+
     /// Stores the first `bytes` bytes.
     ///
     /// # Safety
@@ -24,6 +43,18 @@ pub unsafe trait Block<S: Simd>: Copy {
     /// # Safety
     /// As for [`stream`](simd::stream), for each vector.
     unsafe fn stream(self, target: *mut u8);
+
+    /// Stores the block, past the caches if it `streams`.
+    ///
+    /// # Safety
+    /// `target` is writable for the block. If it streams, as for [`stream`](Self::stream).
+    #[inline(always)]
+    unsafe fn put(self, target: *mut u8, streams: bool) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if streams { self.stream(target) } else { target.cast::<Self>().write_unaligned(self) }
+        }
+    }
 }
 
 // SAFETY: a vector is its lanes and a token.
@@ -32,6 +63,57 @@ unsafe impl<S: Simd, V: ExtractToken<S = S> + SimdBase<S>> Block<S> for V {
     unsafe fn load_first(simd: S, source: *const u8, bytes: usize) -> Self {
         // SAFETY: the caller's promise.
         unsafe { simd::load_first(simd, source, bytes / size_of::<V::Element>()) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_repeated(simd: S, source: *const u8, size: usize) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { may_be_complex::<S, V>() } && size > size_of::<V::Element>() {
+                if const { size_of::<V::Element>() == 4 } {
+                    return transmute_copy(&u64x8::splat(
+                        simd,
+                        source.cast::<u64>().read_unaligned(),
+                    ));
+                }
+                return V::block_splat(simd::load(simd, source));
+            }
+            V::splat(simd, source.cast::<V::Element>().read_unaligned())
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_reversed(simd: S, source: *const u8, size: usize) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { may_be_complex::<S, V>() } && size > size_of::<V::Element>() {
+                let words: u64x8<S> = simd::load(simd, source);
+                if const { size_of::<V::Element>() == 4 } {
+                    return transmute_copy(&words.reverse());
+                }
+                let [a, b, c, d]: [u64x2<S>; 4] = transmute_copy(&words);
+                return transmute_copy(&[d, c, b, a]);
+            }
+            simd::load::<S, V>(simd, source).reverse()
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_every_second(simd: S, source: *const u8, size: usize) -> Self {
+        // SAFETY: the caller's promise; the gap after the last element is not touched.
+        unsafe {
+            let low: V = simd::load(simd, source);
+            let high = Self::load_first(simd, source.add(size_of::<V>()), size_of::<V>() - size);
+            if const { may_be_complex::<S, V>() } && size > size_of::<V::Element>() {
+                if const { size_of::<V::Element>() == 4 } {
+                    let [low, high]: [u64x8<S>; 2] = transmute_copy(&[low, high]);
+                    return transmute_copy(&low.unzip_low(high));
+                }
+                let [a, _, b, _, c, _, d, _]: [u64x2<S>; 8] = transmute_copy(&[low, high]);
+                return transmute_copy(&[a, b, c, d]);
+            }
+            low.unzip_low(high)
+        }
     }
 
     #[inline(always)]
@@ -45,6 +127,11 @@ unsafe impl<S: Simd, V: ExtractToken<S = S> + SimdBase<S>> Block<S> for V {
         // SAFETY: the caller's promise.
         unsafe { simd::stream(target, self) }
     }
+}
+
+/// Whether two lanes of `V` can make one element.
+const fn may_be_complex<S: Simd, V: SimdBase<S>>() -> bool {
+    size_of::<V>() == 64 && size_of::<V::Element>() >= 4
 }
 
 /// Two vectors that are adjacent in memory.
@@ -63,6 +150,31 @@ unsafe impl<S: Simd, V: Block<S>> Block<S> for Pair<V> {
                 V::load_first(simd, source, low),
                 V::load_first(simd, source.add(low), bytes - low),
             )
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_repeated(simd: S, source: *const u8, size: usize) -> Self {
+        // SAFETY: the caller's promise.
+        let half = unsafe { V::load_repeated(simd, source, size) };
+        Pair(half, half)
+    }
+
+    #[inline(always)]
+    unsafe fn load_reversed(simd: S, source: *const u8, size: usize) -> Self {
+        // SAFETY: the two parts make up the caller's block.
+        unsafe {
+            let high = source.add(size_of::<V>());
+            Pair(V::load_reversed(simd, high, size), V::load_reversed(simd, source, size))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_every_second(simd: S, source: *const u8, size: usize) -> Self {
+        // SAFETY: the two parts make up the caller's elements.
+        unsafe {
+            let high = source.add(size_of::<Self>());
+            Pair(V::load_every_second(simd, source, size), V::load_every_second(simd, high, size))
         }
     }
 
@@ -98,6 +210,21 @@ unsafe impl<S: Simd> Block<S> for Unused {
     }
 
     #[inline(always)]
+    unsafe fn load_repeated(_: S, _: *const u8, _: usize) -> Self {
+        Unused
+    }
+
+    #[inline(always)]
+    unsafe fn load_reversed(_: S, _: *const u8, _: usize) -> Self {
+        Unused
+    }
+
+    #[inline(always)]
+    unsafe fn load_every_second(_: S, _: *const u8, _: usize) -> Self {
+        Unused
+    }
+
+    #[inline(always)]
     unsafe fn store_first(self, _: S, _: *mut u8, _: usize) {}
 
     #[inline(always)]
@@ -129,6 +256,25 @@ unsafe impl<S: Simd> Block<S> for EightBytes {
     unsafe fn load_first(simd: S, source: *const u8, bytes: usize) -> Self {
         // SAFETY: the caller's promise.
         EightBytes::of(unsafe { simd::load_first(simd, source, bytes) })
+    }
+
+    #[inline(always)]
+    unsafe fn load_repeated(_: S, source: *const u8, _: usize) -> Self {
+        // SAFETY: the caller's promise.
+        EightBytes(u64::from_ne_bytes([unsafe { source.read() }; 8]))
+    }
+
+    #[inline(always)]
+    unsafe fn load_reversed(_: S, source: *const u8, _: usize) -> Self {
+        // SAFETY: the caller's promise.
+        EightBytes(unsafe { source.cast::<u64>().read_unaligned() }.swap_bytes())
+    }
+
+    #[inline(always)]
+    unsafe fn load_every_second(simd: S, source: *const u8, _: usize) -> Self {
+        // SAFETY: the caller's promise.
+        let bytes: u8x16<S> = unsafe { simd::load_first(simd, source, 15) };
+        EightBytes::of(bytes.unzip_low(bytes))
     }
 
     #[inline(always)]

@@ -5,11 +5,15 @@
 #![allow(unsafe_code)]
 
 mod block;
+mod cursor;
 mod scalar;
+mod spaced;
+mod spacing;
 mod span;
 mod vector;
 
 pub use block::{Block, EightBytes, Pair, Unused};
 pub use scalar::for_each;
-pub use span::{Input, Span};
-pub use vector::{Map, vectorized};
+pub use spacing::Spacing;
+pub use span::{Input, Sizes, Span};
+pub use vector::{Map, isa_of, vectorized};

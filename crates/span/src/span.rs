@@ -1,5 +1,8 @@
 //! What an elementwise kernel is asked to do.
 
+use crate::Spacing;
+use std::ops::Range;
+
 /// One operand of a [`Span`].
 #[derive(Clone, Copy, Debug)]
 pub struct Input {
@@ -36,13 +39,22 @@ impl Input {
     /// The part that starts at `row` and `column`, for elements of `size` bytes.
     #[inline(always)]
     pub const fn at(self, row: usize, column: usize, size: usize) -> Self {
-        let across = if self.splat { 0 } else { column * size };
+        let across = if self.splat { 0 } else { column.wrapping_mul(size) };
         let data = self.data.wrapping_offset(row as isize * self.row_stride).wrapping_add(across);
         Input { data, ..self }
     }
 }
 
-/// A two-dimensional job whose elements are adjacent along a row, at any alignment.
+/// The bytes of a kernel's elements.
+#[derive(Clone, Copy, Debug)]
+pub struct Sizes {
+    /// Of each input, or 0 for one that it does not have.
+    pub inputs: [u8; 3],
+    /// Of the result.
+    pub output: u8,
+}
+
+/// A two-dimensional job whose results are adjacent along a row, at any alignment.
 ///
 /// To run it, the target is writable and the kernel's inputs are readable, for `rows` by `columns`
 /// elements of the kernel's dtypes. An input either has exactly the target's elements, or shares
@@ -59,6 +71,8 @@ pub struct Span {
     pub target_stride: isize,
     /// The operands in order, followed by any values.
     pub inputs: [Input; 3],
+    /// How the elements lie along the rows of every input that is not a splat.
+    pub spacing: Spacing,
     /// Whether results may bypass the caches. The thread must then call
     /// [`stream_fence`](axiswise_simd::stream_fence) before anything else touches them.
     pub stream: bool,
@@ -68,7 +82,28 @@ impl Span {
     /// One row of `columns` results.
     #[inline(always)]
     pub const fn row(columns: usize, target: *mut u8, inputs: [Input; 3]) -> Self {
-        Span { rows: 1, columns, target, target_stride: 0, inputs, stream: false }
+        let spacing = Spacing::Adjacent;
+        Span { rows: 1, columns, target, target_stride: 0, inputs, spacing, stream: false }
+    }
+
+    /// The job for some of the rows and columns.
+    #[inline(always)]
+    pub fn part(&self, rows: Range<usize>, columns: Range<usize>, sizes: Sizes) -> Self {
+        let (row, column) = (rows.start, columns.start);
+        let input = |place: usize| self.input_at(place, row, column, sizes.inputs[place].into());
+        Span {
+            rows: rows.end - row,
+            columns: columns.end - column,
+            target: self.target_at(row, column, sizes.output.into()),
+            inputs: [input(0), input(1), input(2)],
+            ..*self
+        }
+    }
+
+    /// The part of an input that starts at `row` and `column`, for elements of `size` bytes.
+    #[inline(always)]
+    pub const fn input_at(&self, place: usize, row: usize, column: usize, size: usize) -> Input {
+        self.inputs[place].at(row, column, size.wrapping_mul(self.spacing as usize))
     }
 
     /// Where the result for `row` and `column` goes, for results of `size` bytes.

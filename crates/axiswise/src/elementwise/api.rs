@@ -35,13 +35,15 @@ impl Context {
     /// assert_eq!(y.to_vec::<f32>()?, [0.0, 2.0]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[inline]
     pub fn map(&self, op: Op, operands: &[Operand<'_>]) -> Result<Tensor> {
-        Call::new(self, op, operands, &mut Notes::default())?.allocating(None)
+        self.map_new(op, operands, None)
     }
 
     /// As [`map`](Self::map), with a row- or column-major result.
+    #[inline]
     pub fn map_ordered(&self, op: Op, operands: &[Operand<'_>], order: Order) -> Result<Tensor> {
-        Call::new(self, op, operands, &mut Notes::default())?.allocating(Some(order))
+        self.map_new(op, operands, Some(order))
     }
 
     /// As [`map`](Self::map), into an output of any layout. The operands broadcast to its shape,
@@ -182,6 +184,10 @@ impl Context {
         b: impl IntoOperand,
     ) -> Result<()> {
         self.map_in_place(Op::Binary(op), a, &[b.operand()?])
+    }
+
+    fn map_new(&self, op: Op, operands: &[Operand<'_>], order: Option<Order>) -> Result<Tensor> {
+        Call::new(self, op, operands, &mut Notes::default())?.allocating(order)
     }
 
     /// # Safety

@@ -3,6 +3,7 @@
 use super::Binary;
 use crate::tensor::{Dims, Layout, resolve_axes, resolve_axis};
 use crate::{Context, Error, MAX_RANK, Output, Result, Tensor, TensorRef, View};
+use std::marker::PhantomData;
 
 impl View<'_> {
     /// Repeats the elements to fill `shape`, with this view's axis `n` as its axis `axes[n]`.
@@ -67,11 +68,18 @@ impl Context {
 }
 
 /// `a`, followed by an axis of extent 1 for each axis of `b`.
-#[inline]
+#[inline(always)]
 fn ahead_of<'a>(a: &'a TensorRef, b: &TensorRef) -> Result<View<'a>> {
     let rank = a.rank() + b.rank();
     if rank > MAX_RANK {
         return Err(Error::RankTooHigh { rank });
+    }
+    // Pushing onto a view that then moves would cost a small call a fifth of its time.
+    if let ([extent], [stride], 2) = (a.shape(), a.byte_strides(), rank) {
+        let shape = Dims::from_buf_and_len([*extent, 1, 0, 0, 0], 2);
+        let strides = Dims::from_buf_and_len([*stride, 0, 0, 0, 0], 2);
+        let raw = TensorRef { layout: Layout { shape, strides }, ..*a };
+        return Ok(View { raw, storage: PhantomData });
     }
     let mut view = a.view();
     for _ in 0..b.rank() {

@@ -1,8 +1,8 @@
 //! One elementwise call: its types, its shape and its output.
 #![allow(unsafe_code)]
 
+use super::grid::{Grid, Tensors, each_place};
 use super::shapes::{Overlap, broadcast_shape, broadcasts_to, check_output, result_layout};
-use super::short::with_rank;
 use super::{Op, Operand};
 use crate::{Context, DType, Error, Order, Result, Tensor, TensorRef};
 use axiswise_cast::{Cast, cast};
@@ -15,6 +15,7 @@ pub(super) struct Call<'a> {
     pub context: &'a Context,
     pub op: Op,
     pub operands: &'a [Operand<'a>],
+    pub tensors: Tensors<'a>,
     pub step: &'a Step,
     pub constants: &'a [Constant; 3],
 }
@@ -35,14 +36,20 @@ impl<'a> Call<'a> {
         notes: &'a mut Notes,
     ) -> Result<Self> {
         let arguments = operands.iter().map(Operand::argument);
-        let (step, constants) = match op.prepare_plain(arguments, &mut notes.constants) {
+        let tensors = each_place(|place| operands.get(place)?.tensor());
+        let plain = match (op, operands.len(), tensors) {
+            (Op::Unary(_), 1, [Some(x), ..]) => op.step(x.dtype),
+            (Op::Binary(_), 2, [Some(a), Some(b), _]) if a.dtype == b.dtype => op.step(a.dtype),
+            _ => op.prepare_plain(arguments, &mut notes.constants),
+        };
+        let (step, constants) = match plain {
             Some(step) => (step, &notes.constants),
             None => {
                 let recipe = notes.recipe.insert(prepare(op, operands)?);
                 (&recipe.step, &recipe.constants)
             }
         };
-        Ok(Call { context, op, operands, step, constants })
+        Ok(Call { context, op, operands, tensors, step, constants })
     }
 
     /// The operands that are tensors, with their places.
@@ -67,19 +74,6 @@ impl<'a> Call<'a> {
             && tensor.layout.reach(tensor.dtype.size()) == Some(0..bytes as isize)
     }
 
-    #[inline(always)]
-    pub fn allocating(&self, order: Option<Order>) -> Result<Tensor> {
-        let rank = self.tensors().fold(0, |rank, (_, tensor)| rank.max(tensor.rank()));
-        match rank {
-            0 => self.allocating_short::<0>(order),
-            1 => self.allocating_short::<1>(order),
-            2 => self.allocating_short::<2>(order),
-            3 => self.allocating_short::<3>(order),
-            4 => self.allocating_short::<4>(order),
-            _ => self.allocating_tiled(order),
-        }
-    }
-
     #[inline(never)]
     pub fn allocating_tiled(&self, order: Option<Order>) -> Result<Tensor> {
         let (inputs, dtype) = (&self.inputs(), self.step.result);
@@ -97,7 +91,7 @@ impl<'a> Call<'a> {
     /// `out` is writable, and does not overlap itself.
     pub unsafe fn writing(&self, out: &TensorRef) -> Result<()> {
         // SAFETY: the caller's promise.
-        if let Some(done) = with_rank!(out.rank(), R => unsafe { self.writing_short::<R>(out) }) {
+        if let Some(done) = unsafe { self.writing_run(out) } {
             return done;
         }
         let (op, inputs) = (self.op.name(), self.inputs());
@@ -110,16 +104,21 @@ impl<'a> Call<'a> {
                 let copy = self.context.snapshot(input)?;
                 let mut operands = SmallVec::<[_; 3]>::from_slice(self.operands);
                 operands[place] = Operand::Tensor(&copy);
-                return Call { operands: &operands, ..*self }.writing(out);
+                let tensors = each_place(|place| operands.get(place)?.tensor());
+                return Call { operands: &operands, tensors, ..*self }.writing(out);
+            }
+            let mut grid = Grid::EMPTY;
+            if out.dtype == self.step.result && !out.swapped && grid.plan_for(&self.tensors, out) {
+                return self.run_grid(&grid, out, false);
             }
             self.run_tiled(&inputs, out, false)
         }
     }
 
-    /// The scalar operands, in every place.
+    /// The scalar operand in a place.
     #[inline(always)]
-    pub fn constants(&self) -> [Input; 3] {
-        self.constants.each_ref().map(|constant| Input::scalar(constant.as_ptr()))
+    pub fn constant(&self, place: usize) -> Input {
+        Input::scalar(self.constants[place].as_ptr())
     }
 
     /// The cast to a narrow float that computes as `f32`.

@@ -4,11 +4,14 @@
 use super::Conversion;
 use super::cost::{element_picos, is_short};
 use super::driver::{Job, Port, Tile};
+use super::grid::Grid;
+use super::rows::{Kernel, Routine};
+use super::run::Run;
 use super::shapes::{Overlap, check_output, result_layout};
-use super::short::{Short, with_rank};
-use crate::plan::exceeds_cache;
-use crate::{Context, DType, Error, Result, Tensor, TensorRef, runtime::Shared};
+use super::sheet::Sheet;
+use crate::{Context, DType, Error, Result, Tensor, TensorRef};
 use axiswise_cast::{Cast, cast, saturating_cast};
+use axiswise_span::{Input, Sizes, Span};
 
 impl Context {
     /// # Safety
@@ -21,17 +24,28 @@ impl Context {
     pub(super) fn converted(&self, x: &TensorRef, to: Conversion) -> Result<Tensor> {
         let Conversion { dtype, saturate, order } = to;
         let cast = find_cast("astype", x.dtype, dtype, saturate)?;
+        let suits = |run: &Run<'_>| order.is_none_or(|order| order == run.order);
+        let Some(run) = short_run(x, dtype).filter(suits) else {
+            return self.converted_strided(cast, x, to);
+        };
+        // SAFETY: the result is apart from `x`, and is filled.
+        unsafe {
+            let out = run.uninit(self, dtype)?;
+            cast.run(self.isa(), x.data, out.data, run.len);
+            Ok(out)
+        }
+    }
+
+    #[inline(never)]
+    fn converted_strided(&self, cast: Cast, x: &TensorRef, to: Conversion) -> Result<Tensor> {
+        let (Conversion { dtype, saturate, order }, mut grid) = (to, Grid::EMPTY);
         // SAFETY: the result is apart from `x`, and is filled or dropped.
         unsafe {
-            with_rank!(x.rank(), R => {
-                let short = Short::<R>::of([x].into_iter(), order);
-                if let Some(short) = short.filter(|short| is_short_cast(short, x, dtype, !saturate)) {
-                    let out = short.uninit(self, dtype)?;
-                    self.run_short_cast(&short, cast, x, dtype, out.data)?;
-                    return Ok(out);
-                }
-                None::<()>
-            });
+            if grid.plan(&[Some(x), None, None], order) {
+                let out = grid.uninit(self, dtype)?;
+                self.run_grid_cast(cast, &grid, x, &out, !saturate)?;
+                return Ok(out);
+            }
             let out = self.uninit(dtype, result_layout(x.shape(), dtype, &[x], order)?)?;
             self.run_cast(cast, x, &out, !saturate)?;
             Ok(out)
@@ -39,33 +53,40 @@ impl Context {
     }
 
     /// # Safety
-    /// [`is_short_cast`] holds, and `target` is writable for the result. It is apart from `x`, or
-    /// else `x` is a run exactly in place.
-    #[inline(always)]
-    unsafe fn run_short_cast<const R: usize>(
+    /// As for [`run_cast`](Self::run_cast), and `out` is the result that `grid` was planned for.
+    #[inline(never)]
+    unsafe fn run_grid_cast(
         &self,
-        short: &Short<R>,
         cast: Cast,
+        grid: &Grid,
         x: &TensorRef,
-        dtype: DType,
-        target: *mut u8,
+        out: &TensorRef,
+        plain: bool,
     ) -> Result<()> {
+        let (isa, output, unused) = (self.isa(), out.dtype, Input::scalar(x.data));
+        let sizes = Sizes { inputs: [x.dtype.size() as u8, 0, 0], output: output.size() as u8 };
+        let kernel = Kernel {
+            routine: Routine::Cast(cast),
+            isa,
+            sizes,
+            output,
+            reads_spaced: true,
+            picos: 0,
+        };
+        let start = Span::row(grid.len, out.data, [Input::row(x.data), unused, unused]);
         // SAFETY: the caller's promise.
         unsafe {
-            let (isa, sizes) = (self.isa(), [x.dtype.size(), dtype.size()]);
-            let picos = element_picos(sizes[0] + sizes[1], 0);
-            if !short.is_run(x, x.dtype) {
-                short.pack(isa, x, dtype, target);
-                if is_between_bools(x.dtype, dtype) {
-                    cast.run(isa, target, target, short.len);
-                }
-            } else if is_short(short.len, picos) {
-                cast.run(isa, x.data, target, short.len);
-            } else {
-                let ends = Shared::new([x.data, target]);
-                self.split_run(short.len, picos, move |start, len| {
-                    cast.run(isa, ends[0].add(start * sizes[0]), ends[1].add(start * sizes[1]), len)
-                })?;
+            if !x.swapped
+                && let Some(sheet) = Sheet::new(kernel, grid, &start)
+            {
+                return sheet.run(self);
+            }
+            if !(plain && is_short_cast(grid.len, x.dtype, output) && grid.packs_quickly()) {
+                return self.run_cast(cast, x, out, plain);
+            }
+            grid.pack(isa, 0, x, output, out.data);
+            if is_between_bools(x.dtype, output) {
+                cast.run(isa, out.data, out.data, grid.len);
             }
         }
         Ok(())
@@ -89,18 +110,24 @@ impl Context {
             if overlap == Overlap::Partial {
                 return self.convert_into(op, &*self.snapshot(x)?, saturate, out);
             }
-            let short = with_rank!(out.rank(), R => {
-                Short::<R>::of_output(out)
-                    .filter(|short| is_short_cast(short, x, out.dtype, plain))
-                    .map(|short| self.run_short_cast(&short, cast, x, out.dtype, out.data))
-            });
-            short.unwrap_or_else(|| self.run_cast(cast, x, out, plain))
+            let mut grid = Grid::EMPTY;
+            match short_run(x, out.dtype).filter(|run| run.is_like(Some(out))) {
+                _ if out.swapped => self.run_cast(cast, x, out, plain),
+                Some(run) => {
+                    cast.run(self.isa(), x.data, out.data, run.len);
+                    Ok(())
+                }
+                _ if grid.plan_for(&[Some(x), None, None], out) => {
+                    self.run_grid_cast(cast, &grid, x, out, plain)
+                }
+                _ => self.run_cast(cast, x, out, plain),
+            }
         }
     }
 
     /// # Safety
     /// `out` is writable, and `x` broadcasts to it. The two are apart, or else exactly in place,
-    /// and then `plain` is false.
+    /// and then `plain` is false. Staging makes only `plain` casts, which also do not saturate.
     unsafe fn run_cast(
         &self,
         cast: Cast,
@@ -126,14 +153,15 @@ pub(crate) fn find_cast(op: &'static str, from: DType, to: DType, saturate: bool
     }
 }
 
-/// Staging makes only `plain` casts: those that do not saturate, between tensors that are apart.
+/// `x`, if a cast takes it as one row that is too short to share.
 #[inline(always)]
-fn is_short_cast<const R: usize>(short: &Short<R>, x: &TensorRef, to: DType, plain: bool) -> bool {
-    let bytes = x.dtype.size() + to.size();
-    match short.is_run(x, x.dtype) {
-        true => !exceeds_cache(short.len * bytes),
-        false => plain && is_short(short.len, element_picos(bytes, 0)) && short.packs_quickly(x),
-    }
+fn short_run(x: &TensorRef, to: DType) -> Option<Run<'_>> {
+    Run::of(x).filter(|run| !x.swapped && is_short_cast(run.len, x.dtype, to))
+}
+
+#[inline(always)]
+fn is_short_cast(len: usize, from: DType, to: DType) -> bool {
+    is_short(len, element_picos(from.size() + to.size(), 0))
 }
 
 /// Such a copy turns every non-zero byte into 1, which staging does not.

@@ -21,14 +21,13 @@ pub(crate) fn is_short(len: usize, picos: usize) -> bool {
     len.saturating_mul(picos) < SHORT_PICOS
 }
 
-/// The elements in each task, out of `len` that take `picos` each.
+/// The tasks that a job of `picos` is cut into.
 #[inline]
-pub(super) fn task_len(len: usize, picos: usize) -> usize {
-    if is_short(len, picos) {
-        return len;
+pub(super) fn task_count(picos: usize) -> usize {
+    if is_short(1, picos) {
+        return 1;
     }
-    let total = len.saturating_mul(picos);
-    let tasks = total.div_ceil((total / 16).clamp(*TASK_PICOS.start(), *TASK_PICOS.end()));
+    let tasks = picos.div_ceil((picos / 16).clamp(*TASK_PICOS.start(), *TASK_PICOS.end()));
     // An even count divides between two threads without a task changing hands, and caches.
-    len.div_ceil(tasks.next_multiple_of(2))
+    tasks.next_multiple_of(2)
 }

@@ -4,7 +4,6 @@
 //! in the dtype that it asked for.
 #![allow(unsafe_code)]
 
-use super::cost::task_len;
 use super::route::Route;
 use super::tiling::{Routes, Tiling};
 use crate::runtime::Shared;
@@ -65,30 +64,13 @@ impl Tile<'_> {
         let (out, input) = (self.ports[0], self.ports[self.ports.len() - 1]);
         let Tile { rows, columns, stream, .. } = *self;
         let (target, target_stride) = (out.data.cast_mut(), out.row_stride);
-        Span { rows, columns, target, target_stride, inputs: [input; 3], stream }
+        Span { rows, target_stride, stream, ..Span::row(columns, target, [input; 3]) }
     }
 }
 
 pub(crate) type Program<'a> = dyn Fn(&Tile<'_>) + Sync + 'a;
 
 impl Context {
-    /// Calls `work` with the start and length of each part of a run, whose `len` elements take
-    /// `picos` each. What `work` holds by value reaches another thread soonest.
-    #[inline]
-    pub(super) fn split_run(
-        &self,
-        len: usize,
-        picos: usize,
-        work: impl Fn(usize, usize) + Sync,
-    ) -> Result<()> {
-        let part =
-            if self.threads() == 1 { len } else { task_len(len, picos).next_multiple_of(64) };
-        self.run_tasks(len.div_ceil(part), len.saturating_mul(picos) / 1000, move |tasks| {
-            tasks.for_each(|task| work(task * part, part.min(len - task * part)));
-            Ok(())
-        })
-    }
-
     /// Calls `program` on tiles that cover each element once. If it fails, it has run none.
     ///
     /// # Safety

@@ -1,8 +1,8 @@
 //! Elementwise operations, casts and copies.
 //!
-//! A [`Call`](call::Call) settles types and shapes. A [`short`] one goes straight to its kernel.
-//! For the others, [`tiling`] cuts the loops into tiles, and [`driver`] stages each tile and spreads
-//! them over threads.
+//! A [`Call`](call::Call) settles types and shapes. A [`run`] goes straight to its kernel, and so
+//! does a [`sheet`], on as many threads as pay. For the others, [`tiling`] cuts the loops into
+//! tiles, and [`driver`] stages each tile and spreads them over threads.
 
 mod api;
 mod axis_map;
@@ -11,13 +11,16 @@ pub(crate) mod convert;
 mod copy;
 pub(crate) mod cost;
 pub(crate) mod driver;
-mod like;
+mod grid;
 mod methods;
 mod operand;
 mod operators;
 mod plane;
 mod route;
+mod rows;
+mod run;
 mod shapes;
+mod sheet;
 pub(crate) mod short;
 mod tiled;
 mod tiling;

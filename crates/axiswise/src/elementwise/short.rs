@@ -4,8 +4,7 @@
 //! lie as the result does is packed whole, so the kernel sees a single run.
 #![allow(unsafe_code)]
 
-use crate::tensor::{Dims, Layout};
-use crate::{Context, DType, Isa, Order, Result, Tensor, TensorBase, TensorRef, plan::Stage};
+use crate::{DType, Isa, Order, TensorRef, plan::Stage};
 use std::array::from_fn;
 
 /// Evaluates `$body`, an `Option`, with `$constant` as the rank, unless that is too high.
@@ -99,19 +98,6 @@ impl<const R: usize> Short<R> {
         })
     }
 
-    /// The result that `out` is, if it has no gaps.
-    #[inline(always)]
-    pub fn of_output(out: &TensorRef) -> Option<Self> {
-        Self::of([out].into_iter(), None).filter(|short| short.is_run(out, out.dtype))
-    }
-
-    /// Whether `x` broadcasts to the result.
-    #[inline(always)]
-    pub fn takes(&self, x: &TensorRef) -> bool {
-        let axes = axes::<R>(x);
-        x.rank() <= R && (0..R).all(|axis| axes[axis].0 == 1 || axes[axis].0 == self.shape[axis])
-    }
-
     /// Whether `x` is a run of native `dtype` elements in the result's order.
     #[inline(always)]
     pub fn is_run(&self, x: &TensorRef, dtype: DType) -> bool {
@@ -126,19 +112,6 @@ impl<const R: usize> Short<R> {
     #[inline(always)]
     pub fn packs_quickly(&self, x: &TensorRef) -> bool {
         R <= 2 || self.len <= ALWAYS_PACKED || self.loops(x, 1)[2].extent == 1
-    }
-
-    /// # Safety
-    /// Every element is written before any is read.
-    #[inline(always)]
-    pub unsafe fn uninit(&self, context: &Context, dtype: DType) -> Result<Tensor> {
-        let storage = context.buffer_of(dtype, self.len)?;
-        let layout = Layout {
-            shape: inline_dims(self.shape),
-            strides: inline_dims(self.steps.map(|step| step * dtype.size() as isize)),
-        };
-        let raw = TensorRef { data: storage.as_ptr(), layout, dtype, swapped: false };
-        Ok(TensorBase { raw, storage })
     }
 
     /// Writes the elements of `x` as a run of `dtype` in the result's order.
@@ -171,11 +144,6 @@ impl<const R: usize> Short<R> {
         }
         loops
     }
-}
-
-#[inline(always)]
-fn inline_dims<T: Copy + Default, const R: usize>(values: [T; R]) -> Dims<T> {
-    Dims::from_buf_and_len(from_fn(|axis| values.get(axis).copied().unwrap_or_default()), R)
 }
 
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 
 use super::call::Call;
 use super::driver::{Job, Port, Tile};
+use super::grid::each_place;
 use crate::{Result, TensorRef};
 use axiswise_map::Check;
 use axiswise_span::{Input, Span};
@@ -66,7 +67,7 @@ impl Call<'_> {
         };
         let failed = AtomicBool::new(false);
         let program = |tile: &Tile<'_>| {
-            let mut span = Span { inputs: self.constants(), ..tile.span() };
+            let mut span = Span { inputs: each_place(|place| self.constant(place)), ..tile.span() };
             for ((place, _), port) in self.tensors().zip(&tile.ports[1..]) {
                 span.inputs[place] = *port;
             }
@@ -107,7 +108,7 @@ impl Call<'_> {
                 let program = |tile: &Tile<'_>| scan(tile.ports[0], tile.rows, tile.columns);
                 self.context.run_tiles(&Job::new(tensor.shape(), &ports, 0), &program)?
             },
-            None => scan(self.constants()[1], 1, 1),
+            None => scan(self.constant(1), 1, 1),
         }
         if failed.into_inner() { Err(self.failure(check)) } else { Ok(()) }
     }

@@ -1,6 +1,6 @@
 //! Cuts a job's loops into two-dimensional tiles.
 
-use super::cost::{element_picos, task_len};
+use super::cost::{element_picos, task_count};
 use super::driver::{Job, Port};
 use super::plane::{Plane, Side, both, stride};
 use super::route::Route;
@@ -83,7 +83,7 @@ impl Tiling {
 
         let picos = element_picos(bytes, job.picos);
         let total_picos = len.saturating_mul(picos);
-        let task = task_len(len, picos);
+        let task = len.div_ceil(task_count(total_picos));
         let budget = match plane.transposed {
             true => within(len.saturating_mul(bytes) / 64, TRANSPOSED_BYTES) / bytes,
             false if job.scratch == 0 && routes.iter().all(Route::is_direct) => task,

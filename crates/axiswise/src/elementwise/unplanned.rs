@@ -1,176 +1,221 @@
-//! Runs a call that needs no tiles: its operands are runs in the result's order, or few enough to
-//! be packed into such runs.
+//! Runs a call that needs no tiles: its operands are one [`Run`], or make a [`Sheet`], or are few
+//! enough to be packed into runs.
 #![allow(unsafe_code)]
 
 use super::call::Call;
 use super::cost::{element_picos, is_short};
-use super::short::Short;
-use crate::plan::exceeds_cache;
-use crate::{DType, Order, Result, Tensor, TensorRef, runtime::Shared};
-use axiswise_simd::VECTOR_BYTES;
-use axiswise_span::{Input, Span};
+use super::grid::{Grid, each_place};
+use super::rows::{Kernel, Routine};
+use super::{run::Run, sheet::Sheet};
+use crate::{DType, Order, Result, Tensor, TensorRef};
+use axiswise_map::Step;
+use axiswise_simd::VECTOR_BYTES as LINE;
+use axiswise_span::{Input, Sizes, Spacing, Span};
+use std::mem::MaybeUninit;
 
 /// Beyond this, packing operands whole costs more than planning tiles.
 const MOST_PACKED_BYTES: usize = 64 << 10;
 
-#[derive(Clone, Copy)]
-enum Way {
-    /// One call of the kernel.
-    AtOnce,
-    /// Calls on several threads, with this many picoseconds for each element.
-    Shared(usize),
-    /// One call, after packing the operands whose bits are set.
-    Packed(u8),
-}
+/// Scratch for the smallest calls, which would notice taking a buffer.
+#[repr(align(64))]
+struct Pocket(MaybeUninit<[u8; 2 << 10]>);
 
 impl Call<'_> {
-    /// Gives the result, whose operands have at most rank `R`.
-    #[inline(never)]
-    pub fn allocating_short<const R: usize>(&self, order: Option<Order>) -> Result<Tensor> {
-        if let Some(short) = Short::<R>::of(self.tensors().map(|(_, tensor)| tensor), order)
-            && let Some(way) = self.way(&short)
-        {
-            // SAFETY: the result is apart from the operands, and is filled or dropped.
-            return unsafe {
-                let out = short.uninit(self.context, self.step.result)?;
-                self.run_short(&short, way, out.data, true)?;
-                Ok(out)
-            };
+    /// Gives the result, in `order` or else in the operands' own.
+    #[inline(always)]
+    pub fn allocating(&self, order: Option<Order>) -> Result<Tensor> {
+        let Some(run) = self.short_run().filter(|run| order.is_none_or(|order| order == run.order))
+        else {
+            return self.allocating_strided(order);
+        };
+        // SAFETY: the result is apart from the operands, and is filled or dropped.
+        unsafe {
+            let out = run.uninit(self.context, self.step.result)?;
+            self.run_span(&self.runs(run.len, out.data))?;
+            Ok(out)
         }
-        self.allocating_tiled(order)
     }
 
-    /// Fills `out`, if the call is short and all is well with it.
+    #[inline(never)]
+    fn allocating_strided(&self, order: Option<Order>) -> Result<Tensor> {
+        let mut grid = Grid::EMPTY;
+        if !grid.plan(&self.tensors, order) {
+            return self.allocating_tiled(order);
+        }
+        // SAFETY: the result is apart from the operands, and is filled or dropped.
+        unsafe {
+            let out = grid.uninit(self.context, self.step.result)?;
+            self.run_grid(&grid, &out, true)?;
+            Ok(out)
+        }
+    }
+
+    /// Fills `out`, if it is a short run with the operands, and all is well with it.
     ///
     /// # Safety
-    /// `out` has rank `R`, and is writable.
-    #[inline(never)]
-    pub unsafe fn writing_short<const R: usize>(&self, out: &TensorRef) -> Option<Result<()>> {
-        let short = Short::<R>::of_output(out).filter(|_| out.dtype == self.step.result)?;
-        let way = self.way(&short)?;
-        let packed = if let Way::Packed(packed) = way { packed } else { 0 };
-        let run = |x: &TensorRef| x.data.addr()..x.data.addr() + short.len * x.dtype.size();
-        for (place, x) in self.tensors() {
-            // What is packed is read before anything is written.
-            let is_safe = packed >> place & 1 == 1
-                || run(x) == run(out)
-                || run(x).start.max(run(out).start) >= run(x).end.min(run(out).end);
-            (short.takes(x) && is_safe).then_some(())?;
-        }
-        // SAFETY: the shapes fit, and each run is apart from the output or exactly in place.
-        Some(unsafe { self.run_short(&short, way, out.data, false) })
+    /// `out` is writable.
+    #[inline(always)]
+    pub unsafe fn writing_run(&self, out: &TensorRef) -> Option<Result<()>> {
+        let run = self.short_run().filter(|run| run.is_like(Some(out)))?;
+        let bytes = |x: &TensorRef| x.data.addr()..x.data.addr() + run.len * x.dtype.size();
+        let is_safe = |x: &TensorRef| {
+            let (theirs, ours) = (bytes(x), bytes(out));
+            theirs == ours || theirs.start.max(ours.start) >= theirs.end.min(ours.end)
+        };
+        let are_safe = each_place(|place| self.tensors[place].is_none_or(is_safe)) == [true; 3];
+        // SAFETY: each run is apart from the output or exactly in place.
+        (are_safe && out.dtype == self.step.result && !out.swapped)
+            .then(|| unsafe { self.run_span(&self.runs(run.len, out.data)) })
     }
 
-    /// `None` if tiles would be quicker.
+    /// The operands, if the kernel takes them as one row that is too short to share.
     #[inline(always)]
-    fn way<const R: usize>(&self, short: &Short<R>) -> Option<Way> {
-        let (step, len) = (self.step, short.len);
-        let (mut bytes, mut packed) = (step.output.size(), 0);
-        for (place, tensor) in self.tensors() {
-            bytes += step.inputs[place].size();
-            if !short.is_run(tensor, step.inputs[place]) {
-                packed |= short.packs_quickly(tensor).then_some(1 << place)?;
-            }
+    fn short_run(&self) -> Option<Run<'_>> {
+        let run = Run::of_all(&self.tensors)?;
+        (!self.converts() && self.is_short(run.len)).then_some(run)
+    }
+
+    /// Whether a tensor or the result differs from what the kernel takes in dtype or byte order.
+    #[inline(always)]
+    fn converts(&self) -> bool {
+        let differs = |place: usize| {
+            self.tensors[place].is_some_and(|x| x.dtype != self.step.inputs[place] || x.swapped)
+        };
+        differs(0) || differs(1) || differs(2) || self.step.output != self.step.result
+    }
+
+    /// The sizes of the kernel's elements, with 0 for a constant.
+    #[inline(always)]
+    fn sizes(&self) -> Sizes {
+        let size = |place: usize| self.tensors[place].map_or(0, |_| self.step.inputs[place].size());
+        Sizes {
+            inputs: each_place(|place| size(place) as u8),
+            output: self.step.output.size() as u8,
         }
-        let picos = element_picos(bytes, step.picos.into());
-        match (packed != 0 || step.output != step.result, is_short(len, picos)) {
-            (false, true) => Some(Way::AtOnce),
-            (false, false) if step.check.is_none() && !exceeds_cache(len * bytes) => {
-                Some(Way::Shared(picos))
-            }
-            (true, true) if len * bytes <= MOST_PACKED_BYTES => Some(Way::Packed(packed)),
-            _ => None,
-        }
+    }
+
+    /// The bytes that the kernel reads and writes for each element.
+    #[inline(always)]
+    fn bytes(&self) -> usize {
+        let Sizes { inputs: [a, b, c], output } = self.sizes();
+        usize::from(a + b + c + output)
+    }
+
+    #[inline(always)]
+    fn is_short(&self, len: usize) -> bool {
+        is_short(len, element_picos(self.bytes(), self.step.picos.into()))
+    }
+
+    /// The span of a call whose tensors are runs.
+    #[inline(always)]
+    fn runs(&self, len: usize, target: *mut u8) -> Span {
+        let input = |place: usize| match self.tensors[place] {
+            Some(x) => Input::row(x.data),
+            None => self.constant(place),
+        };
+        Span::row(len, target, each_place(input))
     }
 
     /// # Safety
-    /// `target` is writable for the result. Each tensor broadcasts to it, and each that is not
-    /// packed is apart from it or exactly in place. A `fresh` one is apart from all.
-    #[inline(always)]
-    unsafe fn run_short<const R: usize>(
-        &self,
-        short: &Short<R>,
-        way: Way,
-        target: *mut u8,
-        fresh: bool,
-    ) -> Result<()> {
-        let mut span = Span::row(short.len, target, self.constants());
-        self.tensors().for_each(|(place, x)| span.inputs[place] = Input::row(x.data));
+    /// `out` is writable, and is the result that `grid` was planned for. Each tensor is apart from
+    /// it or, unless it is `fresh`, exactly in place.
+    #[inline(never)]
+    pub unsafe fn run_grid(&self, grid: &Grid, out: &TensorRef, fresh: bool) -> Result<()> {
+        let (step, isa) = (self.step, self.context.isa());
+        let Step { output, reads_spaced, picos, .. } = *step;
+        let routine = Routine::Map(&step.kernel);
+        let kernel = Kernel { routine, isa, sizes: self.sizes(), output, reads_spaced, picos };
         // SAFETY: the caller's promise.
         unsafe {
-            match way {
-                Way::AtOnce => self.run_span(&span),
-                Way::Shared(picos) => self.run_shared(&span, picos),
-                Way::Packed(packed) => self.run_packed(short, packed, &mut span, fresh),
+            if !self.converts()
+                && let Some(sheet) = Sheet::new(kernel, grid, &self.runs(grid.len, out.data))
+                && (step.check.is_none() || is_checked_quickly(&sheet))
+            {
+                self.check(&sheet.span)?;
+                return sheet.run(self.context);
             }
+            if grid.len * self.bytes() <= MOST_PACKED_BYTES
+                && self.is_short(grid.len)
+                && grid.packs_quickly()
+            {
+                return self.run_packed(grid, out.data, fresh);
+            }
+            self.run_tiled(&self.inputs(), out, fresh)
         }
     }
 
-    #[inline(never)]
-    unsafe fn run_shared(&self, span: &Span, picos: usize) -> Result<()> {
-        let (step, isa) = (*self.step, self.context.isa());
-        // SAFETY: the parts are disjoint, and lie within the caller's span.
-        unsafe {
-            let whole = Shared::new(*span);
-            self.context.split_run(span.columns, picos, move |start, len| {
-                let inputs = [0, 1, 2].map(|n| whole.inputs[n].at(0, start, step.inputs[n].size()));
-                let target = whole.target_at(0, start, step.output.size());
-                step.kernel.call(isa, &Span::row(len, target, inputs))
-            })
-        }
-    }
-
-    #[inline(never)]
-    unsafe fn run_packed<const R: usize>(
-        &self,
-        short: &Short<R>,
-        packed: u8,
-        span: &mut Span,
-        fresh: bool,
-    ) -> Result<()> {
-        let (step, isa, target) = (self.step, self.context.isa(), span.target);
-        let room = |dtype: DType| (short.len * dtype.size()).next_multiple_of(VECTOR_BYTES);
-        let to_pack = || self.tensors().filter(|(place, _)| packed >> place & 1 == 1);
+    #[inline(always)]
+    unsafe fn run_packed(&self, grid: &Grid, target: *mut u8, fresh: bool) -> Result<()> {
+        let (step, isa, rounding) = (self.step, self.context.isa(), self.rounding());
+        let room = |dtype: DType| (grid.len * dtype.size()).next_multiple_of(LINE);
         // One operand can wait in a fresh result, which leaves more of the cache to the others.
-        let (mut lodger, mut bytes) = (None, self.rounding().map_or(0, |_| room(step.output)));
-        for (place, _) in to_pack() {
-            match fresh && lodger.is_none() && step.inputs[place].size() == step.result.size() {
-                true => lodger = Some(place),
-                false => bytes += room(step.inputs[place]),
-            }
-        }
-        let scratch = if bytes > 0 { Some(self.context.buffer(bytes)?) } else { None };
-        let mut free = scratch.as_ref().map_or(target, |scratch| scratch.as_ptr());
-        // SAFETY: the scratch has room for the other operands and the kernel's output.
+        let (mut vacant, mut bytes) = (fresh, rounding.map_or(0, |_| room(step.output)));
+        let homes = each_place(
+            #[inline(always)]
+            |place| {
+                let (x, dtype) = (self.tensors[place]?, step.inputs[place]);
+                if x.dtype == dtype && !x.swapped && grid.is_run(place, dtype.size()) {
+                    return None;
+                } else if vacant && dtype.size() == step.result.size() {
+                    vacant = false;
+                    return Some((x, None));
+                }
+                bytes += room(dtype);
+                Some((x, Some(bytes - room(dtype))))
+            },
+        );
+        let mut pocket = Pocket(MaybeUninit::uninit());
+        let buffer =
+            if bytes > size_of::<Pocket>() { Some(self.context.buffer(bytes)?) } else { None };
+        let scratch = buffer.as_ref().map_or(pocket.0.as_mut_ptr().cast(), |all| all.as_ptr());
+        let mut span = self.runs(grid.len, if rounding.is_some() { scratch } else { target });
+        // SAFETY: the scratch has room for the kernel's output, and then the other operands.
         unsafe {
-            for (place, tensor) in to_pack() {
-                let home = if lodger == Some(place) { target } else { free };
-                short.pack(isa, tensor, step.inputs[place], home);
-                span.inputs[place].data = home;
-                free = free.add(if lodger == Some(place) { 0 } else { room(step.inputs[place]) });
-            }
-            let Some(rounding) = self.rounding() else { return self.run_span(span) };
-            span.target = free;
-            self.run_span(span)?;
-            rounding.run(isa, free, target, short.len);
+            each_place(
+                #[inline(always)]
+                |place| {
+                    let Some((x, offset)) = homes[place] else { return };
+                    let home = offset.map_or(target, |offset| scratch.add(offset));
+                    grid.pack(isa, place, x, step.inputs[place], home);
+                    span.inputs[place].data = home;
+                },
+            );
+            self.run_span(&span)?;
+            rounding.inspect(|rounding| rounding.run(isa, scratch, target, grid.len));
         }
         Ok(())
     }
 
     /// # Safety
-    /// `span` is one row, and meets its conditions for the kernel.
+    /// `span` meets its conditions for the kernel, and its elements are adjacent.
     #[inline(always)]
     unsafe fn run_span(&self, span: &Span) -> Result<()> {
-        let (step, isa) = (self.step, self.context.isa());
         // SAFETY: the caller's promise.
         unsafe {
-            if let Some(check) = step.check
-                && !check.passes(isa, step.inputs[1], span.inputs[1], 1, span.columns)
-            {
-                return Err(self.failure(check));
-            }
-            step.kernel.call(isa, span);
+            self.check(span)?;
+            self.step.kernel.call(self.context.isa(), span);
         }
         Ok(())
     }
+
+    /// # Safety
+    /// The second input of `span` is readable, and is a splat or has adjacent elements.
+    #[inline(always)]
+    unsafe fn check(&self, span: &Span) -> Result<()> {
+        let Some(check) = self.step.check else { return Ok(()) };
+        let (isa, dtype) = (self.context.isa(), self.step.inputs[1]);
+        // SAFETY: the caller's promise.
+        match unsafe { check.passes(isa, dtype, span.inputs[1], span.rows, span.columns) } {
+            true => Ok(()),
+            false => Err(self.failure(check)),
+        }
+    }
+}
+
+/// Whether one thread can scan the second input beforehand. Tiles share a long one out.
+#[inline(always)]
+fn is_checked_quickly(sheet: &Sheet<'_>) -> bool {
+    let Span { rows, inputs: [_, divisor, _], spacing, .. } = sheet.span;
+    let repeats = divisor.row_stride == 0 && (divisor.splat || rows >= 16);
+    (divisor.splat || spacing == Spacing::Adjacent) && (repeats || sheet.is_short())
 }

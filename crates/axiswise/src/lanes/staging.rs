@@ -45,7 +45,12 @@ pub(super) unsafe fn scatter(
     unsafe {
         if streams && stage.is_direct(across) {
             let inputs = [Input::rows(scratch, pitch as isize); 3];
-            let span = Span { rows, columns, target, target_stride: down, inputs, stream: true };
+            let span = Span {
+                rows,
+                target_stride: down,
+                stream: true,
+                ..Span::row(columns, target, inputs)
+            };
             return axiswise_cast::copy_kernel(dtype).call(isa, &span);
         }
         stage.scatter(isa, scratch, pitch as isize, rows, columns, target, [down, across])

@@ -4,7 +4,7 @@
 use crate::{DType, Isa};
 use axiswise_cast::{Cast, cast};
 use axiswise_copy::{Block, swap_bytes};
-use axiswise_span::{Input, Span};
+use axiswise_span::{Input, Spacing, Span};
 use std::mem::MaybeUninit;
 
 /// Holds elements between their packing and their cast.
@@ -68,12 +68,12 @@ impl Stage {
             };
             match self.cast {
                 None => pack(block),
-                Some(cast) if !self.swapped && source_strides[1] == size as isize => {
-                    convert(cast, isa, block, false)
+                Some(cast) if let Some(spacing) = self.spacing(isa, &block) => {
+                    convert(cast, isa, block, spacing, false)
                 }
-                Some(cast) => {
-                    through_between(block, size, pack, |part| convert(cast, isa, part, false))
-                }
+                Some(cast) => through_between(block, size, pack, |part| {
+                    convert(cast, isa, part, Spacing::Adjacent, false)
+                }),
             }
         }
     }
@@ -102,7 +102,9 @@ impl Stage {
             let adjacent = target_strides[1] == size as isize;
             let prepare = |part: Block| {
                 match self.cast {
-                    Some(cast) => convert(cast, isa, part, self.stream && adjacent),
+                    Some(cast) => {
+                        convert(cast, isa, part, Spacing::Adjacent, self.stream && adjacent)
+                    }
                     None => part.copy(isa, size),
                 }
                 self.swap(isa, &part, self.to);
@@ -117,6 +119,14 @@ impl Stage {
         }
     }
 
+    /// How the source of `block` lies, if a cast is quick to read it there.
+    #[inline(always)]
+    fn spacing(&self, isa: Isa, block: &Block) -> Option<Spacing> {
+        let widest = self.from.size().max(self.to.size());
+        Spacing::of(block.source_strides[1], self.from.size())
+            .filter(|spacing| !self.swapped && spacing.is_quick(isa, block.columns, widest))
+    }
+
     /// Reverses the bytes in the rows of `block`'s target, if the tensor's are reversed.
     #[inline]
     unsafe fn swap(&self, isa: Isa, block: &Block, dtype: DType) {
@@ -128,12 +138,13 @@ impl Stage {
     }
 }
 
-/// Casts a block whose elements are adjacent along the rows on both sides.
+/// Casts a block whose elements have `spacing` in the source, and are adjacent in the target.
 #[inline]
-unsafe fn convert(cast: Cast, isa: Isa, block: Block, stream: bool) {
+unsafe fn convert(cast: Cast, isa: Isa, block: Block, spacing: Spacing, stream: bool) {
     let input = Input::rows(block.source, block.source_strides[0]);
     let span = Span::row(block.columns, block.target, [input; 3]);
-    let span = Span { rows: block.rows, target_stride: block.target_strides[0], stream, ..span };
+    let span =
+        Span { rows: block.rows, target_stride: block.target_strides[0], spacing, stream, ..span };
     // SAFETY: the caller's block is valid.
     unsafe { cast.run_span(isa, &span) }
 }

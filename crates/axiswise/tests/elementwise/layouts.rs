@@ -18,6 +18,8 @@ impl Input {
     }
 }
 
+const ADD: Op = Op::Binary(Binary::Add);
+
 type Position<'a> = &'a dyn Fn(usize, usize) -> usize;
 
 fn draw(dice: &mut Dice, shape: &[usize]) -> (Op, Vec<Input>) {
@@ -139,6 +141,10 @@ fn results_beyond_the_caches() -> Result<()> {
             for context in CONTEXTS.iter().filter(|context| context.threads() == 2) {
                 let case = format!("{rows} by {columns}, {:?}, {context:?}", y.byte_strides());
                 assert!(context.binary(Binary::Add, &x, &y)?.as_slice::<i32>()? == sums, "{case}");
+                let doubled = values.iter().map(|y| 2 * y);
+                let same = y.view().broadcast(x.shape())?;
+                let got = context.map_ordered(ADD, &[(&same).into(); 2], Order::RowMajor)?;
+                assert!(got.as_slice::<i32>()?.iter().copied().eq(doubled), "{case}");
                 let copy = context.copy(&*y.view().broadcast(x.shape())?, Order::RowMajor)?;
                 assert!(copy.as_slice::<i32>()? == values, "{case}");
             }

@@ -3,6 +3,7 @@
 mod copies;
 mod errors;
 mod forms;
+mod kernel_layouts;
 mod layouts;
 mod oracle;
 #[path = "../support/mod.rs"]

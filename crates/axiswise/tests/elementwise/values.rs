@@ -66,6 +66,44 @@ fn binary_functions_on_every_pair_of_dtypes() {
 }
 
 #[test]
+fn binary_functions_on_every_pair_of_bytes_and_the_edges_of_the_halves() {
+    use Binary::*;
+    let edges = |n: u16| {
+        [0, 0x3F80, 0x7C00, 0x7F80, 0x8000, 0xBF80, 0xFC00, 0xFF80][usize::from(n / 3)] + n % 3
+    };
+    let halves: Vec<Vec<u8>> =
+        (0..24).map(|n| edges(n).wrapping_sub(1).to_ne_bytes().into()).collect();
+    let bytes: Vec<Vec<u8>> = (0..=u8::MAX).map(|byte| vec![byte]).collect();
+    for (dtype, values) in [(F8E4M3, &bytes), (F8E5M2, &bytes), (F16, &halves), (BF16, &halves)] {
+        let left = values.iter().flat_map(|value| value.repeat(values.len())).collect();
+        let pair = [left, values.concat().repeat(values.len())].map(|all| Stored::run(all, dtype));
+        for op in [Add, Divide, Maximum, Minimum, Equal, NotEqual, Less, GreaterEqual] {
+            check_everywhere(Op::Binary(op), &pair);
+        }
+    }
+}
+
+#[test]
+fn division_of_integers_around_the_limit_of_f32() {
+    let (mut dice, limit) = (Dice::new(4), 1usize << 24);
+    for (dtype, op) in
+        [I32, U32].into_iter().flat_map(|d| [(d, Binary::Remainder), (d, Binary::TruncDivide)])
+    {
+        for most in [limit, limit + 2] {
+            let mut draw = |least: usize, spread: usize| {
+                let mut value = || {
+                    let sign = if dtype == I32 && dice.one_in(2) { -1 } else { 1 };
+                    sign * (least + dice.below(spread)) as i32
+                };
+                Stored::run((0..4099).flat_map(|_| value().to_ne_bytes()).collect(), dtype)
+            };
+            check_everywhere(Op::Binary(op), &[draw(most - 64, 64), draw(1, 9)]);
+            check_everywhere(Op::Binary(op), &[draw(most - 64, 64), draw(most - 64, 64)]);
+        }
+    }
+}
+
+#[test]
 fn where_and_clip_on_every_dtype() {
     let mut dice = Dice::new(3);
     for (op, dtype) in [Op::Select, Op::Clip].into_iter().flat_map(|op| DType::ALL.map(|d| (op, d)))

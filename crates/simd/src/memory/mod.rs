@@ -1,5 +1,7 @@
 //! Unaligned, partial and streaming access to memory, for vectors of 16, 32 or 64 bytes.
 
+#[cfg(target_arch = "x86_64")]
+use crate::register_bytes;
 use fearless_simd::prelude::*;
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
@@ -15,7 +17,7 @@ pub const VECTOR_BYTES: usize = 64;
 #[inline(always)]
 pub fn first_lanes<S: Simd, M: SimdMask<S>>(simd: S, count: usize) -> M {
     #[cfg(target_arch = "x86_64")]
-    if simd.level().as_avx512().is_some() {
+    if const { register_bytes::<S>() == 64 } {
         // SAFETY: the level includes BMI2.
         return M::from_bitmask(simd, unsafe { _bzhi_u64(u64::MAX, count as u32) });
     }
@@ -60,9 +62,9 @@ pub unsafe fn load_first<S: Simd, V: SimdBase<S>>(simd: S, source: *const u8, co
     // SAFETY: each path reads `bytes` bytes, with instructions that its level has.
     unsafe {
         #[cfg(target_arch = "x86_64")]
-        if simd.level().as_avx512().is_some() {
+        if const { register_bytes::<S>() == 64 } {
             let mask = _bzhi_u64(u64::MAX, bytes as u32);
-            return match size_of::<V>() {
+            return match const { size_of::<V>() } {
                 16 => transmute_copy(&_mm_maskz_loadu_epi8(mask as _, source.cast())),
                 32 => transmute_copy(&_mm256_maskz_loadu_epi8(mask as _, source.cast())),
                 _ => transmute_copy(&_mm512_maskz_loadu_epi8(mask, source.cast())),
@@ -72,7 +74,7 @@ pub unsafe fn load_first<S: Simd, V: SimdBase<S>>(simd: S, source: *const u8, co
             return load(simd, source);
         }
         #[cfg(target_arch = "x86_64")]
-        if simd.level().as_avx2().is_some() {
+        if const { register_bytes::<S>() >= 32 } {
             return transmute_copy(&avx2::load_bytes(source, bytes, size_of::<V::Element>()));
         }
         let mut padded = [0u8; VECTOR_BYTES];
@@ -91,9 +93,9 @@ pub unsafe fn store_first<S: Simd, V: SimdBase<S>>(target: *mut u8, vector: V, c
     // SAFETY: each path writes `bytes` bytes, with instructions that its level has.
     unsafe {
         #[cfg(target_arch = "x86_64")]
-        if vector.token().level().as_avx512().is_some() {
+        if const { register_bytes::<S>() == 64 } {
             let mask = _bzhi_u64(u64::MAX, bytes as u32);
-            return match size_of::<V>() {
+            return match const { size_of::<V>() } {
                 16 => _mm_mask_storeu_epi8(target.cast(), mask as _, transmute_copy(&vector)),
                 32 => _mm256_mask_storeu_epi8(target.cast(), mask as _, transmute_copy(&vector)),
                 _ => _mm512_mask_storeu_epi8(target.cast(), mask, transmute_copy(&vector)),
@@ -103,7 +105,7 @@ pub unsafe fn store_first<S: Simd, V: SimdBase<S>>(target: *mut u8, vector: V, c
             return store(target, vector);
         }
         #[cfg(target_arch = "x86_64")]
-        if vector.token().level().as_avx2().is_some() {
+        if const { register_bytes::<S>() >= 32 } {
             return avx2::store_bytes(target, vector, bytes, size_of::<V::Element>());
         }
         let spilled = vector;
@@ -151,16 +153,16 @@ pub unsafe fn stream<S: Simd, V: SimdBase<S>>(target: *mut u8, vector: V) {
     // SAFETY: the caller's promise, with instructions that the level has.
     unsafe {
         #[cfg(target_arch = "x86_64")]
-        match size_of::<V>() {
-            64 if vector.token().level().as_avx512().is_some() => {
+        match const { size_of::<V>() } {
+            64 if const { register_bytes::<S>() == 64 } => {
                 return _mm512_stream_si512(target.cast(), transmute_copy(&vector));
             }
-            64 if vector.token().level().as_avx2().is_some() => {
+            64 if const { register_bytes::<S>() == 32 } => {
                 let [low, high]: [__m256i; 2] = transmute_copy(&vector);
                 _mm256_stream_si256(target.cast(), low);
                 return _mm256_stream_si256(target.add(32).cast(), high);
             }
-            32 if vector.token().level().as_avx2().is_some() => {
+            32 if const { register_bytes::<S>() >= 32 } => {
                 return _mm256_stream_si256(target.cast(), transmute_copy(&vector));
             }
             16 => return _mm_stream_si128(target.cast(), transmute_copy(&vector)),

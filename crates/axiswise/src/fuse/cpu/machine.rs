@@ -177,6 +177,7 @@ impl<'a> Machine<'a> {
             let [rows, columns] = self.extents(step, frame);
             let streams = frame.stream && !step.is_lane;
             let span = |inputs: [Input; 3], target: Slot| Span {
+                spacing: axiswise_span::Spacing::Adjacent,
                 rows,
                 columns,
                 target: operand(target).data.cast_mut(),

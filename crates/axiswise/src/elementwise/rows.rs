@@ -1,0 +1,177 @@
+//! Runs a kernel on a span whose rows are short, equal, or too ragged to stream.
+#![allow(unsafe_code)]
+
+use crate::{DType, Isa};
+use axiswise_cast::{Cast, copy_kernel};
+use axiswise_copy::Block;
+use axiswise_simd::{Dispatch, VECTOR_BYTES as LINE};
+use axiswise_span::{Input, Sizes, Spacing, Span};
+use std::mem::MaybeUninit;
+
+/// The most columns of rows that are joined. A whole number of vectors then fits a [`Page`].
+pub(super) const MOST_JOINED: usize = PAGE_BYTES / LINE;
+/// Rows are joined until they are this long.
+const JOINED_BYTES: usize = 1024;
+/// A streamed row that is shorter has too many lines that it shares with the next.
+const STREAMED_BYTES: usize = 2048;
+/// Fewer results in equal rows are computed sooner than they are copied.
+const COPIED_FROM: usize = 256;
+const PAGE_BYTES: usize = 8 << 10;
+
+/// Scratch that stays in the first-level cache.
+#[repr(align(64))]
+struct Page(MaybeUninit<[u8; PAGE_BYTES]>);
+
+#[derive(Clone, Copy)]
+pub(super) enum Routine<'a> {
+    Map(&'a Dispatch<Span>),
+    Cast(Cast),
+}
+
+/// An operation or a cast, for one instruction set.
+#[derive(Clone, Copy)]
+pub(super) struct Kernel<'a> {
+    pub routine: Routine<'a>,
+    pub isa: Isa,
+    pub sizes: Sizes,
+    pub output: DType,
+    /// Whether it is quick on inputs that are not adjacent.
+    pub reads_spaced: bool,
+    /// The arithmetic for each element.
+    pub picos: u16,
+}
+
+impl Kernel<'_> {
+    /// # Safety
+    /// The CPU has the instruction set, and `span` meets its conditions for the routine.
+    #[inline(always)]
+    unsafe fn call(&self, span: &Span) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.routine {
+                Routine::Map(kernel) => kernel.call(self.isa, span),
+                Routine::Cast(cast) => cast.run_span(self.isa, span),
+            }
+        }
+    }
+}
+
+/// What is known of a span's rows, whose results follow each other.
+#[derive(Clone, Copy)]
+pub(super) struct Rows {
+    /// Whether every input repeats from row to row.
+    pub are_equal: bool,
+    /// Whether they have at most [`MOST_JOINED`] columns, and each input either repeats from row to
+    /// row or is one run of adjacent elements.
+    pub join: bool,
+}
+
+impl Rows {
+    /// # Safety
+    /// As for [`Kernel::call`], and the rows are as `self` says.
+    #[inline(always)]
+    pub unsafe fn run(self, kernel: &Kernel<'_>, span: &Span) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.join { self.run_joined(kernel, span) } else { self.run_apart(kernel, span) }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn run_apart(self, kernel: &Kernel<'_>, span: &Span) {
+        let is_ragged = || {
+            let row_bytes = span.columns * usize::from(kernel.sizes.output);
+            row_bytes < STREAMED_BYTES
+                && row_bytes as isize == span.target_stride
+                && !(span.target.addr() | row_bytes).is_multiple_of(LINE)
+        };
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.are_equal && span.rows > 1 && span.rows * span.columns >= COPIED_FROM {
+                run_equal(kernel, span)
+            } else if span.stream && is_ragged() {
+                run_ragged(kernel, span)
+            } else {
+                kernel.call(span)
+            }
+        }
+    }
+
+    /// Takes several rows as one, against as many copies of each row that repeats.
+    #[inline(never)]
+    unsafe fn run_joined(self, kernel: &Kernel<'_>, span: &Span) {
+        let (Span { rows, columns, .. }, sizes) = (*span, kernel.sizes);
+        let widest = usize::from(sizes.inputs.into_iter().fold(sizes.output, u8::max));
+        let row_bytes = columns * widest;
+        let mut height = LINE >> row_bytes.trailing_zeros().min(LINE.ilog2());
+        while height * row_bytes < JOINED_BYTES {
+            height *= 2;
+        }
+        height = height.min(rows);
+        let mut pages = [const { Page(MaybeUninit::uninit()) }; 3];
+        let target_stride = span.target_stride * height as isize;
+        let mut joined =
+            Span { rows: rows / height, columns: columns * height, target_stride, ..*span };
+        for ((input, size), page) in joined.inputs.iter_mut().zip(sizes.inputs).zip(&mut pages) {
+            if input.row_stride == 0 && !input.splat {
+                let (source, target) = (input.data, page.0.as_mut_ptr().cast::<u8>());
+                let step = isize::from(size);
+                let (source_strides, target_strides) = ([0, step], [columns as isize * step, step]);
+                let block =
+                    Block { rows: height, columns, source, source_strides, target, target_strides };
+                // SAFETY: the row is the input's, and so many copies of it fit the page.
+                unsafe { block.copy(kernel.isa, size.into()) };
+                input.data = target;
+            }
+            input.row_stride *= height as isize;
+        }
+        let left = (rows - joined.rows * height) * columns;
+        // SAFETY: the two spans make up the caller's.
+        unsafe {
+            self.run_apart(kernel, &joined);
+            if left > 0 {
+                kernel.call(&joined.part(joined.rows..joined.rows + 1, 0..left, sizes));
+            }
+        }
+    }
+}
+
+/// Computes one row, and copies it to them all.
+#[inline(never)]
+unsafe fn run_equal(kernel: &Kernel<'_>, span: &Span) {
+    let mut page = Page(MaybeUninit::uninit());
+    let (scratch, sizes) = (page.0.as_mut_ptr().cast::<u8>(), kernel.sizes);
+    let width = PAGE_BYTES >> sizes.output.ilog2();
+    for start in (0..span.columns).step_by(width) {
+        let part = span.part(0..span.rows, start..span.columns.min(start + width), sizes);
+        let copies = Span::row(part.columns, part.target, [Input::row(scratch); 3]);
+        let Span { rows, target_stride, stream, .. } = part;
+        // SAFETY: the part lies within the caller's span, and one of its rows fits the page.
+        unsafe {
+            kernel.call(&Span { rows: 1, target: scratch, stream: false, ..part });
+            let copies = Span { rows, target_stride, stream, ..copies };
+            copy_kernel(kernel.output).call(kernel.isa, &copies);
+        }
+    }
+}
+
+/// Computes a page of rows at a time, and streams it as one.
+#[inline(never)]
+unsafe fn run_ragged(kernel: &Kernel<'_>, span: &Span) {
+    let mut page = Page(MaybeUninit::uninit());
+    let scratch = page.0.as_mut_ptr().cast::<u8>();
+    let height = 1 << (PAGE_BYTES / span.target_stride as usize).ilog2();
+    let pages = span.rows.div_ceil(height);
+    for page in 0..pages {
+        // The kernel reads reversed rows from the last.
+        let start =
+            height * if span.spacing == Spacing::Reversed { pages - 1 - page } else { page };
+        let part = span.part(start..span.rows.min(start + height), 0..span.columns, kernel.sizes);
+        let copy = Span::row(part.rows * part.columns, part.target, [Input::row(scratch); 3]);
+        // SAFETY: the part lies within the caller's span, and fits the page.
+        unsafe {
+            kernel.call(&Span { target: scratch, stream: false, ..part });
+            copy_kernel(kernel.output).call(kernel.isa, &Span { stream: true, ..copy });
+        }
+    }
+}
