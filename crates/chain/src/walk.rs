@@ -1,143 +1,148 @@
-//! Covers a run with blocks: wide ones along long rows, tall ones down short rows, and scattered
-//! ones for what is left.
+//! Cuts a run into bands of rows, and covers each with blocks: wide ones along long rows, tall ones
+//! down short rows, and partial ones for what is left.
+//!
+//! The kind of block that an element falls in sets the order of a fold's additions, so it does not
+//! depend on the instruction set.
 
-use crate::cover::{Scattered, Tall, Wide};
-use crate::machine::{Locals, MOST, execute};
-use crate::{Ahead, Run};
-use axiswise_math::Real;
-use axiswise_simd::{prelude::*, *};
-use axiswise_span::Input;
-use std::{marker::PhantomData, mem::MaybeUninit, ops::Range};
+use crate::Run;
+use crate::blocks::{PartBlocks, TallBlocks, WideBlocks};
+use crate::float::Element;
+use crate::fold::{BAND, Direction};
+use crate::machine::MOST;
+use crate::{results::Close, states::Open};
+use axiswise_simd::{Dispatch, Isa, VECTOR_BYTES};
+use std::{ops::Range, ptr::null_mut};
 
-pub struct Walk<T>(PhantomData<T>);
+/// The rows of a column between two carries.
+const CARRIED_ROWS: usize = 24;
+/// The rows in a band with wide blocks, whose tails should still be in the cache.
+const WIDE_ROWS: usize = 16;
 
-macro_rules! walks {
-    ($($float:ty: $vector:ident),*) => {$(
-        impl Kernel for Walk<$float> {
-            type Args = Run;
-
-            #[inline(always)]
-            unsafe fn run<S: Simd>(simd: S, run: &Run) {
-                // SAFETY: the caller's promise. Each level's blocks fit its registers.
-                unsafe {
-                    // Unoptimised, every vector of every action has stack of its own.
-                    if cfg!(debug_assertions) || is_baseline(simd) {
-                        walk::<S, $vector<S>, 0, 0, 1>(simd, run)
-                    } else if has_lane_masks(simd) {
-                        walk::<S, $vector<S>, MOST, 8, 4>(simd, run)
-                    } else {
-                        walk::<S, $vector<S>, 4, 0, 2>(simd, run)
-                    }
-                }
-            }
-        }
-    )*};
+/// The code for chains of one dtype. Each part is a function of its own, so that its loop has the
+/// registers to itself.
+pub struct Kernels {
+    lanes: usize,
+    open: Dispatch<Band>,
+    wide: Dispatch<Band>,
+    tall: Dispatch<Band>,
+    part: Dispatch<Band>,
+    /// By direction.
+    close: [Dispatch<Band>; 3],
 }
 
-walks!(f32: f32x16, f64: f64x8);
+/// Some rows of a run that meets its conditions.
+pub struct Band {
+    pub run: *const Run,
+    pub top: usize,
+    pub bottom: usize,
+    /// Whether streaming stores need each row's wide blocks to start after a head.
+    pub has_heads: bool,
+    /// How the folds reduce. Without any, it is `Along`.
+    pub direction: Direction,
+    /// Whether the sums are too long to stay in their parts.
+    pub carries: bool,
+    /// Whether the first block of each row sets its parts, so that they need no clearing.
+    pub overwrites: bool,
+    /// The most rows that a band of the run has.
+    pub height: usize,
+    pub states: *mut u8,
+    pub slots: usize,
+}
 
-/// The constants are the vectors in each kind of block, or 0 to do without it.
-#[inline(always)]
-unsafe fn walk<S: Simd, V: Real<S>, const WIDE: usize, const TALL: usize, const REST: usize>(
-    simd: S,
-    run: &Run,
-) {
-    let (Run { rows, columns, .. }, lanes) = (*run, V::LEN);
-    let (width, locals): (_, &mut Locals<V>) = (WIDE * lanes, &mut MaybeUninit::uninit());
-    // Streaming stores need alignment, so each row's wide blocks start after a head.
-    let aligned = run.stream.filter(|_| WIDE > 0 && columns >= 4 * width);
-    let mut fetched = 0;
-
-    // SAFETY: every block lies within the run.
-    unsafe {
-        if WIDE > 0 && columns >= width {
-            for row in 0..rows {
-                let mut part = wide_part(aligned, row, columns, width);
-                while !part.is_empty() {
-                    fetch_ahead(run, &mut fetched, width);
-                    execute::<S, V, _, WIDE>(
-                        simd,
-                        run,
-                        Wide { first: [row, part.start], lanes },
-                        locals,
-                    );
-                    part.start += width;
-                }
-            }
-            if aligned.is_none() && columns.is_multiple_of(width) {
-                return;
-            }
+impl Kernels {
+    pub(crate) const fn of<T: Element>() -> Kernels {
+        Kernels {
+            lanes: VECTOR_BYTES / size_of::<T>(),
+            open: Dispatch::of::<Open<T>>(),
+            wide: Dispatch::of::<WideBlocks<T>>(),
+            tall: Dispatch::of::<TallBlocks<T>>(),
+            part: Dispatch::of::<PartBlocks<T>>(),
+            close: [
+                Dispatch::of::<Close<T, 0>>(),
+                Dispatch::of::<Close<T, 1>>(),
+                Dispatch::of::<Close<T, 2>>(),
+            ],
         }
+    }
 
-        let mut row = 0;
-        while TALL > 0 && aligned.is_none() && row + TALL <= rows {
-            let mut column = wide_part(None, row, columns, width).end;
-            while column < columns {
-                let count = lanes.min(columns - column);
-                fetch_ahead(run, &mut fetched, TALL * count);
-                execute::<S, V, _, TALL>(simd, run, Tall { first: [row, column], count }, locals);
-                column += lanes;
+    /// Runs a chain.
+    ///
+    /// # Safety
+    /// The CPU has `isa`, and `run` meets the conditions that its type documents.
+    #[inline]
+    pub unsafe fn call(&self, isa: Isa, run: &Run) {
+        let (Run { rows, columns, .. }, width) = (*run, MOST * self.lanes);
+        let folds = !run.folds.is_empty();
+        let has_heads = run.stream.is_some() && !folds && columns >= 4 * width;
+        let (direction, states) = (Direction::Along, null_mut());
+        let mut band = Band {
+            run,
+            top: 0,
+            bottom: 0,
+            has_heads,
+            direction,
+            carries: false,
+            overwrites: false,
+            height: rows.min(if columns < width { BAND } else { WIDE_ROWS }),
+            states,
+            slots: 0,
+        };
+        // SAFETY: the caller's promise, and each band lies within the run.
+        unsafe {
+            if folds {
+                let folding = &*run.folding;
+                (band.direction, band.states) = (folding.direction, folding.states);
+                band.slots = folding
+                    .direction
+                    .slots(band.height, (columns + self.lanes - 1) >> self.lanes.trailing_zeros());
+                // Eight roundings in a row are the most that `f32` can afford.
+                band.carries = folding.sums.is_some()
+                    || match folding.direction {
+                        Direction::Down => rows > 8,
+                        Direction::Along => columns > 5 * self.lanes,
+                        Direction::Whole => columns > 5 * self.lanes || rows > 1,
+                    };
             }
-            row += TALL;
-        }
-
-        let (mut column, mut done) = (0, wide_part(aligned, row, columns, width));
-        let (mut cover, mut filled) = (Scattered([[0; 3]; REST]), 0);
-        while row < rows {
-            if column == done.start {
-                column = done.end;
-            }
-            let end = if column < done.start { done.start } else { columns };
-            if column < end {
-                let vector = [row, column, lanes.min(end - column)];
-                if filled == 0 {
-                    cover.0 = [vector; REST];
+            let is_down = band.direction == Direction::Down;
+            while band.bottom < rows {
+                let left = rows - band.bottom;
+                let is_tall = left >= MOST && !has_heads;
+                let height = if is_tall {
+                    (left / MOST * MOST).min(if is_down { CARRIED_ROWS } else { band.height })
+                } else {
+                    left
+                };
+                (band.top, band.bottom) = (band.bottom, band.bottom + height);
+                band.overwrites = is_tall && !band.carries && band.direction == Direction::Along;
+                if folds && !band.overwrites {
+                    self.open.call(isa, &band);
                 }
-                (cover.0[filled % REST], filled, column) = (vector, filled + 1, column + vector[2]);
-            } else {
-                row += 1;
-                (column, done) = (0, wide_part(aligned, row, columns, width));
-            }
-            if filled == REST || filled > 0 && row == rows {
-                execute::<S, V, _, REST>(simd, run, cover, locals);
-                filled = 0;
+                let has_wide = columns >= width && !(is_tall && is_down);
+                if has_wide {
+                    self.wide.call(isa, &band);
+                }
+                if !has_wide || has_heads || columns & (width - 1) != 0 {
+                    if is_tall { &self.tall } else { &self.part }.call(isa, &band);
+                }
+                if folds && (band.bottom == rows || band.direction == Direction::Along) {
+                    self.close[band.direction as usize].call(isa, &band);
+                }
             }
         }
     }
 }
 
-/// The columns of `row` that blocks of `width` cover.
-#[inline(always)]
-fn wide_part(
-    aligned: Option<(Input, usize)>,
-    row: usize,
-    columns: usize,
-    width: usize,
-) -> Range<usize> {
-    let head = match aligned {
-        Some((output, size)) => {
-            (output.at(row, 0, 0).data.addr().wrapping_neg() % VECTOR_BYTES)
-                >> size.trailing_zeros()
-        }
-        None => 0,
-    };
-    head..head + (columns - head).checked_div(width).unwrap_or(0) * width
-}
-
-/// Prefetches what goes with the next `count` elements, of which `done` came before.
-///
-/// # Safety
-/// The run's list is valid.
-#[inline(always)]
-unsafe fn fetch_ahead(run: &Run, done: &mut usize, count: usize) {
-    // SAFETY: the caller's promise.
-    for &Ahead { start, step } in unsafe { &*run.ahead } {
-        let [from, to] = [*done, *done + count]
-            .map(|n| (n * step.unsigned_abs() / Ahead::PER).div_ceil(VECTOR_BYTES));
-        let line = step.signum() * VECTOR_BYTES as isize;
-        for index in from..to {
-            prefetch(start.wrapping_offset(index as isize * line));
-        }
+impl Band {
+    /// The columns of `row` that wide blocks cover, with vectors of `lanes`.
+    #[inline(always)]
+    pub fn wide_part(&self, run: &Run, row: usize, lanes: usize) -> Range<usize> {
+        let head = match run.stream {
+            Some((output, size)) if self.has_heads => {
+                (output.at(row, 0, 0).data.addr().wrapping_neg() % VECTOR_BYTES)
+                    >> size.trailing_zeros()
+            }
+            _ => 0,
+        };
+        head..head + (run.columns - head) / (MOST * lanes) * (MOST * lanes)
     }
-    *done += count;
 }

@@ -4,45 +4,47 @@ use super::{Binary, IntoOperand, Operand, Unary};
 use crate::{Complex, Context, DType, Result, Scalar, Tensor, TensorBase, TensorRef, View};
 use std::ops;
 
-/// `/` follows Rust: it truncates if both sides are integers.
+/// Calls `$implement!` for each operator, with the `$arguments`, its trait and method, and a function
+/// from whether either side is inexact to the operation.
+macro_rules! binary_operators {
+    ($implement:ident $arguments:tt) => {
+        binary_operators!($implement $arguments,
+            Add add |_| Binary::Add,
+            Sub sub |_| Binary::Subtract,
+            Mul mul |_| Binary::Multiply,
+            // It follows Rust, and truncates if both sides are integers.
+            Div div |is_inexact| if is_inexact { Binary::Divide } else { Binary::TruncDivide },
+            Rem rem |_| Binary::Fmod,
+            BitAnd bitand |_| Binary::BitwiseAnd,
+            BitOr bitor |_| Binary::BitwiseOr,
+            BitXor bitxor |_| Binary::BitwiseXor,
+            Shl shl |_| Binary::BitwiseLeftShift,
+            Shr shr |_| Binary::BitwiseRightShift
+        );
+    };
+    ($implement:ident $arguments:tt, $($trait:ident $method:ident $op:expr),*) => {
+        $($implement!($arguments $trait $method $op);)*
+    };
+}
+pub(crate) use binary_operators;
+
 #[inline]
-fn division(a: &impl IntoOperand, b: &impl IntoOperand) -> Binary {
-    let is_inexact = |operand| match operand {
+fn is_inexact(x: &impl IntoOperand) -> bool {
+    match x.operand() {
         Ok(Operand::Tensor(tensor)) => DType::is_inexact(tensor.dtype),
         other => matches!(other, Ok(Operand::Scalar(Scalar::Float(_) | Scalar::Complex(_)))),
-    };
-    if is_inexact(a.operand()) || is_inexact(b.operand()) {
-        Binary::Divide
-    } else {
-        Binary::TruncDivide
     }
 }
 
-macro_rules! binary_operators {
-    ([$($generics:tt)*] $left:ty, $right:ty) => {
-        binary_operators!([$($generics)*] $left, $right,
-            Add add |_, _| Binary::Add,
-            Sub sub |_, _| Binary::Subtract,
-            Mul mul |_, _| Binary::Multiply,
-            Div div division,
-            Rem rem |_, _| Binary::Fmod,
-            BitAnd bitand |_, _| Binary::BitwiseAnd,
-            BitOr bitor |_, _| Binary::BitwiseOr,
-            BitXor bitxor |_, _| Binary::BitwiseXor,
-            Shl shl |_, _| Binary::BitwiseLeftShift,
-            Shr shr |_, _| Binary::BitwiseRightShift
-        );
-    };
-    ($generics:tt $left:ty, $right:ty, $($trait:ident $method:ident $op:expr),*) => {
-        $(binary_operators!(@one $generics $left, $right, $trait $method $op);)*
-    };
-    (@one [$($generics:tt)*] $left:ty, $right:ty, $trait:ident $method:ident $op:expr) => {
+macro_rules! eager {
+    (([$($generics:tt)*] $left:ty, $right:ty) $trait:ident $method:ident $op:expr) => {
         impl<$($generics)*> ops::$trait<$right> for $left {
             type Output = Result<Tensor>;
 
             #[inline]
             fn $method(self, other: $right) -> Result<Tensor> {
-                Context::global()?.binary(($op)(&self, &other), self, other)
+                let op = ($op)(is_inexact(&self) || is_inexact(&other));
+                Context::global()?.binary(op, self, other)
             }
         }
     };
@@ -50,13 +52,13 @@ macro_rules! binary_operators {
 
 macro_rules! tensor_operators {
     ($([$($generics:tt)*] $tensor:ty;)*) => {$(
-        binary_operators!([T: IntoOperand, $($generics)*] $tensor, T);
+        binary_operators!(eager([T: IntoOperand, $($generics)*] $tensor, T));
         // Only one integer and one float type, so that a literal needs no suffix.
-        binary_operators!([$($generics)*] i64, $tensor);
-        binary_operators!([$($generics)*] f64, $tensor);
-        binary_operators!([$($generics)*] Complex<f64>, $tensor);
-        binary_operators!([$($generics)*] Scalar, $tensor);
-        binary_operators!([$($generics)*] Result<Tensor>, $tensor);
+        binary_operators!(eager([$($generics)*] i64, $tensor));
+        binary_operators!(eager([$($generics)*] f64, $tensor));
+        binary_operators!(eager([$($generics)*] Complex<f64>, $tensor));
+        binary_operators!(eager([$($generics)*] Scalar, $tensor));
+        binary_operators!(eager([$($generics)*] Result<Tensor>, $tensor));
 
         impl<$($generics)*> ops::Neg for $tensor {
             type Output = Result<Tensor>;
@@ -86,5 +88,5 @@ tensor_operators! {
 }
 
 // The coherence rules allow no operator between a `Result` and a plain number.
-binary_operators!([] Result<Tensor>, Operand<'_>);
-binary_operators!([T: IntoOperand] Operand<'_>, T);
+binary_operators!(eager([] Result<Tensor>, Operand<'_>));
+binary_operators!(eager([T: IntoOperand] Operand<'_>, T));

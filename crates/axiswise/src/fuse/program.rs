@@ -65,12 +65,18 @@ impl<'a> Program<'a> {
         last: &mut Option<Tensor>,
     ) -> Result<()> {
         let mut binding = self.signature.unbound(&self.graph);
-        self.signature.bind(&mut binding, inputs)?;
-        let call = Call { context, binding: &binding };
-        self.executable.run_short(call, &self.tasks, inputs, last)?;
+        let is_closed = self.executable.is_closed;
+        if !is_closed {
+            self.signature.bind(&mut binding, inputs)?;
+        }
+        self.executable.repeat(Call { context, binding: &binding }, &self.tasks, inputs, last)?;
         if last.is_some() {
             return Ok(());
         }
+        if is_closed {
+            self.signature.bind(&mut binding, inputs)?;
+        }
+        let call = Call { context, binding: &binding };
         self.executable
             .run(call, &self.tasks, inputs, &mut |output| earlier.extend(last.replace(output)))
     }

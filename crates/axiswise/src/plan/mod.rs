@@ -6,6 +6,6 @@ mod order;
 mod stage;
 
 pub(crate) use cache::exceeds_cache;
-pub(crate) use nest::LoopNest;
+pub(crate) use nest::{LoopNest, Offsets};
 pub(crate) use order::{is_faster, memory_order, settle_last};
 pub(crate) use stage::Stage;

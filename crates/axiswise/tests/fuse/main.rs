@@ -1,5 +1,6 @@
 //! Lazy expressions against the eager operations.
 
+mod folds;
 mod graphs;
 mod patterns;
 mod plans;

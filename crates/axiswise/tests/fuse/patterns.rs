@@ -87,5 +87,9 @@ fn large_results_bypass_the_caches_intact() -> Result<()> {
     assert_same(&scaled, &*((&flipped * 2.0)? + 1.0)?, "scaled");
     assert_same(&narrow, &*(&flipped * 3.0).astype(DType::BF16)?, "narrow");
     assert_same(&*(x.lazy() - x.lazy().max(rows)).eval()?, &*(&x - x.max(rows))?, "rows");
+    for columns in [3, 50] {
+        let x = wave(&[3_300_001 / columns, columns]);
+        assert_same(&*(x.lazy() - x.lazy().max(rows)).eval()?, &*(&x - x.max(rows))?, "short rows");
+    }
     Ok(())
 }

@@ -22,6 +22,7 @@ fn pass_counts() -> Result<()> {
         (1, vec![(a.unsqueeze(1) - b.unsqueeze(0)).square().sum(2)]),
         (1, vec![a.slice(0, 1.., 1) - a.slice(0, ..-1, 1)]),
         (1, vec![a.reduce_where(Reduction::Sum, 1, b.greater(0))]),
+        (1, vec![&a + &bias * 0.5]),
         (2, vec![&a * bias.exp()]),
         (2, vec![d.sum(0), d.sum(1)]),
         (2, vec![d.sum(1).max(0)]),

@@ -3,10 +3,9 @@
 use crate::fuse::planner::Id;
 use crate::{DType, Op, Reduction, TensorRef};
 use axiswise_cast::Cast;
-use axiswise_chain::{Link, Run};
+use axiswise_chain::{Fold, Kernels, Link};
 use axiswise_map::Constant;
 use axiswise_reduce::Reducer;
-use axiswise_simd::Dispatch;
 use smallvec::SmallVec;
 
 /// An index into the table of operands: the ports, then the homes.
@@ -28,6 +27,9 @@ pub(super) struct Code {
     pub bytes: usize,
     /// The chains that run once an element.
     pub chains: usize,
+    /// Whether all its reductions are folds that are written as they are, so that it can run on
+    /// parts of lanes.
+    pub splits: bool,
 }
 
 /// A tensor that the code reads or writes.
@@ -41,6 +43,8 @@ pub(super) struct Port {
     pub is_lane: bool,
     /// Whether a reduction reads it, so that it may not be a splat.
     pub is_reduced: bool,
+    /// Whether only chains read it, so that it may have any [`Spacing`](axiswise_span::Spacing).
+    pub is_chained: bool,
 }
 
 /// Where an operand lies that is not a port. Offsets count bytes for each element or lane.
@@ -82,21 +86,24 @@ pub(super) enum Work {
     Map { op: Op, step: axiswise_map::Step, inputs: [Slot; 3], target: Slot },
     Cast { cast: Cast, input: Slot, target: Slot },
     Chain(Chain),
-    Reduce { fold: Fold, input: Slot, target: Slot },
+    Reduce { reduce: Reduce, input: Slot, target: Slot },
 }
 
 pub(super) struct Chain {
-    pub kernel: Dispatch<Run>,
+    pub kernels: &'static Kernels,
     pub links: Vec<Link>,
     /// Fewer links, for tiles in which none of the `firsts` is a splat.
     pub paired: Vec<Link>,
     pub firsts: Vec<Slot>,
+    pub folds: Vec<Fold>,
+    /// The size of the elements that it computes in.
+    pub size: usize,
     /// The first output that it writes, and that one's size.
     pub output: Option<(Slot, usize)>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Fold {
+pub(super) struct Reduce {
     pub op: Reduction,
     pub reducer: Reducer,
     pub correction: f64,
@@ -117,9 +124,17 @@ impl Port {
 }
 
 impl Code {
-    pub fn folds(&self) -> impl Iterator<Item = &Fold> {
+    /// The reductions that are not within chains.
+    pub fn reductions(&self) -> impl Iterator<Item = &Reduce> {
         self.steps.iter().filter_map(|step| match &step.work {
-            Work::Reduce { fold, .. } => Some(fold),
+            Work::Reduce { reduce, .. } => Some(reduce),
+            _ => None,
+        })
+    }
+
+    pub fn chains(&self) -> impl Iterator<Item = &Chain> {
+        self.steps.iter().filter_map(|step| match &step.work {
+            Work::Chain(chain) => Some(chain),
             _ => None,
         })
     }

@@ -1,70 +1,46 @@
 //! Spells a pass out as kernel calls, with the casts that the kernels need between them.
 
-use super::code::{Code, Fold, Port, Variable};
+use super::code::{Code, Reduce, Variable};
+use super::terms::{Origin, Term, in_turns};
 use crate::fuse::operation::Operation;
 use crate::fuse::planner::{Graph, Id, Pass};
-use crate::{DType, Op};
-use axiswise_map::{Argument, Constant, Step};
+use crate::{Binary, DType, Op, Reduction, Unary};
+use axiswise_chain::Statistic;
+use axiswise_map::{Argument, Constant};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-#[derive(Clone, Copy)]
-pub(super) enum Origin {
-    /// A tensor of the pass, by its place.
-    Read(usize),
-    Constant(usize),
-    Map(Op, Step),
-    /// Between equal dtypes, without saturation, it copies.
-    Cast {
-        saturate: bool,
-    },
-    Reduce(Fold),
-}
-
-pub(super) struct Term {
-    pub origin: Origin,
-    pub inputs: SmallVec<[usize; 3]>,
-    pub dtype: DType,
-    pub is_lane: bool,
-    /// The tensor that it is written to.
-    pub write: Option<usize>,
-}
-
-impl Term {
-    pub fn is_computed(&self) -> bool {
-        !matches!(self.origin, Origin::Read(_) | Origin::Constant(_))
-    }
-
-    pub fn port(&self) -> Option<Port> {
-        let read = if let Origin::Read(tensor) = self.origin { Some(tensor) } else { None };
-        let (tensor, is_output) = (self.write.or(read)?, self.write.is_some());
-        Some(Port {
-            tensor,
-            dtype: self.dtype,
-            is_output,
-            is_lane: self.is_lane,
-            is_reduced: false,
-        })
-    }
+/// How the reductions of a pass are computed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reducing {
+    /// Within chains where that can be done, which may leave a doubt.
+    Quickly,
+    /// By the kernels of the eager reductions.
+    Carefully,
+    /// Not at all: their inputs are left in place, for the sinks of the reduction driver.
+    InSinks,
 }
 
 struct Expansion<'a> {
     graph: &'a Graph,
     code: &'a mut Code,
+    reducing: Reducing,
     terms: Vec<Term>,
     reads: FxHashMap<Id, usize>,
     computed: FxHashMap<Id, usize>,
     /// By tensor, and whether it is seen lane by lane.
     ports: FxHashMap<(usize, bool), usize>,
     casts: FxHashMap<(usize, DType), usize>,
+    /// By input: its mean, and whether that is a value of the graph already.
+    means: FxHashMap<usize, (usize, bool)>,
 }
 
-/// Gives the terms in order, and leaves the constants in `code`. With `sinks`, the results of the
-/// reductions are the driver's to finish.
-pub(super) fn expand(graph: &Graph, pass: &Pass, sinks: bool, code: &mut Code) -> Vec<Term> {
+/// Gives the terms in order, and leaves the constants in `code`.
+pub(super) fn expand(graph: &Graph, pass: &Pass, reducing: Reducing, code: &mut Code) -> Vec<Term> {
     let reads = pass.reads.iter().copied().zip(pass.writes.len()..).collect();
-    let (terms, computed, ports, casts) = Default::default();
-    let mut this = Expansion { graph, code, terms, reads, computed, ports, casts };
+    let (terms, computed, ports, casts, means) = Default::default();
+    let mut this = Expansion { graph, code, reducing, terms, reads, computed, ports, casts, means };
+    let sinks = reducing == Reducing::InSinks;
     for &id in &pass.body {
         let mut term = this.compute(id, pass.is_lane(graph, id));
         if !sinks {
@@ -75,7 +51,7 @@ pub(super) fn expand(graph: &Graph, pass: &Pass, sinks: bool, code: &mut Code) -
     for (tensor, id) in pass.writes.iter().enumerate().filter(|_| !sinks) {
         this.terms[this.computed[id]].write = Some(tensor);
     }
-    this.terms
+    in_turns(this.terms)
 }
 
 impl Expansion<'_> {
@@ -86,7 +62,7 @@ impl Expansion<'_> {
         dtype: DType,
         is_lane: bool,
     ) -> usize {
-        self.terms.push(Term { origin, inputs, dtype, is_lane, write: None });
+        self.terms.push(Term { origin, inputs, dtype, is_lane, write: None, turn: 0 });
         self.terms.len() - 1
     }
 
@@ -109,14 +85,17 @@ impl Expansion<'_> {
                 self.push(Origin::Map(op, recipe.step), inputs, recipe.step.output, is_lane)
             }
             Operation::Reduce(reduce) => {
+                let correction = reduce.correction.0.to_f64();
+                if let Some(term) = self.fold(reduce.op, correction, first, value.dtype) {
+                    return term;
+                }
                 // The length only chooses between kernels, and the longest suits any.
                 let request =
                     reduce.op.request(graph[first].dtype, Some(value.dtype), usize::MAX >> 1);
                 let reducer = request.expect("the expression has checked the dtypes").reducer();
-                let fold =
-                    Fold { op: reduce.op, reducer, correction: reduce.correction.0.to_f64() };
+                let reduce = Reduce { op: reduce.op, reducer, correction };
                 let input = self.tensor(first, reducer.input, false);
-                self.push(Origin::Reduce(fold), smallvec![input], reducer.output, true)
+                self.push(Origin::Reduce(reduce), smallvec![input], reducer.output, true)
             }
             ref cast => {
                 let input = match graph[first].is_tensor() {
@@ -127,6 +106,52 @@ impl Expansion<'_> {
                 self.push(Origin::Cast { saturate }, smallvec![input], value.dtype, is_lane)
             }
         }
+    }
+
+    /// The reduction of `id` to `dtype`, if a chain can and may compute it.
+    fn fold(&mut self, op: Reduction, correction: f64, id: Id, dtype: DType) -> Option<usize> {
+        let from = self.graph[id].dtype;
+        let is_exact = from == dtype || from.is_narrow_float() && dtype == DType::F32;
+        axiswise_chain::kernels(dtype)
+            .filter(|_| is_exact && self.reducing == Reducing::Quickly)?;
+        let statistic = match op {
+            Reduction::Sum => Statistic::Sum,
+            Reduction::Mean => Statistic::Mean,
+            Reduction::Max if self.graph[id].operation == Operation::Map(Op::Unary(Unary::Abs)) => {
+                Statistic::Peak
+            }
+            Reduction::Max => Statistic::Max,
+            Reduction::Norm => Statistic::Norm,
+            Reduction::Min => Statistic::Min,
+            Reduction::Var | Reduction::Std => {
+                Statistic::Variance { correction, roots: op == Reduction::Std }
+            }
+            _ => return None,
+        };
+        let mut input = self.tensor(id, dtype, false);
+        match statistic {
+            Statistic::Mean => return Some(self.mean(input, true)),
+            Statistic::Variance { .. } => {
+                let (mean, op) = (self.mean(input, false), Op::Binary(Binary::Subtract));
+                let step = op.prepare(&[Argument::Tensor(dtype); 2]).expect("floats subtract").step;
+                input = self.push(Origin::Map(op, step), smallvec![input, mean], dtype, false);
+                self.feed(Statistic::Drift, input);
+            }
+            _ => {}
+        }
+        Some(self.feed(statistic, input))
+    }
+
+    /// A variance shares the mean of its input, but two values cannot: each may be written.
+    fn mean(&mut self, input: usize, is_value: bool) -> usize {
+        let known = self.means.get(&input).copied().filter(|&(_, taken)| !(taken && is_value));
+        let (mean, taken) = known.unwrap_or_else(|| (self.feed(Statistic::Mean, input), false));
+        self.means.insert(input, (mean, taken || is_value));
+        mean
+    }
+
+    fn feed(&mut self, statistic: Statistic, input: usize) -> usize {
+        self.push(Origin::Fold(statistic), smallvec![input], self.terms[input].dtype, true)
     }
 
     fn tensor(&mut self, id: Id, dtype: DType, is_lane: bool) -> usize {

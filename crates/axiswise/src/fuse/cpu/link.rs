@@ -1,8 +1,8 @@
 //! Which terms the chain kernel can compute.
 
-use super::expand::{Origin, Term};
+use super::terms::{Origin, Term};
 use crate::{Binary, DType, Op, Unary};
-use axiswise_chain::Action;
+use axiswise_chain::{Action, Statistic};
 
 /// A term as work on a chain's accumulator.
 #[derive(Clone, Copy)]
@@ -14,6 +14,7 @@ pub(super) enum Linked {
     Load(Action),
     /// The term is its input, stored by this action.
     Store(Action),
+    Fold(Statistic),
 }
 
 /// The dtype of the chain that can compute `term`, and how.
@@ -23,13 +24,14 @@ pub(super) fn linked(terms: &[Term], term: &Term) -> Option<(DType, Linked)> {
     let (dtype, linked) = match term.origin {
         Origin::Map(Op::Unary(Unary::Tanh), _) if term.dtype != DType::F32 => return None,
         Origin::Map(op, _) if alike => (term.dtype, arithmetic(op)?),
+        Origin::Fold(statistic) => (term.dtype, Linked::Fold(statistic)),
         Origin::Cast { saturate: false } => match Action::load(input.dtype, term.dtype) {
             Some(load) => (term.dtype, Linked::Load(load)),
             None => (input.dtype, Linked::Store(Action::store(term.dtype, input.dtype)?)),
         },
         _ => return None,
     };
-    axiswise_chain::kernel(dtype).map(|_| (dtype, linked))
+    axiswise_chain::kernels(dtype).map(|_| (dtype, linked))
 }
 
 fn arithmetic(op: Op) -> Option<Linked> {

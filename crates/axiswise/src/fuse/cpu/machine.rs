@@ -1,80 +1,17 @@
 //! Runs code on one tile.
 #![allow(unsafe_code)]
 
-use super::code::{Chain, Code, Fold, Home, Slot, Step, Variable, Work};
-use crate::elementwise::call::{failed, refused};
-use crate::fuse::operation::{Class, Operation};
-use crate::fuse::planner::Binding;
-use crate::{Binary, Context, Isa, Op, Result, Scalar};
-use axiswise_chain::{Ahead, Run};
-use axiswise_map::{Argument, Check, Constant};
+use super::bound::Bound;
+use super::code::{Chain, Home, Reduce, Slot, Step, Work};
+use super::lookout::Lookout;
+use axiswise_chain::{Ahead, Direction, Folding, Link, Run};
+use axiswise_map::Constant;
 use axiswise_span::{Input, Span};
 use smallvec::SmallVec;
-use std::{borrow::Cow, sync::OnceLock};
+use std::{mem::MaybeUninit, ptr::null_mut};
 
-/// A pass whose ports and registers take more than this finds its inputs in memory.
-const FAR_BYTES: usize = 16 << 20;
-/// Elements that lie further apart than this are not prefetched.
-const WIDEST_PREFETCHED: usize = 32;
-
-/// Code with the numbers of one call. Threads share it.
-pub(super) struct Bound<'a> {
-    pub context: &'a Context,
-    pub code: &'a Code,
-    constants: Cow<'a, [Constant]>,
-    failure: OnceLock<(Op, Check)>,
-}
-
-impl<'a> Bound<'a> {
-    #[inline(always)]
-    pub fn new(context: &'a Context, code: &'a Code, binding: &Binding<'_>) -> Result<Self> {
-        let mut bound = Bound::unbound(context, code);
-        bound.bind(binding).map(|()| bound)
-    }
-
-    /// With stand-ins for the numbers that vary.
-    #[inline(always)]
-    pub fn unbound(context: &'a Context, code: &'a Code) -> Self {
-        Bound { context, code, constants: Cow::from(&code.constants), failure: OnceLock::new() }
-    }
-
-    #[inline(always)]
-    pub fn bind(&mut self, binding: &Binding<'_>) -> Result<()> {
-        for variable in &self.code.variables {
-            self.constants.to_mut()[variable.constant] = constant(variable, binding)?;
-        }
-        Ok(())
-    }
-
-    /// Whether a pass over `len` elements should prefetch its inputs.
-    #[inline]
-    pub fn is_far(&self, len: usize) -> bool {
-        len.saturating_mul(self.code.bytes) >= FAR_BYTES
-    }
-
-    /// What went wrong in a tile. The outputs then hold anything.
-    #[inline]
-    pub fn outcome(&self) -> Result<()> {
-        self.failure.get().map_or(Ok(()), |&(op, check)| Err(failed(op, check)))
-    }
-}
-
-fn constant(variable: &Variable, binding: &Binding<'_>) -> Result<Constant> {
-    let (graph, (user, place)) = (binding.graph, variable.user);
-    let (user, id) = (&graph[user], graph[user].arguments[place]);
-    match (&user.operation, binding.number(id)) {
-        // An integer may be out of range, and `nextafter` rounds its target.
-        (&Operation::Map(op), number)
-            if graph[id].class == Class::Weak
-                && (!matches!(number, Scalar::Float(_)) || op == Op::Binary(Binary::Nextafter)) =>
-        {
-            let mut arguments = graph.arguments(op, &user.arguments);
-            arguments[place] = Argument::Scalar(number);
-            Ok(op.prepare(&arguments).map_err(|refusal| refused(op, refusal))?.constants[place])
-        }
-        (_, number) => Ok(Constant::new(number, variable.dtype)),
-    }
-}
+/// Takes a reduction that is not a fold, with its input and where its results go.
+type Reducing<'a> = dyn FnMut(&Reduce, Input, *mut u8) + 'a;
 
 /// A tile, and the memory for its registers.
 #[derive(Clone, Copy)]
@@ -83,8 +20,8 @@ pub(super) struct Frame {
     pub columns: usize,
     /// The memory for registers of elements and of lanes, and how many each register has room for.
     pub registers: [(*mut u8, usize); 2],
-    /// Whether each row is a lane. Otherwise each column is.
-    pub along: bool,
+    /// How its lanes lie, and the memory for the states of their reductions.
+    pub folding: Folding,
     /// Whether stores to the outputs may bypass the caches.
     pub stream: bool,
 }
@@ -93,163 +30,185 @@ impl Frame {
     /// A tile without lanes, whose registers have room for `capacity` elements.
     #[inline]
     pub fn new([rows, columns]: [usize; 2], scratch: *mut u8, capacity: usize) -> Frame {
-        Frame { rows, columns, registers: [(scratch, capacity); 2], along: true, stream: false }
+        let (direction, states, doubt) = (Direction::Whole, null_mut(), std::ptr::null());
+        let folding = Folding { direction, states, length: 1.0, sums: None, doubt };
+        Frame { rows, columns, registers: [(scratch, capacity); 2], folding, stream: false }
     }
 
     #[inline]
     pub fn lanes(&self) -> usize {
-        if self.along { self.rows } else { self.columns }
+        match self.folding.direction {
+            Direction::Along => self.rows,
+            Direction::Down => self.columns,
+            Direction::Whole => 1,
+        }
     }
 }
 
-/// One thread's table of operands. Its user fills in the ports.
-pub(super) struct Machine<'a> {
-    bound: &'a Bound<'a>,
-    isa: Isa,
-    pub operands: SmallVec<[Input; 24]>,
+/// One thread's table of operands: the ports, then the homes.
+pub(super) struct Machine {
+    operands: SmallVec<[MaybeUninit<Input>; 24]>,
     /// What the chains of the next tile prefetch between them.
     ahead: SmallVec<[Ahead; 4]>,
 }
 
-impl<'a> Machine<'a> {
+impl Machine {
+    /// It is to be [`place`](Self::place)d before it is given ports.
     #[inline(always)]
-    pub fn new(bound: &'a Bound<'a>) -> Self {
-        Machine {
-            bound,
-            isa: bound.context.isa(),
-            operands: SmallVec::new(),
-            ahead: SmallVec::new(),
+    pub fn new() -> Self {
+        Machine { operands: SmallVec::new(), ahead: SmallVec::new() }
+    }
+
+    /// Sets the operands that are not ports, for frames with the memory and columns of this one.
+    #[inline(always)]
+    pub fn place(&mut self, bound: &Bound<'_>, frame: &Frame) {
+        let (code, [elements, lanes]) = (bound.code, frame.registers);
+        let (count, direction) = (code.ports.len() + code.homes.len(), frame.folding.direction);
+        if count > self.operands.capacity() {
+            self.operands.grow(count);
+        }
+        // SAFETY: it has the capacity, and its elements need no value.
+        unsafe { self.operands.set_len(count) };
+        let at =
+            |(start, capacity): (*mut u8, usize), offset| start.wrapping_add(offset * capacity);
+        let constants = &bound.constants[..];
+        for (operand, &home) in self.operands[code.ports.len()..].iter_mut().zip(&code.homes) {
+            operand.write(match home {
+                Home::Constant(index) => Input::scalar(constants[index].as_ptr()),
+                Home::Register { offset, size } => {
+                    Input::rows(at(elements, offset), (frame.columns * size) as isize)
+                }
+                Home::Lanes { offset } => Input::row(at(lanes, offset)),
+                Home::Spread { offset, size } => Input {
+                    data: at(lanes, offset),
+                    row_stride: if direction == Direction::Along { size as isize } else { 0 },
+                    splat: direction != Direction::Down,
+                },
+            });
         }
     }
 
-    /// Has the next run prefetch what follows a block of an input, if its elements lie in order.
-    /// That starts `distance` bytes on, or else after the block.
     #[inline(always)]
-    pub fn look_ahead(
-        &mut self,
-        data: *const u8,
-        [rows, columns]: [usize; 2],
-        [down, across]: [isize; 2],
-        distance: Option<isize>,
-    ) {
-        let stride = match () {
-            _ if rows == 1 || down == columns as isize * across => across,
-            _ if across == rows as isize * down => down,
-            _ => return,
-        };
-        if (1..=WIDEST_PREFETCHED).contains(&stride.unsigned_abs()) {
-            let distance = distance
-                .map_or((rows * columns) as isize * stride, |bytes| bytes * stride.signum());
-            let step = stride * Ahead::PER as isize / self.bound.code.chains.max(1) as isize;
+    pub fn operands(&mut self) -> &mut [MaybeUninit<Input>] {
+        &mut self.operands
+    }
+
+    /// Has the next run prefetch for a port whose tile starts at `data`.
+    #[inline(always)]
+    pub fn look_ahead(&mut self, data: *const u8, lookout: Option<Lookout>) {
+        if let Some(Lookout { distance, step }) = lookout {
             self.ahead.push(Ahead { start: data.wrapping_offset(distance), step });
         }
     }
 
-    /// Follows the ports with the other operands.
-    #[inline(always)]
-    pub fn place(&mut self, frame: &Frame) {
-        let [elements, lanes] = frame.registers;
-        let at =
-            |(start, capacity): (*mut u8, usize), offset| start.wrapping_add(offset * capacity);
-        self.operands.truncate(self.bound.code.ports.len());
-        self.operands.extend(self.bound.code.homes.iter().map(|&home| match home {
-            Home::Constant(index) => Input::scalar(self.bound.constants[index].as_ptr()),
-            Home::Register { offset, size } => {
-                Input::rows(at(elements, offset), (frame.columns * size) as isize)
-            }
-            Home::Spread { offset, size } if frame.along => {
-                Input { data: at(lanes, offset), row_stride: size as isize, splat: true }
-            }
-            Home::Lanes { offset } | Home::Spread { offset, .. } => Input::row(at(lanes, offset)),
-        }));
-    }
-
-    /// `reduce` gets each reduction, with its input and where its results go.
+    /// `fitted` has, by step, the links that replace a chain's own where its operands ask for that.
     ///
     /// # Safety
-    /// The operands were placed for `frame`, whose memory is as large as the code asks. Each port
-    /// holds the frame's elements or lanes, and the outputs are apart from all else.
-    #[inline(always)]
-    pub unsafe fn run(&mut self, frame: &Frame, mut reduce: impl FnMut(&Fold, Input, *mut u8)) {
-        let (isa, operands, code) = (self.isa, &self.operands[..], self.bound.code);
-        let operand = |slot: Slot| operands[slot as usize];
-        for step in &code.steps {
-            let [rows, columns] = self.extents(step, frame);
-            let streams = frame.stream && !step.is_lane;
-            let span = |inputs: [Input; 3], target: Slot| Span {
-                spacing: axiswise_span::Spacing::Adjacent,
-                rows,
-                columns,
-                target: operand(target).data.cast_mut(),
-                target_stride: operand(target).row_stride,
-                inputs,
-                stream: streams && (target as usize) < code.ports.len(),
-            };
-            // SAFETY: the caller's promise, and each step's operands have its kernel's dtypes.
-            unsafe {
-                match &step.work {
-                    Work::Chain(Chain { kernel, links, paired, firsts, output }) => {
-                        let stream =
-                            output.filter(|_| streams).map(|(slot, size)| (operand(slot), size));
-                        let has_splat = firsts.iter().any(|&slot| operand(slot).splat);
-                        let links = &raw const (if has_splat { links } else { paired })[..];
-                        let ahead = if step.is_lane { &[] } else { &self.ahead[..] };
-                        kernel.call(
-                            isa,
-                            &Run {
-                                rows,
-                                columns,
-                                links,
-                                operands: operands.as_ptr(),
-                                stream,
-                                ahead,
-                            },
-                        );
-                        // The next chain goes on from there.
-                        for Ahead { start, step: bytes } in
-                            self.ahead.iter_mut().filter(|_| !step.is_lane)
-                        {
-                            *start = start
-                                .wrapping_offset((rows * columns / Ahead::PER) as isize * *bytes);
-                        }
+    /// It was placed for `frame`, whose memory is as large as the code asks. Each port holds the
+    /// frame's elements or lanes, and the outputs are apart from all else.
+    #[inline(never)]
+    pub unsafe fn run(
+        &mut self,
+        bound: &Bound<'_>,
+        frame: &Frame,
+        fitted: &[Option<Vec<Link>>],
+        reduce: &mut Reducing<'_>,
+    ) {
+        let (operands, lanes) = (self.operands.as_ptr().cast::<Input>(), frame.lanes());
+        // SAFETY: the caller's promise, and each step's operands have its kernel's dtypes.
+        unsafe {
+            let operand = |slot: Slot| &*operands.add(slot as usize);
+            for (index, step) in bound.code.steps.iter().enumerate() {
+                let Work::Chain(Chain { kernels, links, paired, firsts, folds, output, .. }) =
+                    &step.work
+                else {
+                    self.run_single(bound, step, frame, reduce);
+                    continue;
+                };
+                let fitted = fitted.get(index).and_then(Option::as_ref);
+                let links = fitted.unwrap_or_else(|| {
+                    if firsts.iter().any(|&slot| operand(slot).splat) { links } else { paired }
+                });
+                let (mut extents, mut stream, mut ahead) = ([1, lanes], None, &mut [][..]);
+                if !step.is_lane {
+                    extents = [frame.rows, frame.columns];
+                    if frame.rows > 1 && fitted.is_none() && folds.is_empty() {
+                        extents = self.joined(step, frame);
                     }
-                    Work::Map { op, step, inputs, target } => {
-                        let inputs = inputs.map(operand);
-                        match step.check {
-                            Some(check)
-                                if !check.passes(isa, step.inputs[1], inputs[1], rows, columns) =>
-                            {
-                                self.bound.failure.get_or_init(|| (*op, check));
-                                // Later steps still run, on what is at least initialised.
-                                let zeros = [Input::scalar(const { &Constant::ZERO }.as_ptr()); 3];
-                                axiswise_cast::copy_kernel(step.output)
-                                    .call(isa, &span(zeros, *target))
-                            }
-                            _ => step.kernel.call(isa, &span(inputs, *target)),
-                        }
-                    }
-                    Work::Cast { cast, input, target } => {
-                        cast.run_span(isa, &span([operand(*input); 3], *target))
-                    }
-                    Work::Reduce { fold, input, target } => {
-                        reduce(fold, operand(*input), operand(*target).data.cast_mut())
-                    }
+                    stream =
+                        output.filter(|_| frame.stream).map(|(slot, size)| (*operand(slot), size));
+                    ahead = &mut self.ahead[..];
+                }
+                let ([rows, columns], links, folds, folding) =
+                    (extents, &links[..], &folds[..], &frame.folding);
+                let run = Run { rows, columns, links, operands, stream, ahead, folds, folding };
+                kernels.call(bound.context.isa(), &run);
+                // The next chain goes on from there.
+                for Ahead { start, step } in ahead {
+                    *start = start.wrapping_offset((rows * columns / Ahead::PER) as isize * *step);
                 }
             }
         }
         self.ahead.clear();
     }
 
-    /// Rows that follow each other in every operand run as one.
+    /// Runs a step that is not a chain.
+    #[inline(never)]
+    unsafe fn run_single(
+        &self,
+        bound: &Bound<'_>,
+        step: &Step,
+        frame: &Frame,
+        reduce: &mut Reducing<'_>,
+    ) {
+        let (isa, ports) = (bound.context.isa(), bound.code.ports.len());
+        // SAFETY: as for `run`.
+        unsafe {
+            let operand = |slot: Slot| self.operands[slot as usize].assume_init();
+            let [rows, columns] =
+                if step.is_lane { [1, frame.lanes()] } else { self.joined(step, frame) };
+            let span = |inputs: [Input; 3], target: Slot| Span {
+                rows,
+                target_stride: operand(target).row_stride,
+                stream: frame.stream && !step.is_lane && (target as usize) < ports,
+                ..Span::row(columns, operand(target).data.cast_mut(), inputs)
+            };
+            match &step.work {
+                Work::Map { op, step, inputs, target } => {
+                    let inputs = inputs.map(operand);
+                    match step.check {
+                        Some(check)
+                            if !check.passes(isa, step.inputs[1], inputs[1], rows, columns) =>
+                        {
+                            bound.failure.get_or_init(|| (*op, check));
+                            // Later steps still run, on what is at least initialised.
+                            let zeros = [Input::scalar(const { &Constant::ZERO }.as_ptr()); 3];
+                            axiswise_cast::copy_kernel(step.output).call(isa, &span(zeros, *target))
+                        }
+                        _ => step.kernel.call(isa, &span(inputs, *target)),
+                    }
+                }
+                Work::Cast { cast, input, target } => {
+                    cast.run_span(isa, &span([operand(*input); 3], *target))
+                }
+                Work::Reduce { reduce: reduction, input, target } => {
+                    reduce(reduction, operand(*input), operand(*target).data.cast_mut())
+                }
+                Work::Chain(_) => unreachable!("`run` takes those"),
+            }
+        }
+    }
+
+    /// The frame's extents, with its rows as one if they follow each other in every operand.
     #[inline(always)]
-    fn extents(&self, step: &Step, frame: &Frame) -> [usize; 2] {
+    unsafe fn joined(&self, step: &Step, frame: &Frame) -> [usize; 2] {
         let follows = |&(slot, size): &(Slot, u8)| {
-            let Input { row_stride, splat, .. } = self.operands[slot as usize];
+            // SAFETY: the caller has set every operand.
+            let Input { row_stride, splat, .. } =
+                unsafe { self.operands[slot as usize].assume_init() };
             row_stride == if splat { 0 } else { (frame.columns * size as usize) as isize }
         };
-        if step.is_lane {
-            [1, frame.lanes()]
-        } else if frame.rows == 1 || step.strided.iter().all(follows) {
+        if step.strided.iter().all(follows) {
             [1, frame.rows * frame.columns]
         } else {
             [frame.rows, frame.columns]

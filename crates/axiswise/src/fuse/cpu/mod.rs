@@ -1,22 +1,26 @@
 //! Runs a plan on the CPU.
 //!
 //! [`expand`] and [`lower`] turn a pass into [`code`] for a register machine whose registers are
-//! tiles in the first cache. [`pass`] picks what feeds it tiles: the elementwise driver, the
-//! reduction driver through [`source`], or [`rows`], which keeps whole lanes in a tile.
+//! tiles in the first cache. [`way`] picks what feeds it tiles: a [`tiling`] of its own, or else
+//! the [`elementwise`] driver or that of [`reductions`]. A thread remembers that choice as a
+//! [`course`], so a call on tensors that lie as before plans nothing.
 
+mod bound;
 mod code;
+mod course;
+mod elementwise;
 mod expand;
-mod lanes;
 mod link;
+mod lookout;
 mod lower;
 mod machine;
 mod pass;
-mod rows;
-mod short;
-mod source;
+mod reductions;
 mod sweeps;
 mod tasks;
-mod tiles;
+mod terms;
+mod tiling;
+mod way;
 
 pub(super) use pass::Call;
 pub(super) use tasks::Executable;

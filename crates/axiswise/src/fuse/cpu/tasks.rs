@@ -1,6 +1,6 @@
 //! Runs a plan's tasks in order, and frees each intermediate after its last use.
 
-use super::pass::{Call, Lowered, Results};
+use super::pass::{Call, Lowered, Results, with_axes};
 use crate::fuse::operation::{Operation, Rearrangement};
 use crate::fuse::planner::{Graph, Id, Task};
 use crate::runtime::Buffer;
@@ -32,6 +32,9 @@ pub(in crate::fuse) struct Executable {
     outputs: Vec<Location>,
     /// Whether the first pass makes the only output, but for axes of extent 1.
     is_single: bool,
+    /// Whether that pass also reads every input and no number that varies. Inputs that lie as they
+    /// did in an earlier call then need no checks.
+    pub is_closed: bool,
 }
 
 impl Executable {
@@ -86,39 +89,56 @@ impl Executable {
                 entry.frees.push(made);
             }
         }
-        let is_single = match (tasks, &graph.outputs[..]) {
-            ([Task::Pass(pass)], outputs) => pass.writes == outputs && outputs.len() == 1,
-            ([Task::Pass(pass), Task::Single(view)], &[output]) => {
-                let Operation::View(Rearrangement::Axes(axes)) = &graph[output].operation else {
-                    return Executable { entries, outputs, is_single: false };
-                };
-                *view == output && pass.writes.len() == 1 && axes.iter().flatten().is_sorted()
+        let single = match (tasks, &graph.outputs[..]) {
+            ([Task::Pass(pass)], &[output]) if pass.writes == [output] => Some((pass, None)),
+            ([Task::Pass(pass), Task::Single(view)], &[output])
+                if *view == output && pass.writes.len() == 1 =>
+            {
+                match &graph[output].operation {
+                    Operation::View(Rearrangement::Axes(axes))
+                        if axes.iter().flatten().is_sorted() =>
+                    {
+                        Some((pass, Some(axes)))
+                    }
+                    _ => None,
+                }
             }
-            _ => false,
+            _ => None,
         };
-        Executable { entries, outputs, is_single }
+        let mut is_closed = false;
+        if let Some((pass, axes)) = single
+            && let Some(lowered) = &mut entries[0].lowered
+        {
+            let reads_all = graph.inputs.iter().all(|(id, _)| pass.reads.contains(id));
+            is_closed = lowered.make_only(axes.cloned(), reads_all);
+        }
+        Executable { entries, outputs, is_single: single.is_some(), is_closed }
     }
 
-    /// Puts the only output in `result`, if there is one pass and the call is short.
+    /// Puts the only output in `result`, if the call is a short one that this thread has planned.
+    /// The binding need not be made if the program is closed.
     #[inline(always)]
-    pub fn run_short(
+    pub fn repeat(
         &self,
         call: Call<'_>,
         tasks: &[Task],
         inputs: &[Operand<'_>],
         result: &mut Option<Tensor>,
     ) -> Result<()> {
+        let graph = call.binding.graph;
         let (true, [Entry { lowered: Some(lowered), reads, .. }, ..], [Task::Pass(pass), ..]) =
-            (self.is_single, &self.entries[..], tasks)
+            (self.is_single && inputs.len() == graph.inputs.len(), &self.entries[..], tasks)
         else {
             return Ok(());
         };
-        let (graph, mut tensors) = (call.binding.graph, SmallVec::<[&TensorRef; 6]>::new());
-        reads.iter().for_each(|&location| tensors.push(locate(location, graph, inputs, &[])));
-        lowered.run_short(call, pass, &tensors, &graph[graph.outputs[0]].shape, result)
+        let mut tensors = SmallVec::<[&TensorRef; 6]>::new();
+        for &location in reads {
+            let Some(tensor) = locate(location, graph, inputs, &[]) else { return Ok(()) };
+            tensors.push(tensor);
+        }
+        lowered.repeat(call, pass, &tensors, result)
     }
 
-    /// Follows a `run_short` that gave nothing.
     #[inline(never)]
     pub fn run(
         &self,
@@ -134,18 +154,11 @@ impl Executable {
             entry
                 .reads
                 .iter()
-                .for_each(|&location| reads.push(locate(location, graph, inputs, &made)));
+                .for_each(|&location| reads.push(located(location, graph, inputs, &made)));
             let mut view = None;
             match (task, &entry.lowered) {
                 (Task::Pass(pass), Some(lowered)) => {
-                    if let (&[id], false) = (&pass.writes[..], self.is_single) {
-                        let mut result = None;
-                        lowered.run_short(call, pass, &reads, &graph[id].shape, &mut result)?;
-                        results.extend(result);
-                    }
-                    if results.is_empty() {
-                        lowered.run(call, pass, &reads, &mut results)?
-                    }
+                    lowered.run(call, pass, &reads, &mut results)?
                 }
                 (&Task::Single(id), _) => match &graph[id].operation {
                     Operation::Routine(routine) => {
@@ -178,7 +191,7 @@ impl Executable {
             } else {
                 None
             };
-            let x = locate(location, graph, inputs, &made);
+            let x = located(location, graph, inputs, &made);
             give(match storage {
                 Some(storage) => Tensor { raw: x.view().raw, storage },
                 None => context.copy(x, None)?,
@@ -188,30 +201,34 @@ impl Executable {
     }
 }
 
+/// None for an input that is not a tensor.
 #[inline(always)]
 fn locate<'a>(
     location: Location,
     graph: &'a Graph,
     inputs: &[Operand<'a>],
     made: &'a [Made],
-) -> &'a TensorRef {
+) -> Option<&'a TensorRef> {
     match location {
-        Location::Input(index) => inputs[index].tensor().expect("binding has checked the inputs"),
-        Location::Captured(index) => &graph.captured[index].1.tensor,
-        Location::Made(index) => &made[index],
+        Location::Input(index) => inputs[index].tensor(),
+        Location::Captured(index) => Some(&graph.captured[index].1.tensor),
+        Location::Made(index) => Some(&made[index]),
     }
+}
+
+#[inline(always)]
+fn located<'a>(
+    location: Location,
+    graph: &'a Graph,
+    inputs: &[Operand<'a>],
+    made: &'a [Made],
+) -> &'a TensorRef {
+    locate(location, graph, inputs, made).expect("binding has checked the inputs")
 }
 
 fn rearrange(call: Call<'_>, how: &Rearrangement, shape: &[Id], x: &TensorRef) -> Result<Made> {
     let raw = match *how {
-        Rearrangement::Axes(ref axes) => {
-            let (mut layout, size) = (Layout::default(), x.dtype.size() as isize);
-            for axis in axes.iter().map(|axis| axis.map(usize::from)) {
-                layout.shape.push(axis.map_or(1, |axis| x.shape()[axis]));
-                layout.strides.push(axis.map_or(size, |axis| x.byte_strides()[axis]));
-            }
-            TensorRef { layout, ..*x }
-        }
+        Rearrangement::Axes(ref axes) => TensorRef { layout: with_axes(x, axes), ..*x },
         Rearrangement::Slice(axis, slice) => {
             let extent = x.shape()[axis];
             if slice.length(extent) != call.binding.size(shape[axis]) {

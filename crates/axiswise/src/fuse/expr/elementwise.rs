@@ -2,7 +2,7 @@
 
 use super::node::{Node, Shape};
 use super::{Expr, dim::broadcast};
-use crate::elementwise::{call::refused, convert::find_cast};
+use crate::elementwise::{call::refused, convert::find_cast, operators::binary_operators};
 use crate::fuse::operation::{Class, Operation};
 use crate::{Binary, Complex, Conversion, DType, Error, Op, Unary};
 use smallvec::SmallVec;
@@ -80,38 +80,19 @@ impl<'a> Expr<'a> {
         })
     }
 
-    /// `/` follows Rust: it truncates if both sides are integers.
-    fn division(&self, other: &Expr<'a>) -> Binary {
-        let is_inexact = |x: &Expr<'a>| x.dtype().is_ok_and(DType::is_inexact);
-        if is_inexact(self) || is_inexact(other) { Binary::Divide } else { Binary::TruncDivide }
+    fn is_inexact(&self) -> bool {
+        self.dtype().is_ok_and(DType::is_inexact)
     }
 }
 
-macro_rules! binary_operators {
-    ($generics:tt $left:ty, $right:ty) => {
-        binary_operators!($generics $left, $right,
-            Add add |_, _| Binary::Add,
-            Sub sub |_, _| Binary::Subtract,
-            Mul mul |_, _| Binary::Multiply,
-            Div div Expr::division,
-            Rem rem |_, _| Binary::Fmod,
-            BitAnd bitand |_, _| Binary::BitwiseAnd,
-            BitOr bitor |_, _| Binary::BitwiseOr,
-            BitXor bitxor |_, _| Binary::BitwiseXor,
-            Shl shl |_, _| Binary::BitwiseLeftShift,
-            Shr shr |_, _| Binary::BitwiseRightShift
-        );
-    };
-    ($generics:tt $left:ty, $right:ty, $($trait:ident $method:ident $op:expr),*) => {
-        $(binary_operators!(@one $generics $left, $right, $trait $method $op);)*
-    };
-    (@one [$a:lifetime $($generics:tt)*] $left:ty, $right:ty, $trait:ident $method:ident $op:expr) => {
+macro_rules! lazy {
+    (([$a:lifetime $($generics:tt)*] $left:ty, $right:ty) $trait:ident $method:ident $op:expr) => {
         impl<$a $($generics)*> ops::$trait<$right> for $left {
             type Output = Expr<$a>;
 
             fn $method(self, other: $right) -> Expr<$a> {
                 let (a, b): (Expr<$a>, Expr<$a>) = (self.into(), other.into());
-                Expr::map(Op::Binary(($op)(&a, &b)), &[&a, &b])
+                Expr::map(Op::Binary(($op)(a.is_inexact() || b.is_inexact())), &[&a, &b])
             }
         }
     };
@@ -119,11 +100,11 @@ macro_rules! binary_operators {
 
 macro_rules! operators {
     ($a:lifetime: $($expr:ty),*) => {$(
-        binary_operators!([$a, T: Into<Expr<$a>>] $expr, T);
+        binary_operators!(lazy([$a, T: Into<Expr<$a>>] $expr, T));
         // Only one integer and one float type, so that a literal needs no suffix.
-        binary_operators!([$a] i64, $expr);
-        binary_operators!([$a] f64, $expr);
-        binary_operators!([$a] Complex<f64>, $expr);
+        binary_operators!(lazy([$a] i64, $expr));
+        binary_operators!(lazy([$a] f64, $expr));
+        binary_operators!(lazy([$a] Complex<f64>, $expr));
 
         impl<$a> ops::Neg for $expr {
             type Output = Expr<$a>;

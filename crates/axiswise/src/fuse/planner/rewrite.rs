@@ -163,8 +163,32 @@ impl Builder {
             {
                 *id = source;
             }
+            *id = self.spread(*id, &value.shape);
         }
         Ok(self.share(value))
+    }
+
+    /// `id`, or the same over all of `shape` if it is one cheap step from memory. Repeating that
+    /// costs less than a pass over its own smaller shape.
+    fn spread(&mut self, id: Id, shape: &Shape) -> Id {
+        use {Binary::*, Unary::*};
+        let (graph, source) = (&self.graph, &self.graph[id]);
+        let is_cheap = matches!(
+            source.operation,
+            Operation::Map(
+                Op::Binary(Add | Subtract | Multiply) | Op::Unary(Negative | Abs | Square)
+            )
+        );
+        let is_unit = |&size: &Id| size == Graph::ONE;
+        if is_cheap
+            && source.is_tensor()
+            && source.dtype.is_float()
+            && !source.shape.iter().map(is_unit).eq(shape.iter().map(is_unit))
+            && graph.tensor_arguments(id).all(|argument| !graph[argument].is_fused())
+        {
+            return self.share(Value { shape: shape.clone(), ..source.clone() });
+        }
+        id
     }
 
     /// The source and the axes of a rearrangement of a value that a pass computes.

@@ -3,9 +3,9 @@
 use super::Lowering;
 use crate::DType;
 use crate::fuse::cpu::code::{Chain, Work};
-use crate::fuse::cpu::expand::Origin;
 use crate::fuse::cpu::link::{Linked, linked};
-use axiswise_chain::{Action, Link, Place};
+use crate::fuse::cpu::terms::Origin;
+use axiswise_chain::{Action, Fold, Link, Place, Statistic};
 
 /// The time of a link, for each byte of an element.
 const LINK_PICOS: usize = 3;
@@ -13,8 +13,8 @@ const LINK_PICOS: usize = 3;
 impl Lowering<'_> {
     pub(super) fn chain(&mut self, run: &[usize], dtype: DType) {
         let (terms, mut links) = (self.terms, Vec::new());
-        let mut put = |action, place| links.push(Link { action, place, first: 0 });
-        let (mut held, mut output) = (None, None);
+        let mut put = |action, place| links.push(Link::new(action, place));
+        let (mut held, mut output, mut folds) = (None, None, Vec::new());
         for (position, &index) in run.iter().enumerate() {
             let (_, how) = linked(terms, &terms[index]).expect("the run is of links");
             let inputs = &terms[index].inputs;
@@ -34,12 +34,20 @@ impl Lowering<'_> {
             match how {
                 Linked::Binary(_, action) if flipped => put(action, self.read(inputs[0], index)),
                 Linked::Binary(action, _) => put(action, self.read(inputs[1], index)),
-                Linked::Unary(action) => put(action, Place::Local(0)),
+                Linked::Unary(action) => put(action, Place::NONE),
                 Linked::Store(action) => (held, store) = (None, action),
                 Linked::Load(_) => {}
+                Linked::Fold(statistic) => {
+                    put(statistic.feed(), Place::Fold(folds.len() as u32));
+                    folds.push((index, statistic));
+                    held = Some(first);
+                }
             }
             self.release(index);
             self.charge(index, LINK_PICOS);
+            if let Linked::Fold(_) = how {
+                continue;
+            }
 
             if let Some(port) = self.outputs[index] {
                 self.touch(port, index);
@@ -47,8 +55,12 @@ impl Lowering<'_> {
                 put(store, Place::Output(port));
             }
             let last = self.last_uses[index];
+            // Folds leave the accumulator as it is.
+            let keeps = |&&next: &&usize| {
+                next < last && terms[next].reduces() && terms[next].inputs[0] == index
+            };
             let passes_on = held.is_some()
-                && run.get(position + 1) == Some(&last)
+                && run[position + 1..].iter().find(|next| !keeps(next)) == Some(&last)
                 && terms[last].inputs[..] != [index; 2];
             if last != 0 && !passes_on {
                 let is_local = held.is_some() && last <= run[run.len() - 1];
@@ -58,11 +70,29 @@ impl Lowering<'_> {
                 }
             }
         }
-        let kernel = axiswise_chain::kernel(dtype).expect("links have a kernel");
-        let (paired, is_lane) = (axiswise_chain::paired(&links), terms[run[0]].is_lane);
+        let kernels = axiswise_chain::kernels(dtype).expect("links have a kernel");
+        let (paired, is_lane) =
+            (axiswise_chain::paired(&links, |_| false), terms[run[0]].runs_on_lanes());
         let firsts =
             paired.iter().filter(|link| link.action.has_first()).map(|link| link.first).collect();
         self.code.chains += usize::from(!is_lane);
-        self.emit(Work::Chain(Chain { kernel, links, paired, firsts, output }), is_lane);
+        let fold = |&(index, statistic): &(usize, Statistic)| Fold {
+            statistic,
+            target: if statistic == Statistic::Drift { 0 } else { self.target(index) },
+        };
+        let (indices, folds): (_, Vec<_>) = (&folds, folds.iter().map(fold).collect());
+        let chain = Chain {
+            kernels,
+            links,
+            paired,
+            firsts,
+            folds: folds.clone(),
+            size: dtype.size(),
+            output,
+        };
+        self.emit(Work::Chain(chain), is_lane);
+        for (&(index, _), fold) in indices.iter().zip(folds) {
+            self.copy_out(index, fold.target);
+        }
     }
 }

@@ -3,8 +3,9 @@
 mod chain;
 
 use super::code::{Code, Home, Port, Slot, Step, Work};
-use super::expand::{Origin, Term, expand};
+use super::expand::{Reducing, expand};
 use super::link::linked;
+use super::terms::{Origin, Term};
 use crate::fuse::planner::{Graph, Pass};
 use axiswise_cast::{cast, saturating_cast};
 use axiswise_chain::{LOCALS, Place};
@@ -29,10 +30,14 @@ struct Lowering<'a> {
     strided: SmallVec<[(Slot, u8); 4]>,
 }
 
-/// With `sinks`, the inputs of the reductions are left in place for the driver.
-pub(super) fn lower(graph: &Graph, pass: &Pass, sinks: bool) -> Code {
-    let mut code = Code::default();
-    let terms = &expand(graph, pass, sinks, &mut code);
+pub(super) fn lower(graph: &Graph, pass: &Pass, reducing: Reducing) -> Code {
+    let (mut code, sinks) = (Code::default(), reducing == Reducing::InSinks);
+    let terms = &expand(graph, pass, reducing, &mut code);
+    code.splits = terms.iter().all(|term| match term.origin {
+        Origin::Fold(statistic) => term.turn == 0 && statistic.merges(),
+        Origin::Reduce(_) => false,
+        _ => term.turn == 0,
+    });
     let mut this = Lowering {
         code,
         terms,
@@ -59,8 +64,10 @@ pub(super) fn lower(graph: &Graph, pass: &Pass, sinks: bool) -> Code {
         }
     }
     let computed: Vec<usize> = (0..terms.len()).filter(|&term| terms[term].is_computed()).collect();
-    let chain =
-        |term: usize| linked(terms, &terms[term]).map(|(dtype, _)| (dtype, terms[term].is_lane));
+    let chain = |term: usize| {
+        let term = &terms[term];
+        linked(terms, term).map(|(dtype, _)| (dtype, term.turn))
+    };
     for run in computed.chunk_by(|&a, &b| chain(a).is_some() && chain(a) == chain(b)) {
         match chain(run[0]) {
             Some((dtype, _)) => this.chain(run, dtype),
@@ -153,7 +160,7 @@ impl Lowering<'_> {
     fn charge(&mut self, index: usize, picos_per_byte: usize) {
         let term = &self.terms[index];
         let own = if let Origin::Map(_, step) = term.origin { step.picos.into() } else { 0 };
-        if !term.is_lane {
+        if !term.runs_on_lanes() {
             self.code.picos += own + picos_per_byte * term.dtype.size();
         }
     }
@@ -162,30 +169,44 @@ impl Lowering<'_> {
         let (terms, term) = (self.terms, &self.terms[index]);
         let mut inputs = [0; 3];
         for (place, &input) in term.inputs.iter().enumerate() {
-            inputs[place..].fill(self.read(input, index).index());
+            let slot = self.read(input, index).index();
+            inputs[place..].fill(slot);
+            if let Some(port) = self.code.ports.get_mut(slot as usize) {
+                port.is_chained = false;
+            }
         }
         self.release(index);
-        let direct = self.outputs[index].filter(|_| self.last_uses[index] == 0);
-        direct.inspect(|&port| self.touch(port, index));
-        let (input, target) = (inputs[0], direct.unwrap_or_else(|| self.register(index)));
-        let converted = |from, saturate| {
-            let find = if saturate { saturating_cast } else { cast };
-            find(from, term.dtype).expect("the type rules ask for no cast from complex to real")
-        };
+        let (input, target) = (inputs[0], self.target(index));
         let work = match term.origin {
             Origin::Map(op, step) => Work::Map { op, step, inputs, target },
-            Origin::Reduce(fold) => Work::Reduce { fold, input, target },
+            Origin::Reduce(reduce) => Work::Reduce { reduce, input, target },
             Origin::Cast { saturate } => {
-                Work::Cast { cast: converted(terms[term.inputs[0]].dtype, saturate), input, target }
+                let find = if saturate { saturating_cast } else { cast };
+                let cast = find(terms[term.inputs[0]].dtype, term.dtype);
+                let cast = cast.expect("the type rules ask for no cast from complex to real");
+                Work::Cast { cast, input, target }
             }
-            Origin::Read(_) | Origin::Constant(_) => unreachable!("they are not computed"),
+            _ => unreachable!("the others are not computed, or only in a chain"),
         };
         self.charge(index, STEP_PICOS);
         self.emit(work, term.is_lane);
-        if let (None, Some(port)) = (direct, self.outputs[index]) {
-            self.touch(port, index);
-            let cast = converted(term.dtype, false);
-            self.emit(Work::Cast { cast, input: target, target: port }, term.is_lane);
+        self.copy_out(index, target);
+    }
+
+    /// Where a step puts a term: in its port, unless a later step reads it.
+    fn target(&mut self, index: usize) -> Slot {
+        let direct = self.outputs[index].filter(|_| self.last_uses[index] == 0);
+        direct.inspect(|&port| self.touch(port, index));
+        direct.unwrap_or_else(|| self.register(index))
+    }
+
+    /// Writes a term that went to a register, if it has a port.
+    fn copy_out(&mut self, index: usize, input: Slot) {
+        let Term { dtype, is_lane, .. } = self.terms[index];
+        if let Some(target) = self.outputs[index].filter(|&port| port != input) {
+            self.touch(target, index);
+            let cast = cast(dtype, dtype).expect("every dtype copies");
+            self.emit(Work::Cast { cast, input, target }, is_lane);
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Runs code that ends in reductions, on the reduction driver.
 #![allow(unsafe_code)]
 
-use super::machine::{Bound, Frame, Machine};
+use super::bound::Bound;
+use super::lookout::{self, Lookout};
+use super::machine::{Frame, Machine};
 use crate::reduce::{Demand, Job, Sink, Source, Target, Window};
 use crate::{Error, Isa, Reduction, Result, TensorRef, plan::Stage};
 use axiswise_reduce::Rows;
@@ -65,8 +67,9 @@ impl Source for Computed<'_> {
 
     unsafe fn fetch(&self, isa: Isa, window: &Window<'_>, slots: &mut [Rows]) {
         let (&Window { rows, columns, scratch, .. }, code) = (window, self.bound.code);
-        let (mut machine, capacity) =
-            (Machine::new(self.bound), (rows * columns).next_multiple_of(64));
+        let (mut machine, capacity) = (Machine::new(), (rows * columns).next_multiple_of(64));
+        let (frame, mut slot) = (Frame::new([rows, columns], scratch, capacity), 0);
+        machine.place(self.bound, &frame);
         let mut free = scratch.wrapping_add(capacity * code.scratch[0]);
         for (index, (port, tensor)) in code.ports.iter().zip(&self.operands).enumerate() {
             let data = tensor.data.wrapping_offset(window.offsets[index]);
@@ -80,16 +83,14 @@ impl Source for Computed<'_> {
                 free = free.wrapping_add(capacity * port.dtype.size());
             }
             if self.is_far {
-                machine.look_ahead(data, [rows, columns], strides, None);
+                machine.look_ahead(data, Lookout::of(code, [rows, columns], strides, false));
             }
-            machine.operands.push(input);
+            machine.operands()[index].write(input);
         }
-        let (frame, mut slot) = (Frame::new([rows, columns], scratch, capacity), 0);
-        machine.place(&frame);
         // SAFETY: the ports hold the window, and the registers have the scratch that they demanded.
         unsafe {
-            machine.run(&frame, |fold, input, _| {
-                let row_bytes = columns * fold.reducer.input.size();
+            machine.run(self.bound, &frame, &[], &mut |reduce, input, _| {
+                let row_bytes = columns * reduce.reducer.input.size();
                 slots[slot] = Rows::new(input.data, input.row_stride, rows, row_bytes);
                 slot += 1;
             })
@@ -108,32 +109,32 @@ impl Bound<'_> {
         tensors: &[&TensorRef],
     ) -> Result<()> {
         let (code, mut sinks) = (self.code, SmallVec::<[Sink<'_>; 3]>::new());
-        for (slot, fold) in code.folds().enumerate() {
-            if fold.op.is_extreme() && shape.contains(&0) && !tensors[slot].is_empty() {
+        for (slot, reduce) in code.reductions().enumerate() {
+            if reduce.op.is_extreme() && shape.contains(&0) && !tensors[slot].is_empty() {
                 let remedy = "give an input with elements along the reduced axes";
                 return Err(Error::EmptyReduction {
-                    op: fold.op.name(),
+                    op: reduce.op.name(),
                     shape: shape.to_vec(),
                     remedy,
                 });
             }
-            let sink = Sink::new(fold.reducer, slot, Target::Results(tensors[slot]));
-            sinks.push(Sink { correction: fold.correction, ..sink });
+            let sink = Sink::new(reduce.reducer, slot, Target::Results(tensors[slot]));
+            sinks.push(Sink { correction: reduce.correction, ..sink });
         }
         let operands = code.ports.iter().map(|port| tensors[port.tensor]).collect();
         let source = &Computed {
             bound: self,
             operands,
             slots: sinks.len(),
-            is_far: self.is_far(shape.iter().product()),
+            is_far: lookout::is_far(shape.iter().product(), tensors.iter().copied()),
         };
-        let settled_by = match code.folds().next().map(|fold| fold.op) {
+        let settled_by = match code.reductions().next().map(|reduce| reduce.op) {
             _ if sinks.len() > 1 || code.can_fail() => None,
             Some(Reduction::Any) => Some(true),
             Some(Reduction::All) => Some(false),
             _ => None,
         };
-        let indexed = code.folds().any(|fold| fold.op.is_indexed());
+        let indexed = code.reductions().any(|reduce| reduce.op.is_indexed());
         let job = Job { shape, axes, source, sinks: &sinks, indexed, settled_by, screen: None };
         // SAFETY: the caller's promise.
         unsafe { self.context.run_reduction(&job) }

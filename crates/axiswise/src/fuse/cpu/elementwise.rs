@@ -1,13 +1,12 @@
 //! Runs code without reductions, on the elementwise driver.
 #![allow(unsafe_code)]
 
-use super::machine::{Bound, Frame, Machine};
+use super::bound::Bound;
+use super::lookout::{self, Lookout};
+use super::machine::{Frame, Machine};
 use crate::elementwise::driver::{Job, Port, Tile};
 use crate::{Result, TensorRef};
 use smallvec::SmallVec;
-
-/// How far the prefetches run ahead of the loads.
-const AHEAD_BYTES: isize = 3 << 10;
 
 impl Bound<'_> {
     /// # Safety
@@ -20,19 +19,19 @@ impl Bound<'_> {
         let outputs = code.ports.iter().filter(|port| port.is_output).count();
         let job =
             Job { picos: code.picos, scratch: code.scratch[0], ..Job::new(shape, &ports, outputs) };
-        let is_far = self.is_far(shape.iter().product());
+        let is_far = lookout::is_far(shape.iter().product(), tensors.iter().copied());
         let program = |&Tile { rows, columns, ports, stream, scratch }: &Tile<'_>| {
             let frame = Frame { stream, ..Frame::new([rows, columns], scratch, rows * columns) };
-            let mut machine = Machine::new(self);
-            machine.operands.extend_from_slice(ports);
+            let mut machine = Machine::new();
+            machine.place(self, &frame);
+            machine.operands()[..ports.len()].write_copy_of_slice(ports);
             for (port, input) in code.ports.iter().zip(ports).skip(outputs).filter(|_| is_far) {
                 let strides =
                     [input.row_stride, if input.splat { 0 } else { port.dtype.size() as isize }];
-                machine.look_ahead(input.data, [rows, columns], strides, Some(AHEAD_BYTES));
+                machine.look_ahead(input.data, Lookout::of(code, [rows, columns], strides, true));
             }
-            machine.place(&frame);
             // SAFETY: the driver gives the ports and the scratch that the job asks for.
-            unsafe { machine.run(&frame, |_, _, _| {}) }
+            unsafe { machine.run(self, &frame, &[], &mut |_, _, _| {}) }
         };
         // SAFETY: the caller's promise.
         unsafe { self.context.run_tiles(&job, &program) }
