@@ -10,6 +10,8 @@ use axiswise_simd::Dispatch;
 
 /// A tile that another continues has a multiple of this many steps, if it runs along.
 pub const STEP_UNIT: usize = 64;
+/// One that runs down is quickest with a multiple of this many.
+pub const ROW_UNIT: usize = 4;
 
 /// How lanes lie in a tile's rows of adjacent elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +40,8 @@ pub struct Settings {
     pub exclusive: bool,
     /// Whether a scan passes over NaNs.
     pub skips_nan: bool,
+    /// Whether a scan's `f32` results will be rounded again, to a narrow float.
+    pub rounds_to_odd: bool,
     /// Three bit patterns that turn an element into a key whose greatest wins.
     pub key: [u64; 3],
     /// The root of what a normalisation adds to the mean square.
@@ -72,8 +76,28 @@ pub struct Tile {
     pub coefficients: [*const u8; 2],
     /// The routine's settings.
     pub settings: *const Settings,
-    /// How many bytes past a place in the source, and in the target, are worth prefetching.
-    pub ahead: [isize; 2],
+    /// What to prefetch meanwhile.
+    pub ahead: Option<Ahead>,
+}
+
+/// Memory that a kernel asks for as it goes, one address for each vector of its tile. None need be
+/// valid.
+#[derive(Clone, Copy, Debug)]
+pub struct Ahead {
+    /// The address for the first vector.
+    pub first: *const u8,
+    /// Bytes from row to row of the tile, and from vector to vector in a row.
+    pub strides: [isize; 2],
+}
+
+impl Ahead {
+    /// The part from a row, and a vector of it, on.
+    #[inline(always)]
+    pub fn from(self, row: usize, vector: usize) -> Ahead {
+        let [down, across] = self.strides;
+        let offset = down.wrapping_mul(row as isize).wrapping_add(across * vector as isize);
+        Ahead { first: self.first.wrapping_offset(offset), ..self }
+    }
 }
 
 /// Makes each of `count` states in `later` cover the steps of `earlier` too.
@@ -99,10 +123,14 @@ pub struct Kernels {
     pub width: usize,
     /// Lanes up to this long are quicker as columns, even if that takes two transposes.
     pub short: usize,
+    /// Up to this many columns are quicker as rows, likewise.
+    pub narrow: usize,
     /// The size of one state.
     pub state_bytes: usize,
     /// Whether a result depends on the earlier steps alone.
     pub is_scan: bool,
+    /// Whether no result depends on the order of operations.
+    pub is_exact: bool,
     /// The time of one element in the first cache, in picoseconds.
     pub picos: usize,
 }

@@ -2,9 +2,12 @@
 #![allow(unsafe_code)]
 
 mod loops;
+mod place;
 mod softmax;
 mod standardize;
 mod strip;
+mod walks;
+mod width;
 mod zip;
 
 use axiswise_dtype::DType;

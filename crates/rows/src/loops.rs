@@ -1,6 +1,7 @@
 //! The loops that all row operations share, and the trait that an operation fills in.
 
-use crate::strip::Strip;
+use crate::strip::{BLOCK, FEW, Lying, Shelf, Strip, Walk};
+use crate::width::Width;
 use axiswise_lane::{Kernels, Merge, Pass, Settings, Tile};
 use axiswise_math::Real;
 use axiswise_simd::*;
@@ -11,15 +12,12 @@ pub type Record<S, const N: usize> = [f64x8<S>; N];
 
 /// An operation that rewrites a lane, given `N` statistics of it.
 pub trait Operation<const N: usize>: Sized + 'static {
+    /// What [`write`](Self::write) needs to know.
+    type Prepared<V: Copy>: Copy;
     /// The time of one vector, in picoseconds.
     const PICOS: usize;
-    /// In a row of up to this many vectors, most of the time goes on its statistics.
-    const SHORT_VECTORS: usize;
 
-    fn measure<S: Simd, V: Real<S>, const DOWN: bool>(
-        strip: Strip<S, V, DOWN>,
-        settings: &Settings,
-    ) -> [V; N];
+    fn measure<S: Simd, V: Real<S>, K: Walk>(strip: Strip<S, V, K>, settings: &Settings) -> [V; N];
 
     fn merge<S: Simd>(a: Record<S, N>, b: Record<S, N>) -> Record<S, N>;
 
@@ -29,174 +27,166 @@ pub trait Operation<const N: usize>: Sized + 'static {
         record
     }
 
-    /// Turns the statistics into what [`write`](Self::write) takes.
-    fn prepare<S: Simd, V: Real<S>>(statistics: [V; N], settings: &Settings) -> [V; N];
+    fn prepare<S: Simd, V: Real<S>>(statistics: [V; N], settings: &Settings) -> Self::Prepared<V>;
 
-    fn write<S: Simd, V: Real<S>, const DOWN: bool>(strip: Strip<S, V, DOWN>, prepared: [V; N]);
-
-    /// One of three stages that rewrite whole lanes, each of which takes what the last one gave.
-    #[inline(always)]
-    fn stage<S: Simd, V: Real<S>, const DOWN: bool>(
-        stage: usize,
-        strip: Strip<S, V, DOWN>,
-        held: [V; N],
-        settings: &Settings,
-    ) -> [V; N] {
-        plain_stage::<S, V, Self, N, DOWN>(stage, strip, held, settings)
-    }
-}
-
-/// Measures, prepares or writes.
-#[inline(always)]
-pub fn plain_stage<S: Simd, V: Real<S>, O: Operation<N>, const N: usize, const DOWN: bool>(
-    stage: usize,
-    strip: Strip<S, V, DOWN>,
-    held: [V; N],
-    settings: &Settings,
-) -> [V; N] {
-    match stage {
-        0 => O::measure(strip, settings),
-        1 => O::prepare(held, settings),
-        _ => {
-            O::write(strip, held);
-            held
-        }
-    }
-}
-
-/// `f32` or `f64`.
-pub trait Width: 'static {
-    type Vector<S: Simd>: Real<S>;
-    /// The records behind a vector.
-    const RECORDS: usize;
-
-    fn widen<S: Simd>(x: Self::Vector<S>) -> [f64x8<S>; 2];
-    fn narrow<S: Simd>(halves: [f64x8<S>; 2]) -> Self::Vector<S>;
-}
-
-impl Width for f32 {
-    type Vector<S: Simd> = f32x16<S>;
-    const RECORDS: usize = 2;
-
-    #[inline(always)]
-    fn widen<S: Simd>(x: f32x16<S>) -> [f64x8<S>; 2] {
-        [x.split().0.extend(), x.split().1.extend()]
-    }
-
-    #[inline(always)]
-    fn narrow<S: Simd>([low, high]: [f64x8<S>; 2]) -> f32x16<S> {
-        f32x8::shorten(low).combine(f32x8::shorten(high))
-    }
-}
-
-impl Width for f64 {
-    type Vector<S: Simd> = f64x8<S>;
-    const RECORDS: usize = 1;
-
-    #[inline(always)]
-    fn widen<S: Simd>(x: f64x8<S>) -> [f64x8<S>; 2] {
-        [x; 2]
-    }
-
-    #[inline(always)]
-    fn narrow<S: Simd>([x, _]: [f64x8<S>; 2]) -> f64x8<S> {
-        x
-    }
+    fn write<S: Simd, V: Real<S>, K: Walk>(strip: Strip<S, V, K>, prepared: Self::Prepared<V>);
 }
 
 pub const fn kernels<W: Width, O: Operation<N>, const N: usize>() -> Kernels {
     Kernels {
-        along: Dispatch::of::<Strips<W, O, N, false>>(),
-        down: Dispatch::of::<Strips<W, O, N, true>>(),
+        along: Dispatch::of::<Cover<W, O, N, false>>(),
+        down: Dispatch::of::<Cover<W, O, N, true>>(),
         merge: Dispatch::of::<Merger<W, O, N>>(),
         width: 8 * W::RECORDS,
-        short: 8 * W::RECORDS * O::SHORT_VECTORS,
+        short: 10 * W::RECORDS,
+        narrow: 4 * W::RECORDS,
         state_bytes: W::RECORDS * N * VECTOR_BYTES,
         is_scan: false,
+        is_exact: false,
         picos: O::PICOS / (8 * W::RECORDS),
     }
 }
 
-struct Strips<W, O, const N: usize, const DOWN: bool>(PhantomData<(W, O)>);
-
-/// Short strips take each stage together, so that one's long latencies overlap the next one's.
+/// Short strips are all measured and then all written, so that their long latencies overlap.
 const BATCH: usize = 8;
-const BATCH_VECTORS: usize = 96;
+/// The vectors that stay in the first cache between the two, which a shelf has room for.
+const BATCH_VECTORS: usize = 128;
 
-impl<W: Width, O: Operation<N>, const N: usize, const DOWN: bool> Strips<W, O, N, DOWN> {
-    /// # Safety
-    /// The tile has whole lanes, in this many strips.
+struct Strips<W, O, const N: usize, K>(PhantomData<(W, O, K)>);
+
+impl<W: Width, O: Operation<N>, const N: usize, K: Walk> Strips<W, O, N, K> {
+    const LEN: usize = 8 * W::RECORDS;
+
+    /// Each walk is a function of its own, which a small call enters cheaply.
+    #[inline(never)]
+    unsafe fn run<S: Simd>(simd: S, tile: &Tile) {
+        simd.vectorize(
+            #[inline(always)]
+            // SAFETY: the caller's tile is valid, and suits the walk.
+            || unsafe { Self::cover(simd, tile) },
+        )
+    }
+
+    /// The lanes of a strip, the vectors that it shelves, and the strips of a batch.
     #[inline(always)]
-    unsafe fn rewrite<S: Simd>(simd: S, tile: &Tile, strips: usize, settings: &Settings) {
-        let vectors = if DOWN { tile.steps } else { tile.steps / (8 * W::RECORDS) };
-        let batch = match vectors {
-            _ if vectors <= BATCH_VECTORS / BATCH => BATCH,
-            _ if vectors <= BATCH_VECTORS / 3 => 3,
-            _ => 1,
-        };
-        let nothing = [W::narrow([f64x8::splat(simd, 0.0); 2]); N];
-        let (mut held, mut first) = ([MaybeUninit::uninit(); BATCH], 0);
-        while first < strips {
-            let held = &mut held[..batch.min(strips - first)];
-            macro_rules! stages {
-                ($($stage:literal)*) => {$(
-                    for (index, held) in held.iter_mut().enumerate() {
-                        // SAFETY: the tile has the strip, and stage 0 has filled its place.
-                        unsafe {
-                            let strip = Strip::<S, _, DOWN>::of(simd, tile, first + index);
-                            let earlier = if $stage == 0 { nothing } else { held.assume_init() };
-                            let later = O::stage($stage, strip, earlier, settings);
-                            if $stage < 2 {
-                                held.write(later);
-                            }
-                        }
-                    }
-                )*};
+    fn sizes(tile: &Tile) -> [usize; 3] {
+        let vectors = if K::DOWN { tile.steps } else { tile.steps.div_ceil(Self::LEN) };
+        let [lanes, vectors] = match (K::DOWN, K::SHORT) {
+            (true, true) => [Self::LEN, FEW],
+            (true, false) => [Self::LEN, vectors],
+            (false, true) if Self::LEN * vectors <= BATCH_VECTORS => {
+                [Self::LEN, Self::LEN * vectors]
             }
-            stages!(0 1 2);
-            first += batch;
+            (false, true) => [BATCH_VECTORS / BLOCK, BATCH_VECTORS],
+            (false, false) => [1, vectors],
+        };
+        // A shift is quicker than a division, which a small call would notice.
+        let doublings = (vectors - 1).checked_ilog2().map_or(0, |log| log + 1);
+        [lanes, vectors, BATCH_VECTORS.unbounded_shr(doublings).clamp(1, BATCH)]
+    }
+
+    #[inline(always)]
+    unsafe fn cover<S: Simd>(simd: S, &tile: &Tile) {
+        // SAFETY: a tile has its settings.
+        let (settings, lanes) = (unsafe { *tile.settings }, tile.lanes);
+        let (pass, [width, vectors, batch]) =
+            (if K::SHORT { Pass::Whole } else { tile.pass }, Self::sizes(&tile));
+        let mut room = MaybeUninit::<[W::Vector<S>; BATCH_VECTORS]>::uninit();
+        let is_target = !K::SHORT && pass == Pass::Whole && vectors > BATCH_VECTORS;
+        let (stride, shelved) = match pass {
+            Pass::Whole if is_target && K::DOWN => (tile.target_stride, 0),
+            Pass::Whole => (VECTOR_BYTES as isize, vectors * VECTOR_BYTES),
+            _ => (0, 0),
+        };
+        let shelf = Shelf { first: room.as_mut_ptr().cast(), stride, is_target };
+        let one = W::Vector::<S>::splat(simd, Default::default()).constant(1.0);
+        let absent = [one, one.constant(-0.0)];
+        let all = Strip::<S, _, K>::of(simd, &tile, shelf, &absent);
+        let (mut held, mut start) = ([MaybeUninit::uninit(); BATCH], 0);
+        while start < lanes {
+            let (mut end, mut count) = (start, 0);
+            while count < batch && end < lanes {
+                let record = if K::ALONE { end * W::RECORDS } else { end / 8 };
+                let saved = tile.states.cast::<Record<S, N>>().wrapping_add(record);
+                // SAFETY: the tile has the strip, and unless it is whole, the strip's records.
+                unsafe {
+                    let strip = all.cut(end, width, count * shelved);
+                    let statistics = match pass {
+                        Pass::Write => Self::recall(simd, saved),
+                        _ => O::measure(strip, &settings),
+                    };
+                    if pass == Pass::Measure {
+                        Self::record(statistics, saved, tile.fresh);
+                    } else {
+                        held[count % BATCH].write(O::prepare(statistics, &settings));
+                    }
+                }
+                (end, count) = (end + width, count + 1);
+            }
+            for index in 0..if pass == Pass::Measure { 0 } else { count } {
+                // SAFETY: the strip has just been prepared.
+                unsafe {
+                    let strip = all.cut(start + index * width, width, index * shelved);
+                    O::write(strip, held[index % BATCH].assume_init());
+                }
+            }
+            start = end;
         }
+    }
+
+    /// Merges a strip's statistics into its records, which are valid unless they are `fresh`.
+    #[inline(always)]
+    unsafe fn record<S: Simd>(
+        statistics: [W::Vector<S>; N],
+        saved: *mut Record<S, N>,
+        fresh: bool,
+    ) {
+        let mut records = [[W::widen(statistics[0])[0]; N]; 2];
+        for (field, statistic) in statistics.into_iter().enumerate() {
+            [records[0][field], records[1][field]] = W::widen(statistic);
+        }
+        for (half, &record) in records[..W::RECORDS].iter().enumerate() {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let saved = saved.add(half);
+                saved.write(if fresh { record } else { O::merge(*saved, record) });
+            }
+        }
+    }
+
+    /// The statistics in a strip's records, which are valid.
+    #[inline(always)]
+    unsafe fn recall<S: Simd>(simd: S, saved: *const Record<S, N>) -> [W::Vector<S>; N] {
+        let zero = f64x8::splat(simd, 0.0);
+        let (mut records, mut statistics) = ([[zero; N]; 2], [W::narrow([zero; 2]); N]);
+        for (half, record) in records[..W::RECORDS].iter_mut().enumerate() {
+            // SAFETY: the caller's promise.
+            *record = O::settle(unsafe { saved.add(half).read() }, W::RECORDS == 2);
+        }
+        for (field, statistic) in statistics.iter_mut().enumerate() {
+            *statistic = W::narrow([records[0][field], records[1][field]]);
+        }
+        statistics
     }
 }
 
-impl<W: Width, O: Operation<N>, const N: usize, const DOWN: bool> Kernel for Strips<W, O, N, DOWN> {
+struct Cover<W, O, const N: usize, const DOWN: bool>(PhantomData<(W, O)>);
+
+impl<W: Width, O: Operation<N>, const N: usize, const DOWN: bool> Kernel for Cover<W, O, N, DOWN> {
     type Args = Tile;
 
     #[inline(always)]
-    unsafe fn run<S: Simd>(simd: S, &tile: &Tile) {
-        let strips = if DOWN { tile.lanes.div_ceil(8 * W::RECORDS) } else { tile.lanes };
-        // SAFETY: a tile has its settings.
-        let (settings, zeros) = (unsafe { *tile.settings }, [f64x8::splat(simd, 0.0); N]);
-        if tile.pass == Pass::Whole {
-            // SAFETY: the caller's promise.
-            return unsafe { Self::rewrite(simd, &tile, strips, &settings) };
-        }
-        for index in 0..strips {
-            // SAFETY: the tile has the strip and its records, which a measurement has written
-            // unless they are fresh.
-            unsafe {
-                let strip = Strip::<S, W::Vector<S>, DOWN>::of(simd, &tile, index);
-                let saved = tile.states.cast::<Record<S, N>>().add(index * W::RECORDS);
-                let mut records = [zeros; 2];
-                if tile.pass == Pass::Measure {
-                    let statistics = O::measure(strip, &settings);
-                    for (field, statistic) in statistics.into_iter().enumerate() {
-                        [records[0][field], records[1][field]] = W::widen(statistic);
-                    }
-                    for (half, &record) in records[..W::RECORDS].iter().enumerate() {
-                        let saved = saved.add(half);
-                        saved.write(if tile.fresh { record } else { O::merge(*saved, record) });
-                    }
-                } else {
-                    for (half, record) in records[..W::RECORDS].iter_mut().enumerate() {
-                        *record = O::settle(saved.add(half).read(), W::RECORDS == 2);
-                    }
-                    let mut statistics = [strip.constant(0.0); N];
-                    for (field, statistic) in statistics.iter_mut().enumerate() {
-                        *statistic = W::narrow([records[0][field], records[1][field]]);
-                    }
-                    O::write(strip, O::prepare(statistics, &settings));
-                }
+    unsafe fn run<S: Simd>(simd: S, tile: &Tile) {
+        // Short columns have the bits of any others, so the baseline does without their loops.
+        let short = match DOWN {
+            true => tile.steps <= FEW && !is_baseline(simd),
+            false => tile.steps <= BLOCK * 8 * W::RECORDS,
+        };
+        // SAFETY: the caller's promise.
+        unsafe {
+            match short && tile.pass == Pass::Whole {
+                true => Strips::<W, O, N, Lying<DOWN, true>>::run(simd, tile),
+                false => Strips::<W, O, N, Lying<DOWN, false>>::run(simd, tile),
             }
         }
     }

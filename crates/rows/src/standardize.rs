@@ -4,7 +4,7 @@
 //! another scale if the squares left the range, and about a pivot if the mean dwarfs the spread.
 
 use crate::loops::{Operation, Record};
-use crate::strip::Strip;
+use crate::strip::{Strip, Walk};
 use axiswise_lane::Settings;
 use axiswise_math::Real;
 use axiswise_simd::*;
@@ -20,10 +20,7 @@ const SHORT: f64 = 16.0;
 
 /// The power of two that brings the largest element near 1, short of making `eps` overflow.
 #[inline(always)]
-fn fitting_scale<S: Simd, V: Real<S>, const DOWN: bool>(
-    strip: Strip<S, V, DOWN>,
-    settings: &Settings,
-) -> V {
+fn fitting_scale<S: Simd, V: Real<S>, K: Walk>(strip: Strip<S, V, K>, settings: &Settings) -> V {
     let one = strip.constant(1.0);
     let least = one.by_width(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE);
     let peak = strip.greatest(
@@ -36,29 +33,29 @@ fn fitting_scale<S: Simd, V: Real<S>, const DOWN: bool>(
 }
 
 impl<const CENTRED: bool> Operation<5> for Standardize<CENTRED> {
-    const PICOS: usize = 1_800;
-    const SHORT_VECTORS: usize = 1;
+    type Prepared<V: Copy> = [V; 4];
+    const PICOS: usize = 1_400;
 
     #[inline(always)]
-    fn measure<S: Simd, V: Real<S>, const DOWN: bool>(
-        strip: Strip<S, V, DOWN>,
-        settings: &Settings,
-    ) -> [V; 5] {
+    fn measure<S: Simd, V: Real<S>, K: Walk>(strip: Strip<S, V, K>, settings: &Settings) -> [V; 5] {
         let (zero, share) = (strip.constant(0.0), strip.constant(1.0 / strip.count()));
         let (mut scale, mut pivot) = (strip.constant(1.0), zero);
         if CENTRED && strip.count() <= SHORT {
             let [sum] = strip.sums(
+                [],
                 #[inline(always)]
-                |[sum], place| [sum + strip.load(place)],
+                |[sum], [], place| [sum + place.load()],
             );
             pivot = sum * share;
         }
         let (mut scaled, mut moves) = (false, 0);
         loop {
             let [sum, squares] = strip.sums(
+                [scale, pivot],
                 #[inline(always)]
-                |[sum, squares], place| {
-                    let deviation = fma(strip.load(place), scale, -pivot);
+                |[sum, squares], [scale, pivot], place| {
+                    let x = place.load();
+                    let deviation = if CENTRED { fma(x, scale, -pivot) } else { x * scale };
                     [
                         if CENTRED { sum + deviation } else { sum },
                         fma(deviation, deviation, squares),
@@ -109,30 +106,29 @@ impl<const CENTRED: bool> Operation<5> for Standardize<CENTRED> {
     }
 
     #[inline(always)]
-    fn prepare<S: Simd, V: Real<S>>(statistics: [V; 5], settings: &Settings) -> [V; 5] {
-        let [count, scale, pivot, offset, variance] = statistics;
+    fn prepare<S: Simd, V: Real<S>>(statistics: [V; 5], settings: &Settings) -> [V; 4] {
+        let [_, scale, pivot, offset, variance] = statistics;
         let (zero, root_eps) = (scale.constant(0.0), scale.constant(settings.root_eps) * scale);
         let spread = fma(root_eps, root_eps, variance).sqrt();
-        [count, scale, pivot, offset, spread.simd_eq(zero).select(zero, spread.recip())]
+        [scale, pivot, offset, spread.simd_eq(zero).select(zero, spread.recip())]
     }
 
     #[inline(always)]
-    fn write<S: Simd, V: Real<S>, const DOWN: bool>(strip: Strip<S, V, DOWN>, prepared: [V; 5]) {
-        let [_, scale, pivot, offset, inverse] = prepared;
-        strip.for_each(
+    fn write<S: Simd, V: Real<S>, K: Walk>(strip: Strip<S, V, K>, prepared: [V; 4]) {
+        strip.map(
+            prepared,
             #[inline(always)]
-            |place| {
-                strip.look_ahead(place);
-                let x = strip.load(place);
-                let mut result =
-                    if CENTRED { fma(x, scale, -pivot) - offset } else { x * scale } * inverse;
-                if let Some(weight) = strip.coefficient(0, place) {
-                    result *= weight;
+            |[scale, pivot, offset, inverse], place| {
+                place.look_ahead();
+                let (x, weight) = (place.load(), place.coefficient(0));
+                match CENTRED {
+                    true => fma(
+                        (fma(x, scale, -pivot) - offset) * inverse,
+                        weight,
+                        place.coefficient(1),
+                    ),
+                    false => x * scale * inverse * weight,
                 }
-                if let (true, Some(bias)) = (CENTRED, strip.coefficient(1, place)) {
-                    result += bias;
-                }
-                strip.store(place, result);
             },
         );
     }

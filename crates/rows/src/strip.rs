@@ -1,57 +1,113 @@
-//! A walk over one lane that is a row, or over a vector's worth of lanes that are columns.
+//! A few lanes of a tile, and where their vectors lie.
 
-use axiswise_lane::Tile;
+use crate::place::Place;
+use axiswise_lane::{Ahead, Pass, Tile};
 use axiswise_math::Real;
 use axiswise_simd::*;
-use axiswise_simd::{read, write};
 use std::marker::PhantomData;
 
-/// The vectors that are summed, in two chains, before the total is compensated.
-const BLOCK: usize = 16;
+/// How a strip's lanes lie. Each way has loops of its own.
+pub trait Walk: Copy + 'static {
+    /// Whether lanes are columns.
+    const DOWN: bool;
+    /// Whether they are whole, and so short that loops would cost more than the arithmetic.
+    const SHORT: bool;
+    /// Whether the strip is one row. Otherwise it has up to a vector of lanes.
+    const ALONE: bool = !Self::DOWN && !Self::SHORT;
+}
 
-/// Whatever it computes for a lane is in each of the lane's places in a vector.
 #[derive(Clone, Copy)]
-pub struct Strip<S, V, const DOWN: bool> {
-    simd: S,
+pub struct Lying<const DOWN: bool, const SHORT: bool>;
+
+impl<const DOWN: bool, const SHORT: bool> Walk for Lying<DOWN, SHORT> {
+    const DOWN: bool = DOWN;
+    const SHORT: bool = SHORT;
+}
+
+/// The most steps of a short column, and the short rows that are walked side by side.
+pub const FEW: usize = 4;
+/// The most vectors of a short row, and those that are summed before a total is compensated.
+pub const BLOCK: usize = 16;
+
+/// Where vectors wait between two passes.
+#[derive(Clone, Copy)]
+pub struct Shelf {
+    pub first: *mut u8,
+    /// From one vector of a lane to the next.
+    pub stride: isize,
+    /// Whether it is the target, and so has no room past a row's end.
+    pub is_target: bool,
+}
+
+/// Its statistics are vectors with a place for each lane. A lane that is alone fills them.
+#[derive(Clone, Copy)]
+pub struct Strip<S, V, K> {
+    pub simd: S,
     source: *const u8,
     target: *mut u8,
     /// From row to row.
     strides: [isize; 2],
-    ahead: [isize; 2],
-    /// The whole vectors of a row, or the number of rows.
-    vectors: usize,
-    /// The elements in a row after those, or the number of columns.
-    rest: usize,
-    steps: usize,
-    coefficients: [*const u8; 2],
-    vector: PhantomData<V>,
+    ahead: Ahead,
+    shelf: Shelf,
+    pub lanes: usize,
+    pub steps: usize,
+    /// Whether it is measured and then written, so that what is shelved can be taken back.
+    pub is_whole: bool,
+    /// Each with a mask for its offsets, which is 0 where one vector serves every step.
+    coefficients: [(*const u8, usize); 2],
+    types: PhantomData<(V, K)>,
 }
 
-/// A vector of a strip.
-#[derive(Clone, Copy)]
-pub struct Place {
-    index: usize,
-    /// Whether it is the part of one at the end of a row.
-    pub is_tail: bool,
-}
+impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
+    /// The start of a tile, from which strips are [`cut`](Self::cut). `absent` holds a weight and
+    /// a bias that change nothing.
+    #[inline(always)]
+    pub fn of(simd: S, tile: &Tile, shelf: Shelf, absent: &[V; 2]) -> Self {
+        let Tile { source, target, lanes, steps, .. } = *tile;
+        let coefficient = |which: usize| match tile.coefficients[which] {
+            given if given.is_null() => ((&raw const absent[which]).cast(), 0),
+            given => (given, usize::MAX),
+        };
+        let mut ahead = tile.ahead.unwrap_or(Ahead { first: source, strides: [0; 2] });
+        if !K::DOWN && K::SHORT && tile.ahead.is_some() {
+            // Short rows ask for one long run, which takes fewer registers.
+            ahead.strides[1] = ahead.strides[0] / steps.div_ceil(V::LEN).max(1) as isize;
+        }
+        Strip {
+            simd,
+            source,
+            target,
+            strides: [tile.source_stride, tile.target_stride],
+            ahead,
+            shelf,
+            lanes,
+            steps,
+            is_whole: K::SHORT || tile.pass == Pass::Whole,
+            coefficients: [coefficient(0), coefficient(1)],
+            types: PhantomData,
+        }
+    }
 
-impl<S: Simd, V: Real<S>, const DOWN: bool> Strip<S, V, DOWN> {
-    /// Row number `index`, or that vector of columns.
+    /// At most `most` lanes from `first` on. Unless the shelf is the target, theirs is `shelved`
+    /// bytes into it.
     ///
     /// # Safety
-    /// The tile has it, and stays valid while the strip is used. If the tile is only measured,
-    /// nothing is stored.
+    /// The tile has lane `first`, and `most` suits the walk. The tile, the shelf and the absent
+    /// coefficients stay valid while the strip is used. If it is only measured, nothing is stored.
     #[inline(always)]
-    pub unsafe fn of(simd: S, tile: &Tile, index: usize) -> Self {
-        let (strides, steps) = ([tile.source_stride, tile.target_stride], tile.steps);
-        let (apart, vectors, rest) = match DOWN {
-            true => ([VECTOR_BYTES as isize; 2], steps, V::LEN.min(tile.lanes - index * V::LEN)),
-            false => (strides, steps / V::LEN, steps % V::LEN),
-        };
-        let source = tile.source.wrapping_offset(index as isize * apart[0]);
-        let target = tile.target.wrapping_offset(index as isize * apart[1]);
-        let (Tile { coefficients, ahead, .. }, vector) = (*tile, PhantomData);
-        Strip { simd, source, target, strides, ahead, vectors, rest, steps, coefficients, vector }
+    pub unsafe fn cut(self, first: usize, most: usize, shelved: usize) -> Self {
+        let apart = if K::DOWN { [size_of::<V::Element>() as isize; 2] } else { self.strides };
+        let (row, vector) = if K::DOWN { (0, first / V::LEN) } else { (first, 0) };
+        let target = self.target.wrapping_offset(first as isize * apart[1]);
+        let own = self.shelf.first.wrapping_add(shelved);
+        Strip {
+            source: self.source.wrapping_offset(first as isize * apart[0]),
+            target,
+            ahead: self.ahead.from(row, vector),
+            shelf: Shelf { first: if self.shelf.is_target { target } else { own }, ..self.shelf },
+            lanes: most.min(self.lanes - first),
+            ..self
+        }
     }
 
     #[inline(always)]
@@ -68,152 +124,55 @@ impl<S: Simd, V: Real<S>, const DOWN: bool> Strip<S, V, DOWN> {
     /// Whether `mask` holds for any lane.
     #[inline(always)]
     pub fn any(self, mask: V::Mask) -> bool {
-        if DOWN { mask & first_lanes(self.simd, self.rest) } else { mask }.any_true()
+        if K::ALONE { mask } else { mask & first_lanes(self.simd, self.lanes) }.any_true()
     }
 
-    /// The offsets of a place in the source and the target, and its elements if they are few.
+    /// The vectors of each lane.
     #[inline(always)]
-    fn locate(self, Place { index, is_tail }: Place) -> ([isize; 2], Option<usize>) {
-        let [source, target] = if DOWN { self.strides } else { [VECTOR_BYTES as isize; 2] };
-        let offsets = [index as isize * source, index as isize * target];
-        (offsets, (DOWN || is_tail).then_some(self.rest))
+    pub fn vectors(self) -> usize {
+        if K::DOWN { self.steps } else { self.steps.div_ceil(V::LEN) }
     }
 
+    /// Vector `index` of all columns, or of the one row, where it is whole unless it `is_last`.
     #[inline(always)]
-    pub fn load(self, place: Place) -> V {
-        let ([offset, _], count) = self.locate(place);
-        // SAFETY: only this strip makes places, which lie within it.
-        unsafe { read(self.simd, self.source.offset(offset), count) }
-    }
-
-    /// What was stored at a place.
-    #[inline(always)]
-    pub fn reload(self, place: Place) -> V {
-        let ([_, offset], count) = self.locate(place);
-        // SAFETY: as for `load`.
-        unsafe { read(self.simd, self.target.offset(offset), count) }
-    }
-
-    #[inline(always)]
-    pub fn store(self, place: Place, results: V) {
-        let ([_, offset], count) = self.locate(place);
-        // SAFETY: as for `load`, and a tile that is written has a target.
-        unsafe { write(self.target.offset(offset), results, count) }
-    }
-
-    /// Asks for the memory that comes some way after a place.
-    #[inline(always)]
-    pub fn look_ahead(self, place: Place) {
-        let ([source, target], ahead) = (self.locate(place).0, self.ahead);
-        prefetch(self.source.wrapping_offset(source.wrapping_add(ahead[0])));
-        prefetch(self.target.wrapping_offset(target.wrapping_add(ahead[1])));
-    }
-
-    /// The weight (0) or the bias (1) at a place, if there is one.
-    #[inline(always)]
-    pub fn coefficient(self, which: usize, place: Place) -> Option<V> {
-        let data = self.coefficients[which];
-        if data.is_null() {
-            return None;
-        }
-        // SAFETY: there is a coefficient for each step.
-        Some(unsafe {
-            match DOWN {
-                true => {
-                    V::splat(self.simd, data.cast::<V::Element>().add(place.index).read_unaligned())
-                }
-                false => {
-                    read(self.simd, data.add(place.index * VECTOR_BYTES), self.locate(place).1)
-                }
-            }
-        })
-    }
-
-    #[inline(always)]
-    fn tail(self) -> Option<Place> {
-        (!DOWN && self.rest > 0).then_some(Place { index: self.vectors, is_tail: true })
-    }
-
-    #[inline(always)]
-    pub fn for_each(self, visit: impl Fn(Place)) {
-        for index in 0..self.vectors {
-            visit(Place { index, is_tail: false });
-        }
-        if let Some(tail) = self.tail() {
-            visit(tail);
+    pub(crate) fn place(self, index: usize, is_last: bool) -> Place<S, V> {
+        let (row, vector) = if K::DOWN { (index, 0) } else { (0, index) };
+        let offset = |down: isize| row as isize * down + (vector * VECTOR_BYTES) as isize;
+        let count = match K::DOWN {
+            true => Some(self.lanes),
+            false => is_last.then(|| V::LEN.min(self.steps - index * V::LEN)),
+        };
+        let shelved = if self.shelf.is_target { count.unwrap_or(V::LEN) } else { V::LEN };
+        let step = index * if K::DOWN { size_of::<V::Element>() } else { VECTOR_BYTES };
+        let coefficient = |(data, mask): (*const u8, usize)| data.wrapping_add(step & mask);
+        Place {
+            simd: self.simd,
+            source: self.source.wrapping_offset(offset(self.strides[0])),
+            target: self.target.wrapping_offset(offset(self.strides[1])),
+            count,
+            shelf: (
+                self.shelf.first.wrapping_offset(index as isize * self.shelf.stride),
+                count.filter(|_| !K::SHORT).map(|_| shelved),
+            ),
+            coefficients: [coefficient(self.coefficients[0]), coefficient(self.coefficients[1])],
+            is_one_step: K::DOWN,
+            ahead: self.ahead.from(row, vector).first,
+            vector: PhantomData,
         }
     }
 
-    /// Feeds the vectors in `range` to two totals in turn.
+    /// Vector `index` of the short row that is `beside` rows after `first`, a multiple of [`FEW`].
+    /// The last row stands in for any that are missing.
     #[inline(always)]
-    fn chains<T: Copy>(
-        self,
-        range: std::ops::Range<usize>,
-        start: T,
-        step: &impl Fn(T, Place) -> T,
-    ) -> [T; 2] {
-        let ([mut even, mut odd], mut index) = ([start; 2], range.start);
-        while index + 1 < range.end {
-            even = step(even, Place { index, is_tail: false });
-            odd = step(odd, Place { index: index + 1, is_tail: false });
-            index += 2;
-        }
-        if index < range.end {
-            even = step(even, Place { index, is_tail: false });
-        }
-        [even, odd]
-    }
-
-    /// The greatest of `floor` and each `value`. Beside a NaN it is anything.
-    #[inline(always)]
-    pub fn greatest(self, floor: V, value: impl Fn(V) -> V) -> V {
-        let step = inlined(
-            #[inline(always)]
-            |best: V, place| best.max(value(self.load(place))),
-        );
-        let [even, mut odd] = self.chains(0..self.vectors, floor, &step);
-        if let Some(tail) = self.tail() {
-            odd = first_lanes::<S, V::Mask>(self.simd, self.rest).select(step(odd, tail), odd);
-        }
-        if DOWN { even.max(odd) } else { V::splat(self.simd, even.max(odd).reduce_max()) }
-    }
-
-    /// `N` sums, to which `add` adds the terms of a place. No term is rounded more than 16 times.
-    #[inline(always)]
-    pub fn sums<const N: usize>(self, add: impl Fn([V; N], Place) -> [V; N]) -> [V; N] {
-        let zero = self.constant(0.0);
-        let (mut totals, mut lost, mut first) = ([zero; N], [zero; N], 0);
-        loop {
-            let end = self.vectors.min(first + BLOCK);
-            let [even, mut odd] = self.chains(first..end, [zero; N], &add);
-            if end == self.vectors {
-                if let Some(tail) = self.tail() {
-                    let live: V::Mask = first_lanes(self.simd, self.rest);
-                    let with_tail = add(odd, tail);
-                    for sum in 0..N {
-                        odd[sum] = live.select(with_tail[sum], odd[sum]);
-                    }
-                }
-                for sum in 0..N {
-                    let total = (totals[sum] + (even[sum] + lost[sum])) + odd[sum];
-                    totals[sum] =
-                        if DOWN { total } else { V::splat(self.simd, total.reduce_sum()) };
-                }
-                return totals;
-            }
-            for sum in 0..N {
-                let block = even[sum] + odd[sum] + lost[sum];
-                let total = totals[sum] + block;
-                let error = block - (total - totals[sum]);
-                (totals[sum], lost[sum]) = (total, error.is_finite().select(error, zero));
-            }
-            first = end;
+    pub(crate) fn place_beside(self, first: usize, beside: usize, index: usize) -> Place<S, V> {
+        let (place, row) = (self.place(index, true), (first + beside).min(self.lanes - 1) as isize);
+        let shelved = (first * self.vectors() + FEW * index + beside) * VECTOR_BYTES;
+        Place {
+            source: place.source.wrapping_offset(row * self.strides[0]),
+            target: place.target.wrapping_offset(row * self.strides[1]),
+            shelf: (self.shelf.first.wrapping_add(shelved), None),
+            ahead: self.ahead.from(first, FEW * index + beside).first,
+            ..place
         }
     }
-}
-
-/// Gives a closure a place where it can carry an attribute.
-#[inline(always)]
-fn inlined<F>(closure: F) -> F {
-    closure
 }

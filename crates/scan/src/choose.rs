@@ -74,8 +74,7 @@ fn of_integers(sums: bool, dtype: DType) -> Routine {
 #[inline(always)]
 fn of_floats(sums: bool, dtype: DType, result: DType) -> Routine {
     let is_double = |dtype: DType| !dtype.is_inexact() || dtype.real() == F64;
-    // A product's bound leaves no room to round a narrow float through `f32`.
-    let double = is_double(dtype) || is_double(result) || !sums && result.is_narrow_float();
+    let double = is_double(dtype) || is_double(result);
     let (input, kernels) = match (sums, dtype.is_complex(), double) {
         (true, false, false) => (F32, kernels!(Floats<Single, 1>, Simple<SingleSum>)),
         (true, false, true) => (F64, kernels!(Floats<Double, 1>, DoubleSum)),
@@ -86,7 +85,10 @@ fn of_floats(sums: bool, dtype: DType, result: DType) -> Routine {
         (false, true, false) => (Complex64, kernels!(Planes<Single>, ComplexProduct)),
         (false, true, true) => (Complex128, kernels!(Planes<Double>, ComplexProduct)),
     };
-    Routine { kernels, settings: Settings::default(), input, output: input }
+    // A product's bound leaves no room to round twice.
+    let rounds_to_odd = !sums && result.is_narrow_float();
+    let settings = Settings { rounds_to_odd, ..Settings::default() };
+    Routine { kernels, settings, input, output: input }
 }
 
 type ComplexProduct = FloatProduct<Complex<Of<f64>>>;

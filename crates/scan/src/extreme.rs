@@ -44,6 +44,11 @@ macro_rules! greatest {
             }
 
             #[inline(always)]
+            fn absorbs<S: Simd>(running: $vector<S>, terms: $vector<S>) -> bool {
+                !terms.simd_gt(running).any_true()
+            }
+
+            #[inline(always)]
             fn encode<S: Simd>(x: $vector<S>, settings: &Settings) -> $vector<S> {
                 let [flip, magnitude, offset] = patterns::<S, $vector<S>>(x.simd, settings);
                 let x = x ^ flip;

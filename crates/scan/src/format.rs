@@ -13,7 +13,10 @@ pub trait Format: 'static {
     const LEN: usize;
     /// The bytes of a stored element, and of a stored result.
     const SIZES: [usize; 2];
-    /// Whether elements have the range of `f32`, so that one alone cannot overflow a carry.
+    /// The same of a vector of each.
+    const STRIDES: [isize; 2] =
+        [(Self::LEN * Self::SIZES[0]) as isize, (Self::LEN * Self::SIZES[1]) as isize];
+    /// Whether elements have the range of `f32`, so that a few cannot overflow a carry.
     const SINGLE: bool = false;
 
     /// # Safety
@@ -26,6 +29,12 @@ pub trait Format: 'static {
 
     /// Puts `neutral` in the place of each NaN.
     fn replace_nans<S: Simd>(x: Values<Self, S>, neutral: Values<Self, S>) -> Values<Self, S>;
+
+    /// Rounds results so that storing them, and then narrowing them further, rounds only once.
+    #[inline(always)]
+    fn round_to_odd<S: Simd>(results: Values<Self, S>) -> Values<Self, S> {
+        results
+    }
 }
 
 /// Integers that `L` reads, with results as wide as the lanes.
@@ -90,6 +99,11 @@ impl<L: Load<Lanes = Of<f64>>, const PARTS: usize> Format for Floats<L, PARTS> {
     fn replace_nans<S: Simd>(x: f64x8<S>, neutral: f64x8<S>) -> f64x8<S> {
         let other_part = if PARTS == 2 { x.slide_within_blocks::<1>(x) } else { x };
         (x.is_nan() | other_part.is_nan()).select(neutral, x)
+    }
+
+    #[inline(always)]
+    fn round_to_odd<S: Simd>(results: f64x8<S>) -> f64x8<S> {
+        if Self::SINGLE && PARTS == 1 { round_to_odd(results).extend() } else { results }
     }
 }
 

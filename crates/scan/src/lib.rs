@@ -4,6 +4,7 @@
 //! scanned in registers and then joined to the carry, so the carry advances once for each vector.
 #![allow(unsafe_code)]
 
+mod careful;
 mod choose;
 mod extreme;
 mod format;

@@ -2,15 +2,15 @@
 
 use crate::format::Format;
 use crate::running::Running;
-use crate::scanner::Scanner;
-use axiswise_lane::{Kernels, Merge, Pass, Settings, Tile};
-use axiswise_simd::{Dispatch, Fallback, Kernel, Simd, is_baseline, prefetch};
-use std::marker::PhantomData;
+use crate::scanner::{Cursor, GROUP, Scanner};
+use axiswise_lane::{Ahead, Kernels, Merge, Pass, Tile};
+use axiswise_simd::{Dispatch, Fallback, Kernel, Simd, is_baseline};
+use std::{marker::PhantomData, ops::Range};
 
 /// The rows that a carry walks down before it returns to memory. Wide rows are each a stream to
 /// prefetch, and may share cache sets.
-const WIDE_ROWS: usize = 4;
-const NARROW_ROWS: usize = 32;
+const WIDE_ROWS: usize = 2 * GROUP;
+const NARROW_ROWS: usize = 8 * GROUP;
 const NARROW_BYTES: usize = 256;
 
 pub const fn kernels<F: Format, R: Running<Lanes = F::Lanes>>() -> Kernels {
@@ -19,63 +19,89 @@ pub const fn kernels<F: Format, R: Running<Lanes = F::Lanes>>() -> Kernels {
         down: Dispatch::of::<Down<F, R>>(),
         merge: Dispatch::of::<Merger<R>>(),
         width: F::LEN,
-        short: 4,
+        short: if F::SIZES[1] < 8 { 40 } else { 10 },
+        narrow: F::LEN.div_ceil(16) * 4,
         state_bytes: size_of::<R::Carry<Fallback>>(),
         is_scan: true,
+        is_exact: R::EXACT,
         picos: R::PICOS / F::LEN,
     }
 }
 
 struct Along<F, R>(PhantomData<(F, R)>);
 
+impl<F: Format, R: Running<Lanes = F::Lanes>> Along<F, R> {
+    /// Measures each row as vectors of columns, whose carries then merge. A scan measures only
+    /// tiles that another continues, and so whole vectors.
+    #[inline(always)]
+    unsafe fn measure<S: Simd>(simd: S, tile: &Tile) {
+        // SAFETY: a tile has its settings.
+        let (settings, bytes) = (unsafe { &*tile.settings }, F::LEN * F::SIZES[0]);
+        let (mut scanner, vectors) =
+            (Scanner::<S, F, R, true>::new(simd, tile, settings), tile.steps / F::LEN);
+        // Two carries hide each other's latency.
+        let abreast = 2 - vectors % 2;
+        for lane in 0..tile.lanes {
+            let mut carries = [R::start(simd); 2];
+            let columns = Tile {
+                lanes: abreast * F::LEN,
+                steps: vectors / abreast,
+                source: tile.source.wrapping_offset(lane as isize * tile.source_stride),
+                source_stride: (abreast * bytes) as isize,
+                states: carries.as_mut_ptr().cast(),
+                fresh: true,
+                ahead: tile.ahead.map(|ahead| Ahead {
+                    strides: [abreast as isize * ahead.strides[1], ahead.strides[1]],
+                    ..ahead.from(lane, 0)
+                }),
+                ..*tile
+            };
+            let saved = tile.states.cast::<R::Carry<S>>().wrapping_add(lane);
+            // SAFETY: the columns are the lane's elements, and it has its state.
+            unsafe {
+                Down::<F, R>::run(simd, &columns);
+                scanner.resume(saved, tile.fresh);
+                scanner.take_carries(&carries);
+                saved.write(scanner.carry);
+            }
+        }
+    }
+}
+
 impl<F: Format, R: Running<Lanes = F::Lanes>> Kernel for Along<F, R> {
     type Args = Tile;
 
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, tile: &Tile) {
-        let Tile { steps, pass, mut source, mut target, .. } = *tile;
+        if tile.pass == Pass::Measure {
+            // SAFETY: the caller's promise.
+            return unsafe { Self::measure(simd, tile) };
+        }
+        let Tile { lanes, steps, pass, states, source_stride, target_stride, .. } = *tile;
         // SAFETY: a tile has its settings.
-        let settings = unsafe { *tile.settings };
-        let (fresh, [input, output]) = (tile.fresh || pass == Pass::Whole, F::SIZES);
-        // A shift that is known to fill with zeros becomes an expansion, which on Zen waits for
-        // its destination and so chains the vectors together.
-        let neutral = std::hint::black_box(R::neutral(simd));
-        for lane in 0..tile.lanes {
-            let saved = tile.states.cast::<R::Carry<S>>().wrapping_add(lane);
-            // SAFETY: every access is within the lane or its state. A scan measures only tiles
-            // that another continues, and so whole vectors.
+        let (settings, fresh) = (unsafe { *tile.settings }, tile.fresh || pass == Pass::Whole);
+        let mut scanner = Scanner::<S, F, R, true>::new(simd, tile, &settings);
+        let mut row = Cursor { source: tile.source, target: tile.target, strides: F::STRIDES };
+        let (grouped, mut saved) = (steps - steps % (GROUP * F::LEN), states.cast::<R::Carry<S>>());
+        for lane in 0..lanes {
+            // SAFETY: every access is within the lane or its state.
             unsafe {
-                let mut scanner = Scanner::<S, F, R>::resume(simd, saved, fresh, &settings);
-                if pass == Pass::Measure {
-                    let mut across = Scanner::<S, F, R>::resume(simd, saved, true, &settings);
-                    for vector in 0..steps / F::LEN {
-                        across.take_across(across.load(source.add(vector * F::LEN * input), None));
-                    }
-                    scanner.take_carries(across.carry);
-                } else {
-                    let mut step = 0;
-                    while !is_baseline(simd) && step + F::LEN <= steps {
-                        let x = scanner.load(source.add(step * input), None);
-                        F::store(target.add(step * output), scanner.take_along(x, neutral), None);
-                        step += F::LEN;
-                    }
-                    // The baseline has no speed target, and takes every step this way.
-                    while step < steps {
-                        let count = Some(F::LEN.min(steps - step));
-                        let x = scanner.load(source.add(step * input), count);
-                        F::store(target.add(step * output), scanner.take_along(x, neutral), count);
-                        step += F::LEN;
-                        if !is_baseline(simd) {
-                            break;
-                        }
-                    }
+                scanner.resume(saved, fresh);
+                let (mut at, mut step) = (row, 0);
+                while step < grouped {
+                    scanner.scan::<GROUP, false>(&mut at, None, |it| it.from(lane, step / F::LEN));
+                    step += GROUP * F::LEN;
+                }
+                while step < steps {
+                    let count = Some(F::LEN.min(steps - step));
+                    scanner.scan::<1, false>(&mut at, count, |it| it.from(lane, step / F::LEN));
+                    step += F::LEN;
                 }
                 if pass != Pass::Whole {
                     saved.write(scanner.carry);
                 }
             }
-            source = source.wrapping_offset(tile.source_stride);
-            target = target.wrapping_offset(tile.target_stride);
+            (row, saved) = (row.moved([source_stride, target_stride], 1), saved.wrapping_add(1));
         }
     }
 }
@@ -83,65 +109,70 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Kernel for Along<F, R> {
 struct Down<F, R>(PhantomData<(F, R)>);
 
 impl<F: Format, R: Running<Lanes = F::Lanes>> Down<F, R> {
-    /// Walks down one vector of the tile's columns, or down `count` of them.
+    /// Covers the tile with bands of a few rows.
     #[inline(always)]
-    unsafe fn strip<S: Simd>(
-        simd: S,
-        tile: &Tile,
-        (settings, writes): (&Settings, bool),
-        vector: usize,
-        count: Option<usize>,
-    ) {
-        let saved = tile.states.cast::<R::Carry<S>>().wrapping_add(vector);
-        let mut source = tile.source.wrapping_add(vector * F::LEN * F::SIZES[0]);
-        let mut target = tile.target.wrapping_add(vector * F::LEN * F::SIZES[1]);
-        // SAFETY: every access is within those columns or their state.
-        unsafe {
-            let mut scanner = Scanner::<S, F, R>::resume(simd, saved, tile.fresh, settings);
-            for _ in 0..tile.steps {
-                let x = scanner.load(source, count);
-                if writes && settings.exclusive {
-                    F::store(target, scanner.result(), count);
-                }
-                scanner.take_across(x);
-                if writes && !settings.exclusive {
-                    prefetch(target.wrapping_offset(tile.ahead[1]));
-                    F::store(target, scanner.result(), count);
-                }
-                source = source.wrapping_offset(tile.source_stride);
-                target = target.wrapping_offset(tile.target_stride);
-            }
-            if tile.pass != Pass::Whole {
-                saved.write(scanner.carry);
-            }
-        }
-    }
-
-    /// Covers the tile with bands of a few rows, and those with strips.
-    #[inline(always)]
-    unsafe fn bands<S: Simd>(simd: S, tile: &Tile, mode: (&Settings, bool)) {
+    unsafe fn bands<S: Simd>(simd: S, &tile: &Tile) {
+        let tile = &tile;
         let Tile { lanes, steps, pass, .. } = *tile;
-        let rows = match pass {
+        // SAFETY: a tile has its settings.
+        let settings = unsafe { *tile.settings };
+        let mut scanner = Scanner::<S, F, R, false>::new(simd, tile, &settings);
+        let height = match pass {
             Pass::Whole => steps,
             _ if lanes * F::SIZES[1] <= NARROW_BYTES => NARROW_ROWS,
             _ => WIDE_ROWS,
         };
-        let mut band = Tile { fresh: tile.fresh || pass == Pass::Whole, ..*tile };
-        let mut left = steps;
-        while left > 0 {
-            band.steps = rows.min(left);
+        // A step is so short that the plain scan gets loops without masks and options.
+        let (whole, mut top) = (lanes / F::LEN, 0);
+        let plain = if scanner.is_plain() && !is_baseline(simd) { whole } else { 0 };
+        while top < steps {
+            let rows = top..steps.min(top + height);
             // SAFETY: the strips lie within the tile.
             unsafe {
-                for vector in 0..lanes / F::LEN {
-                    Self::strip(simd, &band, mode, vector, None);
+                for vector in 0..plain {
+                    Self::strip::<S, true>(&mut scanner, tile, rows.clone(), vector, None);
                 }
-                if lanes % F::LEN > 0 {
-                    Self::strip(simd, &band, mode, lanes / F::LEN, Some(lanes % F::LEN));
+                for vector in plain..lanes.div_ceil(F::LEN) {
+                    let count = Some(F::LEN.min(lanes - vector * F::LEN));
+                    Self::strip::<S, false>(&mut scanner, tile, rows.clone(), vector, count);
                 }
             }
-            band.source = band.source.wrapping_offset(band.steps as isize * band.source_stride);
-            band.target = band.target.wrapping_offset(band.steps as isize * band.target_stride);
-            (band.fresh, left) = (false, left - band.steps);
+            top = rows.end;
+        }
+    }
+
+    /// Walks down some rows of one vector of columns, or of `count` columns.
+    #[inline(always)]
+    unsafe fn strip<S: Simd, const PLAIN: bool>(
+        scanner: &mut Scanner<'_, S, F, R, false>,
+        tile: &Tile,
+        Range { start: mut row, end }: Range<usize>,
+        vector: usize,
+        count: Option<usize>,
+    ) {
+        let Tile { source, target, pass, .. } = *tile;
+        let strides = [tile.source_stride, tile.target_stride];
+        let mut at =
+            Cursor { source, target, strides }.moved(strides, row).moved(F::STRIDES, vector);
+        let saved = tile.states.cast::<R::Carry<S>>().wrapping_add(vector);
+        // SAFETY: every access is within those columns or their state.
+        unsafe {
+            scanner.resume(saved, row == 0 && (tile.fresh || pass == Pass::Whole));
+            while row + GROUP <= end {
+                scanner.scan::<GROUP, PLAIN>(&mut at, count, |it| it.from(row, vector));
+                row += GROUP;
+            }
+            // The bound spares so few rows the set-up of an unrolled loop.
+            for _ in 1..GROUP {
+                if row == end {
+                    break;
+                }
+                scanner.scan::<1, PLAIN>(&mut at, count, |it| it.from(row, vector));
+                row += 1;
+            }
+            if pass != Pass::Whole {
+                saved.write(scanner.carry);
+            }
         }
     }
 }
@@ -149,21 +180,14 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Down<F, R> {
 impl<F: Format, R: Running<Lanes = F::Lanes>> Kernel for Down<F, R> {
     type Args = Tile;
 
-    /// A step is so short that the plain scan gets loops without the options' branches.
-    #[inline(always)]
+    /// It stays out of line, since both directions call it.
+    #[inline(never)]
     unsafe fn run<S: Simd>(simd: S, tile: &Tile) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let (settings, writes) = (*tile.settings, tile.pass != Pass::Measure);
-            let plain = Settings { exclusive: false, skips_nan: false, ..settings };
-            if is_baseline(simd) || settings.exclusive || settings.skips_nan {
-                Self::bands(simd, tile, (&settings, writes))
-            } else if writes {
-                Self::bands(simd, tile, (&plain, true))
-            } else {
-                Self::bands(simd, tile, (&plain, false))
-            }
-        }
+        simd.vectorize(
+            #[inline(always)]
+            // SAFETY: the caller's promise.
+            || unsafe { Self::bands(simd, tile) },
+        )
     }
 }
 

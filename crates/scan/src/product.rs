@@ -31,46 +31,50 @@ pub struct FloatProduct<F>(PhantomData<F>);
 #[repr(C)]
 pub struct Carry<T, S: Simd> {
     significand: T,
+    /// It is even.
     exponent: f64x8<S>,
-    /// Two powers of two, whose product is that of the exponent or as good as it.
-    powers: [f64x8<S>; 2],
+    /// A power of two whose square is that of the exponent, or as good as it.
+    root: f64x8<S>,
 }
 
-/// A carry and a vector of factors between this and its inverse multiply without harm.
-const TAME: f64 = 1e30;
+/// A carry stays between 2 to this power and its inverse, so that eight factors which are
+/// [`MODEST`], or six `f32`s, cannot take it out of range.
+const TAME_EXPONENT: u64 = 128;
+const MODEST: f64 = 1e30;
 
 impl<F: Factors> FloatProduct<F> {
-    /// Whether any lane is outside the tame range. Zero, infinity and NaN are not: they stay so.
+    /// Whether any lane is not modest. Zero, infinity and NaN are: they stay what they are.
     #[inline(always)]
     fn strays<S: Simd>(x: F::Of<S>) -> bool {
         let size: f64x8<S> = F::size(x).bitcast();
-        let outside = (size.simd_lt(1.0 / TAME) & size.simd_gt(0.0)) | size.simd_gt(TAME);
-        if !outside.any_true() {
-            return false;
-        }
-        std::hint::cold_path();
-        (outside & size.simd_le(f64::MAX)).any_true()
+        let tiny = size.simd_lt(1.0 / MODEST) & size.simd_gt(0.0);
+        (tiny | (size.simd_gt(MODEST) & size.simd_le(f64::MAX))).any_true()
     }
 
     #[inline(always)]
     fn normalised<S: Simd>(x: F::Of<S>, exponent: f64x8<S>) -> Carry<F::Of<S>, S> {
         let Split { significand, exponent } = Product::<F>::split(x, exponent);
-        let (one, whole) = (f64x8::splat(exponent.simd, 1.0), exponent.max(-2044.0).min(2044.0));
-        let half = (whole * 0.5).trunc();
-        let powers = [axiswise_math::scale(one, half), axiswise_math::scale(one, whole - half)];
-        Carry { significand, exponent, powers }
+        let (one, half) = (f64x8::splat(exponent.simd, 1.0), (exponent * 0.5).floor());
+        let rest = exponent - (half + half) + one;
+        let significand = F::map(
+            significand,
+            #[inline(always)]
+            |part| part * rest,
+        );
+        let root = axiswise_math::scale(one, half.max(-1022.0).min(1022.0));
+        Carry { significand, exponent: half + half, root }
     }
 }
 
 impl<F: Factors> Running for FloatProduct<F> {
     type Lanes = F;
     type Carry<S: Simd> = Carry<F::Of<S>, S>;
-    const PICOS: usize = 1_800;
+    const PICOS: usize = 1_500;
 
     #[inline(always)]
     fn start<S: Simd>(simd: S) -> Self::Carry<S> {
-        let (exponent, powers) = (f64x8::splat(simd, 0.0), [f64x8::splat(simd, 1.0); 2]);
-        Carry { significand: F::one(simd), exponent, powers }
+        let (exponent, root) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+        Carry { significand: F::one(simd), exponent, root }
     }
 
     #[inline(always)]
@@ -89,22 +93,16 @@ impl<F: Factors> Running for FloatProduct<F> {
     }
 
     #[inline(always)]
-    fn advance<S: Simd>(carry: Self::Carry<S>, term: F::Of<S>) -> Self::Carry<S> {
-        let significand = F::times(carry.significand, term);
-        if Self::strays(significand) {
-            std::hint::cold_path();
-            return Self::normalised(significand, carry.exponent);
-        }
-        Carry { significand, ..carry }
+    fn running<S: Simd>(carry: &mut Self::Carry<S>) -> &mut F::Of<S> {
+        &mut carry.significand
     }
 
     #[inline(always)]
-    fn result<S: Simd>(carry: Self::Carry<S>, term: Option<F::Of<S>>, _: &Settings) -> F::Of<S> {
-        let Carry { significand, powers: [low, high], .. } = carry;
+    fn result<S: Simd>(carry: Self::Carry<S>, running: F::Of<S>, _: &Settings) -> F::Of<S> {
         F::map(
-            if let Some(term) = term { F::times(significand, term) } else { significand },
+            running,
             #[inline(always)]
-            |part| part * low * high,
+            |part| part * carry.root * carry.root,
         )
     }
 
@@ -113,17 +111,26 @@ impl<F: Factors> Running for FloatProduct<F> {
         Self::normalised(F::times(a.significand, b.significand), a.exponent + b.exponent)
     }
 
-    /// Each partial product is a ratio of two results, so if those are tame, none left the range.
+    /// Each partial product is a ratio of two running ones, so if those are tame, none left the
+    /// range.
     #[inline(always)]
-    fn shortcut<S: Simd>(
-        carry: Self::Carry<S>,
-        prefixes: F::Of<S>,
-        total: F::Of<S>,
-    ) -> Option<Self::Carry<S>> {
-        let size: f64x8<S> = F::size(F::times(carry.significand, prefixes)).bitcast();
-        let tame = size.simd_ge(1.0 / TAME) & size.simd_le(TAME);
-        tame.all_true()
-            .then_some(Carry { significand: F::times(carry.significand, total), ..carry })
+    fn is_sound<S: Simd>(_: &[F::Of<S>], runs: &[F::Of<S>], count: Option<usize>) -> bool {
+        let simd = F::size(runs[0]).simd;
+        let mut excess = u64x8::splat(simd, 0);
+        for &running in runs {
+            excess |= F::size(running).bitcast::<u64x8<S>>() - ((1023 - TAME_EXPONENT) << 52);
+        }
+        let wild = (excess & ((2048 - 2 * TAME_EXPONENT) << 52)).simd_ne(0);
+        !(wild & first_lanes::<S, mask64x8<S>>(simd, count.unwrap_or(8))).any_true()
+    }
+
+    #[inline(always)]
+    fn recover<S: Simd>(carry: Self::Carry<S>) -> Self::Carry<S> {
+        if !Self::strays(carry.significand) {
+            return carry;
+        }
+        std::hint::cold_path();
+        Self::normalised(carry.significand, carry.exponent)
     }
 
     #[inline(always)]

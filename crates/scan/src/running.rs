@@ -7,14 +7,16 @@ use std::marker::PhantomData;
 
 pub type Values<R, S> = <<R as Running>::Lanes as Lanes>::Of<S>;
 
-/// A running total. Plain arithmetic joins the terms within a vector, and a carry that neither
-/// overflows nor drifts holds all that came before.
+/// A running total. Its carry neither overflows nor drifts, and has one part that plain arithmetic
+/// moves on for a few vectors at a time.
 pub trait Running: 'static {
     type Lanes: Lanes;
     /// One or more 64-byte vectors.
     type Carry<S: Simd>: Copy;
     /// The time of one vector, in picoseconds.
     const PICOS: usize;
+    /// Whether no result depends on the order of operations.
+    const EXACT: bool = false;
 
     /// The carry of no elements.
     fn start<S: Simd>(simd: S) -> Self::Carry<S>;
@@ -31,27 +33,40 @@ pub trait Running: 'static {
 
     fn combine<S: Simd>(a: Values<Self, S>, b: Values<Self, S>) -> Values<Self, S>;
 
-    /// The carry with one more term, which may be the combination of a vector's.
-    fn advance<S: Simd>(carry: Self::Carry<S>, term: Values<Self, S>) -> Self::Carry<S>;
+    /// The part of the carry that terms are combined with.
+    fn running<S: Simd>(carry: &mut Self::Carry<S>) -> &mut Values<Self, S>;
 
-    /// The result of the carry, and of one more term if there is one.
+    /// The result of the carry, if that part were `running`.
     fn result<S: Simd>(
         carry: Self::Carry<S>,
-        term: Option<Values<Self, S>>,
+        running: Values<Self, S>,
         settings: &Settings,
     ) -> Values<Self, S>;
 
     /// The carry of the elements of both.
     fn merge<S: Simd>(a: Self::Carry<S>, b: Self::Carry<S>) -> Self::Carry<S>;
 
-    /// Advances by the `total` of a vector, if its `prefixes` prove that no check is needed.
+    /// Whether `terms` leave `running` as it is. It may always say no.
     #[inline(always)]
-    fn shortcut<S: Simd>(
-        _: Self::Carry<S>,
-        _prefixes: Values<Self, S>,
-        _total: Values<Self, S>,
-    ) -> Option<Self::Carry<S>> {
-        None
+    fn absorbs<S: Simd>(_running: Values<Self, S>, _terms: Values<Self, S>) -> bool {
+        false
+    }
+
+    /// Keeps rounding errors from adding up, once every few vectors.
+    #[inline(always)]
+    fn settle<S: Simd>(carry: Self::Carry<S>) -> Self::Carry<S> {
+        carry
+    }
+
+    /// Whether plain arithmetic is sure to have been right, where it led from `terms` to `runs`.
+    /// Only the first `count` lanes matter, and the others' elements were zeros.
+    #[inline(always)]
+    fn is_sound<S: Simd>(
+        _terms: &[Values<Self, S>],
+        _runs: &[Values<Self, S>],
+        _count: Option<usize>,
+    ) -> bool {
+        true
     }
 
     /// Each element as a carry of its own, if any is too large or small for plain arithmetic.
@@ -59,15 +74,27 @@ pub trait Running: 'static {
     fn outliers<S: Simd>(_: Values<Self, S>) -> Option<Self::Carry<S>> {
         None
     }
+
+    /// Makes a carry fit for another vector without outliers, after one that was not sound.
+    #[inline(always)]
+    fn recover<S: Simd>(carry: Self::Carry<S>) -> Self::Carry<S> {
+        carry
+    }
 }
 
-/// An operation whose carry is just another term.
+/// An operation whose carry is just another term. The methods are those of [`Running`].
 pub trait Monoid: 'static {
     type Lanes: Lanes;
+    const EXACT: bool = true;
 
     fn neutral<S: Simd>(simd: S) -> Of<Self, S>;
 
     fn combine<S: Simd>(a: Of<Self, S>, b: Of<Self, S>) -> Of<Self, S>;
+
+    #[inline(always)]
+    fn absorbs<S: Simd>(_running: Of<Self, S>, _terms: Of<Self, S>) -> bool {
+        false
+    }
 
     #[inline(always)]
     fn encode<S: Simd>(x: Of<Self, S>, _: &Settings) -> Of<Self, S> {
@@ -89,6 +116,7 @@ impl<M: Monoid> Running for Simple<M> {
     type Lanes = M::Lanes;
     type Carry<S: Simd> = Of<M, S>;
     const PICOS: usize = 900;
+    const EXACT: bool = M::EXACT;
 
     #[inline(always)]
     fn start<S: Simd>(simd: S) -> Of<M, S> {
@@ -111,20 +139,22 @@ impl<M: Monoid> Running for Simple<M> {
     }
 
     #[inline(always)]
-    fn advance<S: Simd>(carry: Of<M, S>, term: Of<M, S>) -> Of<M, S> {
-        M::combine(carry, term)
+    fn running<S: Simd>(carry: &mut Of<M, S>) -> &mut Of<M, S> {
+        carry
     }
 
     #[inline(always)]
-    fn result<S: Simd>(carry: Of<M, S>, term: Option<Of<M, S>>, settings: &Settings) -> Of<M, S> {
-        match term {
-            Some(term) => M::decode(M::combine(carry, term), settings),
-            None => M::decode(carry, settings),
-        }
+    fn result<S: Simd>(_: Of<M, S>, running: Of<M, S>, settings: &Settings) -> Of<M, S> {
+        M::decode(running, settings)
     }
 
     #[inline(always)]
     fn merge<S: Simd>(a: Of<M, S>, b: Of<M, S>) -> Of<M, S> {
         M::combine(a, b)
+    }
+
+    #[inline(always)]
+    fn absorbs<S: Simd>(running: Of<M, S>, terms: Of<M, S>) -> bool {
+        M::absorbs(running, terms)
     }
 }

@@ -1,105 +1,204 @@
-//! One step of any scan, in either direction.
+//! A few steps of any scan, in either direction.
 
+use crate::careful::{self, combined_prefixes, merged_prefixes};
 use crate::format::Format;
 use crate::running::{Running, Values};
-use crate::shuffle::{last, prefixes, shifted};
-use axiswise_lane::Settings;
-use axiswise_simd::{Simd, VECTOR_BYTES};
+use crate::shuffle::{last, shifted};
+use axiswise_lane::{Ahead, Pass, Settings, Tile};
+use axiswise_simd::{Simd, VECTOR_BYTES, prefetch};
 use std::marker::PhantomData;
 
+/// The vectors that share the checks of their arithmetic and the branches of the options.
+pub const GROUP: usize = axiswise_lane::ROW_UNIT;
+
 /// A carry, and the ways to move it on.
-pub struct Scanner<'a, S: Simd, F, R: Running> {
+///
+/// Each vector that it takes is either one step of several lanes, or several steps `ALONG` one
+/// lane, whose carry is then in every place.
+pub struct Scanner<'a, S: Simd, F, R: Running, const ALONG: bool> {
     simd: S,
     pub carry: R::Carry<S>,
+    neutral: Values<R, S>,
     settings: &'a Settings,
+    tile: &'a Tile,
+    /// Whether there is more to do than the plain scan, before the arithmetic and after it.
+    options: [bool; 2],
     format: PhantomData<F>,
 }
 
-impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>> Scanner<'a, S, F, R> {
+/// A vector of elements and its results, and the way to the next.
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    pub source: *const u8,
+    pub target: *mut u8,
+    pub strides: [isize; 2],
+}
+
+impl Cursor {
+    /// The cursor `count` times `strides` further on.
+    #[inline(always)]
+    pub fn moved(self, strides: [isize; 2], count: usize) -> Cursor {
+        let distance = |side: usize| strides[side].wrapping_mul(count as isize);
+        let source = self.source.wrapping_offset(distance(0));
+        Cursor { source, target: self.target.wrapping_offset(distance(1)), ..self }
+    }
+}
+
+impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
+    Scanner<'a, S, F, R, ALONG>
+{
     /// The bytes of an element in each vector.
     const WIDTH: usize = VECTOR_BYTES / F::LEN;
+
+    #[inline(always)]
+    pub fn new(simd: S, tile: &'a Tile, settings: &'a Settings) -> Self {
+        // A shift that is known to fill with zeros becomes an expansion, which on Zen waits for
+        // its destination and so chains the vectors together.
+        let neutral = if ALONG { std::hint::black_box(R::neutral(simd)) } else { R::neutral(simd) };
+        let options = [
+            tile.ahead.is_some() | settings.skips_nan,
+            (tile.pass == Pass::Measure) | settings.exclusive | settings.rounds_to_odd,
+        ];
+        Scanner {
+            simd,
+            carry: R::start(simd),
+            neutral,
+            settings,
+            tile,
+            options,
+            format: PhantomData,
+        }
+    }
 
     /// # Safety
     /// Unless it is `fresh`, `saved` holds a carry.
     #[inline(always)]
-    pub unsafe fn resume(
-        simd: S,
-        saved: *const R::Carry<S>,
-        fresh: bool,
-        of: &'a Settings,
-    ) -> Self {
+    pub unsafe fn resume(&mut self, saved: *const R::Carry<S>, fresh: bool) {
         // SAFETY: the caller's promise.
-        let carry = if fresh { R::start(simd) } else { unsafe { saved.read() } };
-        Scanner { simd, carry, settings: of, format: PhantomData }
+        self.carry = if fresh { R::start(self.simd) } else { unsafe { saved.read() } };
     }
 
+    /// Whether the tile is written, with none of the options.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.options == [false; 2]
+    }
+
+    /// Scans `N` vectors, or `count` lanes of each, and moves the cursor past them. `ahead` finds
+    /// their part of what the tile prefetches.
+    ///
     /// # Safety
-    /// As for [`Format::load`].
+    /// The vectors lie within the tile, and if it is taken to be `PLAIN`, it is.
     #[inline(always)]
-    pub unsafe fn load(&self, source: *const u8, count: Option<usize>) -> Values<R, S> {
-        // SAFETY: the caller's promise.
-        let x = unsafe { F::load(self.simd, source, count) };
-        if self.settings.skips_nan { F::replace_nans(x, R::neutral(self.simd)) } else { x }
-    }
-
-    #[inline(always)]
-    pub fn result(&self) -> Values<R, S> {
-        R::result(self.carry, None, self.settings)
-    }
-
-    /// Takes one element of each of several lanes.
-    #[inline(always)]
-    pub fn take_across(&mut self, x: Values<R, S>) {
-        self.carry = match if F::SINGLE { None } else { R::outliers(x) } {
-            None => R::advance(self.carry, R::terms(self.carry, x, self.settings)),
-            Some(each) => {
-                std::hint::cold_path();
-                R::merge(self.carry, each)
+    pub unsafe fn scan<const N: usize, const PLAIN: bool>(
+        &mut self,
+        cursor: &mut Cursor,
+        count: Option<usize>,
+        ahead: impl FnOnce(Ahead) -> Ahead,
+    ) {
+        let Scanner { simd, mut carry, neutral, settings, .. } = *self;
+        let (at, mut vectors) = (*cursor, [neutral; N]);
+        *cursor = at.moved(at.strides, N);
+        for (index, vector) in vectors.iter_mut().enumerate() {
+            // SAFETY: the caller's promise.
+            *vector = unsafe { F::load(simd, at.moved(at.strides, index).source, count) };
+        }
+        if !PLAIN && self.options[0] {
+            if let Some(Ahead { first, strides }) = self.tile.ahead.map(ahead) {
+                for vector in 0..N as isize {
+                    prefetch(first.wrapping_offset(vector * strides[usize::from(ALONG)]));
+                }
             }
-        };
+            if settings.skips_nan {
+                for vector in &mut vectors {
+                    *vector = F::replace_nans(*vector, neutral);
+                }
+            }
+        }
+        let mut results = self.take(vectors, count);
+        if !PLAIN && self.options[1] {
+            if self.tile.pass == Pass::Measure {
+                return;
+            }
+            if settings.exclusive {
+                let mut before = R::result(carry, *R::running(&mut carry), settings);
+                for result in &mut results {
+                    let moved = shifted(simd, before, *result, Self::WIDTH);
+                    (before, *result) = (*result, if ALONG { moved } else { before });
+                }
+            }
+            if settings.rounds_to_odd {
+                for result in &mut results {
+                    *result = F::round_to_odd(*result);
+                }
+            }
+        }
+        for (index, &results) in results.iter().enumerate() {
+            // SAFETY: the caller's promise.
+            unsafe { F::store(at.moved(at.strides, index).target, results, count) };
+        }
     }
 
-    /// Takes several elements of one lane, whose carry is in every place, and gives their results.
+    /// Gives the inclusive results of `x`.
     #[inline(always)]
-    pub fn take_along(&mut self, x: Values<R, S>, neutral: Values<R, S>) -> Values<R, S> {
-        let Scanner { simd, carry, settings, .. } = *self;
-        let terms = prefixes(
-            simd,
-            R::terms(carry, x, settings),
-            neutral,
-            Self::WIDTH,
-            #[inline(always)]
-            |a, b| R::combine(a, b),
-        );
-        let (total, mut results) =
-            (last(simd, terms, Self::WIDTH), R::result(carry, Some(terms), settings));
-        if let Some(advanced) = R::shortcut(carry, terms, total) {
-            self.carry = advanced;
-        } else if let Some(each) = R::outliers(x) {
-            std::hint::cold_path();
-            results = R::result(self.take_carries(each), None, settings);
+    fn take<const N: usize>(
+        &mut self,
+        x: [Values<R, S>; N],
+        count: Option<usize>,
+    ) -> [Values<R, S>; N] {
+        let Scanner { simd, mut carry, neutral, settings, .. } = *self;
+        let (mut terms, mut running) = (x, *R::running(&mut carry));
+        for term in &mut terms {
+            *term = R::terms(carry, *term, settings);
+        }
+        if let (true, &[a, b, c, d]) = (ALONG, &terms[..])
+            && R::absorbs(running, R::combine(R::combine(a, b), R::combine(c, d)))
+        {
+            return [R::result(carry, running, settings); N];
+        }
+        let mut runs = terms;
+        for run in &mut runs {
+            let term = if ALONG {
+                combined_prefixes::<S, R>(simd, *run, neutral, Self::WIDTH)
+            } else {
+                *run
+            };
+            *run = R::combine(running, term);
+            running = if ALONG { R::combine(running, last(simd, term, Self::WIDTH)) } else { *run };
+        }
+        let doubted = if F::SINGLE && !ALONG { &runs[N - 1..] } else { &runs[..] };
+        if R::is_sound(&terms, doubted, count) {
+            for run in &mut runs {
+                *run = R::result(carry, *run, settings);
+            }
+            *R::running(&mut carry) = running;
         } else {
-            self.carry = R::advance(carry, total);
+            std::hint::cold_path();
+            // Lending the values themselves would keep them in memory on the common path too.
+            let mut spilled = (carry, x);
+            Self::take_carefully(simd, &mut spilled.0, &mut spilled.1);
+            (carry, runs) = spilled;
         }
-        match settings.exclusive {
-            true => shifted(simd, R::result(carry, None, settings), results, Self::WIDTH),
-            false => results,
-        }
+        self.carry = if N == GROUP { R::settle(carry) } else { carry };
+        runs
     }
 
-    /// As [`take_along`](Self::take_along), from carries to carries.
-    #[inline(always)]
-    pub fn take_carries(&mut self, each: R::Carry<S>) -> R::Carry<S> {
-        let merged = prefixes(
-            self.simd,
-            each,
-            R::start(self.simd),
-            Self::WIDTH,
+    #[inline(never)]
+    fn take_carefully(simd: S, carry: &mut R::Carry<S>, vectors: &mut [Values<R, S>]) {
+        simd.vectorize(
             #[inline(always)]
-            |a, b| R::merge(a, b),
-        );
-        let carries = R::merge(self.carry, merged);
-        self.carry = last(self.simd, carries, Self::WIDTH);
-        carries
+            || careful::take::<S, R, ALONG>(simd, carry, vectors, Self::WIDTH),
+        )
+    }
+
+    /// Takes the carries of several stretches of its lane.
+    #[inline(always)]
+    pub fn take_carries(&mut self, each: &[R::Carry<S>]) {
+        let mut merged = each[0];
+        for &other in &each[1..] {
+            merged = R::merge(merged, other);
+        }
+        let total = merged_prefixes::<S, R>(self.simd, merged, Self::WIDTH);
+        self.carry = R::merge(self.carry, last(self.simd, total, Self::WIDTH));
     }
 }

@@ -2,8 +2,7 @@
 
 use crate::running::{Monoid, Running};
 use axiswise_lane::Settings;
-use axiswise_reduce::loops::{Of, State};
-use axiswise_reduce::states::{Double, PowerOfTwo, Powers, Scale, Scaled, Total};
+use axiswise_reduce::loops::Of;
 use axiswise_simd::*;
 
 /// Wraps in 64 bits.
@@ -28,6 +27,7 @@ pub struct SingleSum;
 
 impl Monoid for SingleSum {
     type Lanes = Of<f64>;
+    const EXACT: bool = false;
 
     #[inline(always)]
     fn neutral<S: Simd>(simd: S) -> f64x8<S> {
@@ -40,27 +40,46 @@ impl Monoid for SingleSum {
     }
 }
 
-/// For `f64` data. The carry is the compensated and scaled state of `sum`.
+/// For `f64` data. Terms enter a low word, which hands what it can to a high one now and then.
 pub struct DoubleSum;
 
-type Sums = Powers<Double, false>;
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Words<S: Simd> {
+    high: f64x8<S>,
+    low: f64x8<S>,
+    /// What elements are multiplied by: 1, or [`SHRUNK`] from a huge one on.
+    scale: f64x8<S>,
+}
 
-/// No count of smaller elements can overflow.
+/// No count of smaller elements can overflow, nor of any at the scale below.
 const HUGE: f64 = 1e270;
+const SHRUNK: f64 = 1.0 / (1u128 << 127) as f64;
 
+/// Of a power of two.
 #[inline(always)]
-fn unscaled<S: Simd>(simd: S) -> PowerOfTwo<S> {
-    PowerOfTwo::initial(simd).over(PowerOfTwo::initial(simd))
+fn inverse<S: Simd>(scale: f64x8<S>) -> f64x8<S> {
+    f64x8::from_bits(u64x8::splat(scale.simd, 2 * 1f64.to_bits()) - scale.to_bits())
+}
+
+/// The rounded sum and its error, which is 0 if the sum is not finite.
+#[inline(always)]
+fn exact_sum<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> [f64x8<S>; 2] {
+    let sum = a + b;
+    let taken = sum - a;
+    let error = (a - (sum - taken)) + (b - taken);
+    [sum, error.is_nan().select(f64x8::splat(a.simd, 0.0), error)]
 }
 
 impl Running for DoubleSum {
     type Lanes = Of<f64>;
-    type Carry<S: Simd> = <Sums as State>::Of<S>;
-    const PICOS: usize = 1_800;
+    type Carry<S: Simd> = Words<S>;
+    const PICOS: usize = 1_500;
 
     #[inline(always)]
-    fn start<S: Simd>(simd: S) -> Self::Carry<S> {
-        Scaled { total: Total::of(Self::neutral(simd)), scale: unscaled(simd) }
+    fn start<S: Simd>(simd: S) -> Words<S> {
+        let zero = Self::neutral(simd);
+        Words { high: zero, low: zero, scale: f64x8::splat(simd, 1.0) }
     }
 
     #[inline(always)]
@@ -69,8 +88,8 @@ impl Running for DoubleSum {
     }
 
     #[inline(always)]
-    fn terms<S: Simd>(carry: Self::Carry<S>, x: f64x8<S>, _: &Settings) -> f64x8<S> {
-        carry.scale.apply(x)
+    fn terms<S: Simd>(carry: Words<S>, x: f64x8<S>, _: &Settings) -> f64x8<S> {
+        x * carry.scale
     }
 
     #[inline(always)]
@@ -79,29 +98,43 @@ impl Running for DoubleSum {
     }
 
     #[inline(always)]
-    fn advance<S: Simd>(carry: Self::Carry<S>, term: f64x8<S>) -> Self::Carry<S> {
-        Scaled { total: carry.total.plus(term), ..carry }
+    fn running<S: Simd>(carry: &mut Words<S>) -> &mut f64x8<S> {
+        &mut carry.low
     }
 
     #[inline(always)]
-    fn result<S: Simd>(carry: Self::Carry<S>, term: Option<f64x8<S>>, _: &Settings) -> f64x8<S> {
-        let total = carry.total.value();
-        carry.scale.undo(if let Some(term) = term { total + term } else { total })
+    fn result<S: Simd>(carry: Words<S>, running: f64x8<S>, _: &Settings) -> f64x8<S> {
+        (carry.high + running) * inverse(carry.scale)
     }
 
     #[inline(always)]
-    fn merge<S: Simd>(a: Self::Carry<S>, b: Self::Carry<S>) -> Self::Carry<S> {
-        Sums::merge(a, b)
+    fn settle<S: Simd>(carry: Words<S>) -> Words<S> {
+        let [high, low] = exact_sum(carry.high, carry.low);
+        Words { high, low, ..carry }
     }
 
     #[inline(always)]
-    fn outliers<S: Simd>(x: f64x8<S>) -> Option<Self::Carry<S>> {
-        let huge = x.abs().simd_gt(HUGE);
-        if !huge.any_true() {
-            return None;
+    fn merge<S: Simd>(a: Words<S>, b: Words<S>) -> Words<S> {
+        let scale = a.scale.min(b.scale);
+        let (a_ratio, b_ratio) = (scale * inverse(a.scale), scale * inverse(b.scale));
+        let [high, error] = exact_sum(a.high * a_ratio, b.high * b_ratio);
+        Self::settle(Words { high, low: (a.low * a_ratio + b.low * b_ratio) + error, scale })
+    }
+
+    /// Upper halves order as magnitudes do, with NaN at the top.
+    #[inline(always)]
+    fn is_sound<S: Simd>(terms: &[f64x8<S>], _: &[f64x8<S>], _: Option<usize>) -> bool {
+        let mut peak: i32x16<S> = terms[0].abs().bitcast();
+        for term in &terms[1..] {
+            peak = peak.max(term.abs().bitcast::<i32x16<S>>());
         }
-        // The inverse of the scale for tiny data is the one for huge data.
-        let scale = unscaled(x.simd).over(unscaled(x.simd).unless(huge));
-        Some(Scaled { total: Total::of(scale.apply(x)), scale })
+        !peak.bitcast::<i64x8<S>>().simd_gt(HUGE.to_bits() as i64).any_true()
+    }
+
+    #[inline(always)]
+    fn outliers<S: Simd>(x: f64x8<S>) -> Option<Words<S>> {
+        let (huge, start) = (x.abs().simd_gt(HUGE) & x.is_finite(), Self::start(x.simd));
+        let scale = huge.select(start.scale * SHRUNK, start.scale);
+        huge.any_true().then_some(Words { high: x * scale, scale, ..start })
     }
 }

@@ -20,15 +20,16 @@ impl Job<'_> {
         let schedule = Schedule::new(&mut sheet, outer, self.x.data == out.data, context.threads());
         // SAFETY: each task writes its own elements.
         let plan = unsafe { Shared::new(Plan { context, sheet, schedule, origin }) };
-        let Schedule { parts, blocks_per_task: per_task, nanos, .. } = plan.schedule;
+        let Schedule { parts, tasks: count, nanos, .. } = plan.schedule;
         if parts > 1 {
             // SAFETY: the caller's promise.
             return unsafe { run_in_parts(&plan) };
         }
         let (blocks, chunks) = (plan.blocks(), 0..plan.chunks());
-        context.run_tasks(blocks.div_ceil(per_task), nanos, |tasks| {
+        let first_block = |task: usize| blocks / count * task + task.min(blocks % count);
+        context.run_tasks(count, nanos, |tasks| {
             let mut worker = Worker::new(&plan)?;
-            for block in tasks.flat_map(|task| task * per_task..blocks.min((task + 1) * per_task)) {
+            for block in tasks.flat_map(|task| first_block(task)..first_block(task + 1)) {
                 let (states, is_scan) = (worker.states, self.routine.kernels.is_scan);
                 // SAFETY: the caller's promise, and the worker has states for a block.
                 unsafe {
@@ -68,28 +69,13 @@ impl Plan<'_> {
         self.sheet.steps.extent.div_ceil(self.schedule.chunk)
     }
 
-    /// The offsets of a block's first element, and its lanes.
+    /// The offsets of a block's first element, and its lanes. The first block follows the last.
     fn locate(&self, block: usize) -> ([isize; 2], usize) {
         let (lanes, across) = (&self.sheet.lanes, self.blocks_across());
         let (outer, first) =
             (self.schedule.outer.offsets(block / across), block % across * self.schedule.block);
         let start = [self.origin[0] + outer[1], self.origin[1] + outer[0]];
         (lanes.advance(start, first), self.schedule.block.min(lanes.extent - first))
-    }
-
-    /// Lets memory work beside the kernel, on this patch's results and the next one's elements.
-    fn prefetch(&self, &Patch { offsets, lanes, steps, pass, .. }: &Patch) {
-        let (sheet, [source, target]) = (&self.sheet, self.schedule.prefetches);
-        if source {
-            let next = match steps < sheet.steps.extent {
-                true => sheet.steps.advance(offsets, steps),
-                false => sheet.lanes.advance(offsets, lanes),
-            };
-            sheet.prefetch(0, next[0], [lanes, steps]);
-        }
-        if target && pass != Pass::Measure {
-            sheet.prefetch(1, offsets[1], [lanes, steps]);
-        }
     }
 
     fn state_bytes(&self) -> usize {
@@ -161,7 +147,8 @@ impl<'a> Worker<'a> {
             used += if needed { (elements * size).next_multiple_of(64) } else { 0 };
             start
         };
-        let tiles = plan.sheet.staged().map(|staged| reserve(staged, block * chunk));
+        let tiles =
+            plan.sheet.staged().map(|staged| reserve(staged || plan.sheet.streams, block * chunk));
         let areas = plan.sheet.job.coefficients.map(|tensor| reserve(tensor.is_some(), chunk));
         let memory = plan.context.buffer(used)?;
         let at = |offset: usize| memory.as_ptr().wrapping_add(offset);
@@ -198,7 +185,12 @@ impl<'a> Worker<'a> {
                 let (offsets, (coefficients, _)) =
                     (sheet.steps.advance(start, first), self.coefficients);
                 let patch = Patch { offsets, lanes, steps, pass, states, fresh, coefficients };
-                sheet.run(&patch, self.tiles, || self.plan.prefetch(&patch));
+                let next = || match first + steps < sheet.steps.extent {
+                    true => sheet.steps.advance(offsets, steps)[0],
+                    false => self.plan.locate(block + 1).0[0],
+                };
+                let ahead = || if schedule.cold { sheet.look_ahead(&patch, next()) } else { None };
+                sheet.run(&patch, self.tiles, ahead);
             }
             fresh = false;
         }

@@ -5,6 +5,7 @@
 
 mod driver;
 mod job;
+mod prefetch;
 mod schedule;
 mod sheet;
 mod small;

@@ -5,21 +5,21 @@
 
 use super::sheet::{Loop, Sheet};
 use crate::TensorRef;
-use crate::plan::LoopNest;
+use crate::plan::{LoopNest, exceeds_cache};
 use crate::tensor::Dims;
-use axiswise_lane::{Direction, STEP_UNIT};
+use axiswise_lane::{Direction, ROW_UNIT, STEP_UNIT};
 
-/// The size of a tile that is staged, so that both sides stay in the first cache, and of others.
-const STAGED_BYTES: usize = 10 << 10;
+/// The size of a tile that goes through scratch in the first cache, and of others.
+const STAGED_BYTES: usize = 16 << 10;
 const DIRECT_BYTES: usize = 24 << 10;
-/// That of a transposed one from beyond the second cache, all of which is prefetched at once.
-const PREFETCHED_BYTES: usize = 4 << 10;
 /// The largest tile of whole lanes that a row operation keeps in the second cache.
 const RESIDENT_BYTES: usize = 128 << 10;
 /// The rows that a transposing stage needs at once.
 const TRANSPOSED_ROWS: usize = 16;
+/// The long rows that share each stretch of a weight and a bias.
+const WEIGHTED_ROWS: usize = 4;
 /// The fewest rows of columns between visits to their states, for a scan and a row operation.
-const SCAN_ROWS: usize = 4;
+const SCAN_ROWS: usize = 8;
 const MEASURED_ROWS: usize = 32;
 /// The most rows that a scan walks down without a state in memory.
 const WHOLE_SCAN_ROWS: usize = 8;
@@ -28,17 +28,12 @@ const LEAST_RUN_BYTES: usize = 256;
 const MOST_RUN_BYTES: usize = 8 << 10;
 /// The most state that a block of columns may have.
 const STATE_BYTES: usize = 32 << 10;
-/// A run of columns that is worth a thread.
-const THREAD_RUN_BYTES: usize = 1 << 10;
-/// The least that is worth a part of its own.
-const PART_BYTES: usize = 32 << 10;
+/// The shortest run of results that is worth streaming.
+const STREAMED_RUN_BYTES: usize = 1 << 10;
+/// The least that is worth a task, or a part of its own.
+const TASK_BYTES: usize = 32 << 10;
 /// Lanes are cut into parts until there are this many tasks.
 const TASKS: usize = 32;
-/// A job that moves more than this does not stay in the second caches.
-const COLD_FROM_BYTES: usize = 2 << 20;
-/// How far ahead a kernel then prefetches.
-const AHEAD_ALONG: isize = 2 << 10;
-const AHEAD_DOWN: isize = 256;
 /// The time to pack or cast a byte.
 const STAGING_PICOS: usize = 12;
 
@@ -51,11 +46,12 @@ pub(super) struct Schedule {
     /// Whether a block is one tile that needs no states.
     pub whole: bool,
     pub parts: usize,
-    pub blocks_per_task: usize,
+    /// Without parts, the runs of blocks that threads take.
+    pub tasks: usize,
     /// The size of an element in scratch.
     pub size: usize,
-    /// Whether the driver prefetches whole tiles of the input, and of the output.
-    pub prefetches: [bool; 2],
+    /// Whether the job is too large for the caches.
+    pub cold: bool,
     pub nanos: usize,
 }
 
@@ -86,12 +82,8 @@ impl Schedule {
             (1..columns.strides[side].unsigned_abs()).contains(&rows.strides[side].unsigned_abs())
         });
         let stages = sheet.moved.iter().filter(|&&moved| moved).count();
-        let (cold, transposes) = (moved >= COLD_FROM_BYTES, crosses.contains(&true));
-        let bytes = match stages {
-            0 => DIRECT_BYTES,
-            _ if cold && transposes => PREFETCHED_BYTES,
-            _ => STAGED_BYTES,
-        };
+        let (cold, transposes) = (exceeds_cache(moved), crosses.contains(&true));
+        let bytes = if stages == 0 && !cold { DIRECT_BYTES } else { STAGED_BYTES };
         let picos = routine.kernels.picos + (1 + stages) * size * STAGING_PICOS;
         let mut schedule = Schedule {
             outer,
@@ -99,9 +91,9 @@ impl Schedule {
             chunk: 1,
             whole: false,
             parts: 1,
-            blocks_per_task: 1,
+            tasks: 1,
             size,
-            prefetches: [false; 2],
+            cold,
             nanos: elements.saturating_mul(picos) / 1000,
         };
         let together = if transposes { TRANSPOSED_ROWS.min(rows.extent) } else { 1 };
@@ -110,20 +102,27 @@ impl Schedule {
             Direction::Down => schedule.cut_columns(sheet, bytes / size, together),
         }
         schedule.share_out(sheet, threads);
-        // A kernel that works on the tensors hides their latency better than streaming could.
-        let streams = crate::plan::exceeds_cache(moved) && stages > 0 && !crosses[1] && !in_place;
-        if cold {
-            schedule.plan_prefetches(sheet, streams);
-        }
+        let run = match sheet.direction == Direction::Down && schedule.block < columns.extent {
+            true => schedule.block,
+            false => schedule.block * schedule.chunk,
+        };
+        sheet.streams = cold && !in_place && run * size >= STREAMED_RUN_BYTES;
         schedule
     }
 
     /// Cuts tiles of about `capacity` elements, with a multiple of `together` rows.
     fn cut_rows(&mut self, sheet: &Sheet<'_>, capacity: usize, together: usize) {
         let (length, is_scan) = (sheet.steps.extent, sheet.job.routine.kernels.is_scan);
+        let weighted = sheet.job.coefficients.iter().any(Option::is_some);
+        let whole = length <= RESIDENT_BYTES / self.size / together;
+        let together = if weighted && !whole {
+            together.max(sheet.lanes.extent.min(WEIGHTED_ROWS))
+        } else {
+            together
+        };
         self.chunk = match is_scan {
             true => cut(length, capacity / together, STEP_UNIT),
-            false if length <= RESIDENT_BYTES / self.size / together => length,
+            false if whole => length,
             false => cut(length, DIRECT_BYTES / self.size / together, STEP_UNIT),
         };
         self.block = cut(sheet.lanes.extent, capacity / self.chunk, together);
@@ -152,7 +151,7 @@ impl Schedule {
         self.chunk = if self.whole {
             length
         } else {
-            (capacity / self.block).clamp(least.min(length), length)
+            (capacity / self.block).max(least).next_multiple_of(ROW_UNIT).min(length)
         };
     }
 
@@ -162,12 +161,14 @@ impl Schedule {
             (sheets * count.div_ceil(self.block), sheet.direction == Direction::Down);
         let block_bytes = (self.block * self.size).saturating_mul(length);
         // Parts cost a scan a second pass, so it prefers narrower blocks.
+        let run = if self.cold { STREAMED_RUN_BYTES } else { LEAST_RUN_BYTES };
         let too_few = match down && sheet.job.routine.kernels.is_scan {
-            true => blocks.max(sheets * (count * self.size / THREAD_RUN_BYTES)) < 3,
+            true => blocks.max(sheets * (count * self.size / run)) < 3,
             false => blocks < 8,
         };
-        if too_few {
-            let most = (block_bytes / PART_BYTES).min(length.div_ceil(self.chunk));
+        // One thread needs no parts, where they change no result.
+        if too_few && !(threads == 1 && sheet.job.routine.kernels.is_exact) {
+            let most = (block_bytes / TASK_BYTES).min(length.div_ceil(self.chunk));
             self.parts = (TASKS / blocks).min(most).max(1);
             // An even number of tasks suits more machines.
             self.parts -= usize::from(self.parts > 2 && self.parts * blocks % 2 == 1);
@@ -176,18 +177,8 @@ impl Schedule {
             let narrower = cut(count, count.div_ceil(across), LEAST_RUN_BYTES / self.size);
             self.block = self.block.min(narrower);
         }
-        self.blocks_per_task = (STAGED_BYTES / block_bytes).max(1);
-    }
-
-    fn plan_prefetches(&mut self, sheet: &mut Sheet<'_>, may_stream: bool) {
-        let tile = self.block * self.chunk * self.size;
-        let (run, ahead) = match sheet.direction {
-            Direction::Along => (tile, AHEAD_ALONG),
-            Direction::Down => (self.block * self.size, AHEAD_DOWN),
-        };
-        sheet.streams = may_stream && run >= THREAD_RUN_BYTES;
-        let ([gathers, scatters], fits) = (sheet.staged(), tile <= 2 * DIRECT_BYTES);
-        self.prefetches = [fits && gathers, fits && scatters && !sheet.streams];
-        sheet.ahead = [gathers, scatters].map(|staged| if staged { 0 } else { ahead });
+        let blocks = sheets * count.div_ceil(self.block);
+        self.tasks =
+            blocks.min(blocks.saturating_mul(block_bytes).div_ceil(TASK_BYTES).next_multiple_of(2));
     }
 }

@@ -2,14 +2,13 @@
 #![allow(unsafe_code)]
 
 use super::Job;
-use super::staging::{gather, scatter};
+use super::staging::{gather, scatter, stream};
 use crate::{DType, Isa, TensorRef};
-use axiswise_lane::{Direction, Pass, Tile};
+use axiswise_lane::{Ahead, Direction, Pass, Tile};
 
-/// With this many on the other side, up to [`FEW`] adjacent elements are worth transposing.
-const MANY: usize = 48;
-const FEW: usize = 4;
-const LINE: usize = 64;
+/// Short lanes are worth transposing if they are this many, and few lanes if they are this long.
+const MANY_LANES: usize = 16;
+const MANY_STEPS: usize = 48;
 
 /// A loop, with the strides of the input and the output.
 #[derive(Clone, Copy)]
@@ -52,7 +51,7 @@ pub(super) struct Patch {
 
 pub(super) struct Sheet<'a> {
     pub job: &'a Job<'a>,
-    out: &'a TensorRef,
+    pub out: &'a TensorRef,
     pub isa: Isa,
     pub steps: Loop,
     pub lanes: Loop,
@@ -61,8 +60,6 @@ pub(super) struct Sheet<'a> {
     pub moved: [bool; 2],
     /// Whether results bypass the caches. The thread must then fence its stores.
     pub streams: bool,
-    /// How many bytes ahead a kernel prefetches on each side.
-    pub ahead: [isize; 2],
 }
 
 impl<'a> Sheet<'a> {
@@ -73,9 +70,9 @@ impl<'a> Sheet<'a> {
         let along = if lanes.extent == 1 || steps.extent == 1 {
             lanes.extent == 1
         } else if steps.strides[1].unsigned_abs() < lanes.strides[1].unsigned_abs() {
-            steps.extent > short || lanes.extent < MANY / 2
+            steps.extent > short || lanes.extent < MANY_LANES
         } else {
-            lanes.extent <= FEW && steps.extent >= MANY
+            lanes.extent <= routine.kernels.narrow && steps.extent >= MANY_STEPS
         };
         let (direction, columns) =
             if along { (Direction::Along, steps) } else { (Direction::Down, lanes) };
@@ -83,7 +80,7 @@ impl<'a> Sheet<'a> {
             !is_adjacent(x, routine.input, columns.strides[0]),
             !is_adjacent(out, routine.output, columns.strides[1]),
         ];
-        Sheet { job, out, isa, steps, lanes, direction, moved, streams: false, ahead: [0; 2] }
+        Sheet { job, out, isa, steps, lanes, direction, moved, streams: false }
     }
 
     /// The loop over a tile's rows, and that over its columns.
@@ -124,36 +121,18 @@ impl<'a> Sheet<'a> {
         scratch
     }
 
-    /// Asks for the input's (0) or the output's (1) elements of a patch, which need not exist.
-    pub fn prefetch(&self, side: usize, offset: isize, [lanes, steps]: [usize; 2]) {
-        let mut data = [self.job.x.data, self.out.data][side].wrapping_offset(offset);
-        let mut loops = [(lanes, self.lanes.strides[side]), (steps, self.steps.strides[side])];
-        for (extent, stride) in &mut loops {
-            if *stride < 0 {
-                data = data.wrapping_offset(stride.wrapping_mul(*extent as isize - 1));
-            }
-            (*extent, *stride) = (if *stride == 0 { 1 } else { *extent }, stride.abs());
-        }
-        loops.sort_unstable_by_key(|&(extent, stride)| (extent == 1, stride));
-        let [(columns, across), (mut rows, down)] = loops;
-        let mut run = columns * across as usize;
-        if rows > 1 && down as usize <= run + LINE {
-            (rows, run) = (1, rows * down as usize);
-        }
-        for row in 0..if across as usize <= LINE { rows as isize } else { 0 } {
-            for line in 0..run.div_ceil(LINE) {
-                axiswise_simd::prefetch(data.wrapping_offset(row * down).wrapping_add(line * LINE));
-            }
-        }
-    }
-
-    /// Runs the kernel on a patch, and `meanwhile` once its input is staged.
+    /// Runs the kernel on a patch, with what `ahead` gives it once its input is staged.
     ///
     /// # Safety
     /// The patch lies within the tensors, and has the states that its pass needs. Each side that is
-    /// staged has `scratch` for it.
+    /// staged has `scratch` for it, and both do if the sheet streams.
     #[inline(always)]
-    pub unsafe fn run(&self, patch: &Patch, scratch: [*mut u8; 2], meanwhile: impl FnOnce()) {
+    pub unsafe fn run(
+        &self,
+        patch: &Patch,
+        scratch: [*mut u8; 2],
+        ahead: impl FnOnce() -> Option<Ahead>,
+    ) {
         let Patch { offsets, lanes, steps, pass, states, fresh, coefficients } = *patch;
         let (Job { routine, x, .. }, out, isa) = (*self.job, self.out, self.isa);
         let [rows, columns] = self.rows_and_columns();
@@ -176,7 +155,6 @@ impl<'a> Sheet<'a> {
                     gather(isa, x, source, strides(0), extents, routine.input, scratch[0]);
                 source = scratch[0];
             }
-            meanwhile();
             let tile = Tile {
                 lanes,
                 steps,
@@ -189,12 +167,15 @@ impl<'a> Sheet<'a> {
                 fresh,
                 coefficients,
                 settings: &routine.settings,
-                ahead: self.ahead,
+                ahead: ahead(),
             };
             kernel.call(isa, &tile);
             if scatters && pass != Pass::Measure {
                 let from = (target.cast_const(), routine.output);
-                scatter(isa, from, extents, out, place, strides(1), self.streams);
+                match self.streams {
+                    true => stream(isa, from, extents, out, place, strides(1), scratch[0]),
+                    false => scatter(isa, from, extents, out, place, strides(1), false),
+                }
             }
         }
     }

@@ -12,6 +12,8 @@ use std::ptr::null_mut;
 const STAGED_BYTES: usize = 896;
 /// The most for a whole job, which is then too short for a second thread.
 const JOB_BYTES: usize = 20 << 10;
+/// With more, lanes that repeat are quicker to copy than to compute.
+const REPEATED_BYTES: usize = 8 << 10;
 
 #[repr(align(64))]
 struct Areas(MaybeUninit<[u8; 4 * STAGED_BYTES]>);
@@ -36,6 +38,12 @@ fn merged(x: &TensorRef, out: &TensorRef, axes: std::ops::Range<usize>) -> Optio
     Some(merged)
 }
 
+/// The loops before and after `axis`, if each side merges into one.
+#[inline(always)]
+pub(super) fn around(x: &TensorRef, out: &TensorRef, axis: usize) -> Option<(Loop, Loop)> {
+    Some((merged(x, out, 0..axis)?, merged(x, out, axis + 1..x.rank())?))
+}
+
 /// Runs the job, unless it is too much or too irregular.
 ///
 /// # Safety
@@ -43,13 +51,16 @@ fn merged(x: &TensorRef, out: &TensorRef, axes: std::ops::Range<usize>) -> Optio
 #[inline(always)]
 pub(super) unsafe fn run_small(job: &Job<'_>, context: &Context, out: &TensorRef) -> Option<()> {
     let (Job { routine, x, axis, .. }, (steps, origin)) = (*job, job.steps(out));
-    let (before, after) = (merged(x, out, 0..axis)?, merged(x, out, axis + 1..x.rank())?);
+    let (before, after) = around(x, out, axis)?;
     let pitch = |of: Loop| if of.extent == 1 { usize::MAX } else { of.strides[1].unsigned_abs() };
     let (lanes, outer) =
         if pitch(after) < pitch(before) { (after, before) } else { (before, after) };
     let (area, size) =
         (lanes.extent * steps.extent, routine.input.size().max(routine.output.size()));
     if (area * outer.extent).saturating_mul(size) > JOB_BYTES || area < 64 && outer.extent > 8 {
+        return None;
+    }
+    if area * size > REPEATED_BYTES && lanes.strides[0] == 0 && lanes.extent > 3 {
         return None;
     }
     let sheet = Sheet::new(job, out, context.isa(), steps, lanes);
@@ -72,7 +83,7 @@ pub(super) unsafe fn run_small(job: &Job<'_>, context: &Context, out: &TensorRef
         for visit in 0..outer.extent {
             let offsets = outer.advance(origin, visit);
             let patch = Patch { offsets, lanes, steps, pass, states, fresh: true, coefficients };
-            sheet.run(&patch, [at(0), at(1)], || ());
+            sheet.run(&patch, [at(0), at(1)], || None);
         }
     }
     Some(())

@@ -42,18 +42,32 @@ pub(super) unsafe fn scatter(
     let ((rows, columns), pitch) = (joined(extents, (down, across)), extents.1 * dtype.size());
     let stage = Stage::new(dtype, out.swapped, out.dtype).streaming(streams);
     // SAFETY: the caller's promise.
+    unsafe { stage.scatter(isa, scratch, pitch as isize, rows, columns, target, [down, across]) }
+}
+
+/// As [`scatter`], but past the caches where the block has long runs. `spare` can hold it too.
+pub(super) unsafe fn stream(
+    isa: Isa,
+    (mut scratch, dtype): (*const u8, DType),
+    extents: (usize, usize),
+    out: &TensorRef,
+    target: *mut u8,
+    (down, across): (isize, isize),
+    spare: *mut u8,
+) {
+    let ((mut rows, mut columns), size) = (joined(extents, (down, across)), out.dtype.size());
+    // SAFETY: the caller's promise. A transposed block without gaps fills as much of the spare.
     unsafe {
-        if streams && stage.is_direct(across) {
-            let inputs = [Input::rows(scratch, pitch as isize); 3];
-            let span = Span {
-                rows,
-                target_stride: down,
-                stream: true,
-                ..Span::row(columns, target, inputs)
-            };
-            return axiswise_cast::copy_kernel(dtype).call(isa, &span);
+        if [down, across] == [size, extents.0 * size].map(|it| it as isize) && size <= dtype.size()
+        {
+            scatter(isa, (scratch, dtype), extents, out, spare, (down, across), false);
+            (scratch, rows, columns) = (spare, 1, extents.0 * extents.1);
+        } else if !Stage::new(dtype, out.swapped, out.dtype).is_direct(across) {
+            return scatter(isa, (scratch, dtype), extents, out, target, (down, across), true);
         }
-        stage.scatter(isa, scratch, pitch as isize, rows, columns, target, [down, across])
+        let row = Span::row(columns, target, [Input::rows(scratch, (columns * size) as isize); 3]);
+        let span = Span { rows, target_stride: down, stream: true, ..row };
+        axiswise_cast::copy_kernel(out.dtype).call(isa, &span);
     }
 }
 

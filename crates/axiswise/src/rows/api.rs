@@ -73,7 +73,7 @@ impl Context {
         // SAFETY: the output is new and dense, and is filled or dropped.
         unsafe {
             let out = self.uninit_like(x, dtype)?;
-            job(&routine, x, axis, row).run(self, &out).map(|()| out)
+            job(&routine, x, axis, row).run_new(self, &out).map(|()| out)
         }
     }
 

@@ -81,7 +81,7 @@ impl Context {
                 return call.with_initial(self, &out).map(|()| out);
             }
             let out = self.uninit_like(x, call.result)?;
-            call.job().run(self, &out).map(|()| out)
+            call.job().run_new(self, &out).map(|()| out)
         }
     }
 
@@ -167,7 +167,8 @@ impl<'a> Call<'a> {
         let identity = ViewMut::from_bytes(&mut element, out.dtype, &[1], &[0], 0)?;
         // SAFETY: the caller's promise, and the element is ours.
         unsafe {
-            Job { routine: &exclusive, x: &x, axis: 0, ..self.job() }.run(context, &identity)?;
+            Job { routine: &exclusive, x: &x, axis: 0, ..self.job() }
+                .run_new(context, &identity)?;
             self.job().run_given(context, &rest)?;
             context.convert_into("scan", &identity, false, &initial)
         }

@@ -77,6 +77,33 @@ fn products_come_back_from_overflow_and_underflow() -> Result<()> {
 }
 
 #[test]
+fn special_values_stay_and_spoil_nothing_before_them() -> Result<()> {
+    for (dtype, at) in [DType::F32, DType::F64].into_iter().flat_map(|it| [(it, 2), (it, 45)]) {
+        for special in [0.0, INF, NAN] {
+            let mut lane = [4.0, 0.25].repeat(60);
+            lane[at] = special;
+            let running = |start: f64, step: fn(f64, f64) -> f64| -> Vec<f64> {
+                (1..=lane.len()).map(|end| lane[..end].iter().copied().fold(start, step)).collect()
+            };
+            on_every_path(&lane, dtype, scan(Scan::CumProd), equals(&running(1.0, |a, b| a * b)))?;
+            on_every_path(&lane, dtype, scan(Scan::CumSum), equals(&running(0.0, |a, b| a + b)))?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_narrow_product_is_rounded_once() -> Result<()> {
+    // The product is a little over a tie of `f16`, which it would be rounded to in `f32`.
+    let bit = |place: i32| 2f64.powi(-place);
+    let lane = [1.0 + bit(11), 1.0 + bit(13) + bit(23), 1.0 - bit(13), 1.0 - bit(24)];
+    let narrow = |context: &Context, x: &TensorRef| {
+        context.scan(Scan::CumProd, x, Along::axis(1).dtype(DType::F16))
+    };
+    on_every_path(&lane, DType::F32, narrow, ends_with(1.0 + bit(10)))
+}
+
+#[test]
 fn extremes_start_from_the_first_element_and_keep_nan() -> Result<()> {
     let max = || scan(Scan::CumMax);
     for dtype in [DType::I8, DType::I64, DType::F8E4M3, DType::F16, DType::F32] {

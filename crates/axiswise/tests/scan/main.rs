@@ -8,6 +8,7 @@ mod forms;
 mod hard_cases;
 #[path = "../reduce/inputs.rs"]
 mod inputs;
+mod layouts;
 #[path = "../reduce/oracle.rs"]
 mod oracle;
 mod rows;

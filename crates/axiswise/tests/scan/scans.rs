@@ -142,22 +142,3 @@ fn every_result_of_an_integer_scan_is_right() -> Result<()> {
     }
     Ok(())
 }
-
-#[test]
-fn results_that_bypass_the_caches_are_those_of_smaller_calls() -> Result<()> {
-    const SIDE: usize = 2101;
-    let bytes = (0..SIDE * SIDE).map(|at| (at % 251 % 3) as u8).collect();
-    let counts = Tensor::from_vec(bytes, &[SIDE, SIDE])?;
-    for x in [counts.astype(DType::BF16)?, counts] {
-        for axis in [0, 1] {
-            let whole = x.cumsum(axis)?;
-            for first in (0..SIDE).step_by(500) {
-                let part = first..SIDE.min(first + 500);
-                let want = x.view().slice(1 - axis, part.clone(), 1)?.cumsum(axis)?;
-                let got = whole.view().slice(1 - axis, part, 1)?;
-                assert!(got.equal(&want)?.all(..)?.item::<bool>()?, "{} along {axis}", x.dtype());
-            }
-        }
-    }
-    Ok(())
-}
