@@ -1,9 +1,14 @@
 //! Short lanes, ranked side by side: each is a column, and a vector holds one row of many.
 
 use crate::Keying;
-use crate::key::{Job, Key, has_avx512};
+use crate::key::{Job, Key, Mask};
 use crate::keying::Coder;
+use crate::network::{sort, sort_bitonic};
 use axiswise_simd::{VECTOR_BYTES, prelude::*};
+use std::ops::Range;
+
+/// The rows that are sorted in registers.
+const BLOCK: usize = 16;
 
 /// A tile of elements, aligned to a vector, whose rows are padded to whole vectors.
 #[derive(Clone, Copy)]
@@ -16,6 +21,14 @@ pub struct Columns {
     pub lanes: usize,
 }
 
+impl Columns {
+    /// The rows that a tile of `rows` must have room for, to be sorted.
+    #[inline]
+    pub fn padded(rows: usize) -> usize {
+        if rows <= BLOCK / 2 { rows } else { rows.next_multiple_of(BLOCK) }
+    }
+}
+
 impl Keying {
     /// The bytes from row to row of a tile of [`Columns`].
     #[inline]
@@ -23,19 +36,26 @@ impl Keying {
         (lanes * self.size()).next_multiple_of(VECTOR_BYTES)
     }
 
-    /// Replaces each column by its sorted keys, and tells whether there was a NaN. With
-    /// `spread_nan`, one NaN fills its column.
+    /// Replaces each column by its keys, of which the `wanted` rows are as if sorted, and tells
+    /// whether there was a NaN. With `spread_nan`, one NaN fills its column; without, it has all
+    /// rows sorted.
     ///
     /// # Safety
-    /// The tile is valid.
-    pub unsafe fn sort_columns(&self, tile: Columns, spread_nan: bool) -> bool {
+    /// The tile is valid and [`padded`](Columns::padded), and has the wanted rows.
+    pub unsafe fn sort_columns(
+        &self,
+        tile: Columns,
+        wanted: Range<usize>,
+        spread_nan: bool,
+    ) -> bool {
         // SAFETY: the caller's promise.
-        unsafe { self.run(Sort { tile, spread_nan, any_nan: false }).any_nan }
+        unsafe { self.run(Sort { tile, wanted, spread_nan, any_nan: false }).any_nan }
     }
 }
 
 struct Sort {
     tile: Columns,
+    wanted: Range<usize>,
     spread_nan: bool,
     any_nan: bool,
 }
@@ -44,112 +64,132 @@ impl Job for Sort {
     #[inline(always)]
     unsafe fn run<S: Simd, K: Key>(&mut self, simd: S, keying: &Keying) {
         let (coder, Columns { data, rows, lanes }) = (keying.coder::<S, K>(simd), self.tile);
-        let (data, width) = (data.cast::<K::Vector<S>>(), lanes.div_ceil(K::LANES));
+        let width = lanes.div_ceil(K::LANES);
+        let strip = |column: usize| Strip::<S, K> {
+            first: data.cast::<K::Vector<S>>().wrapping_add(column),
+            width,
+            lanes: lanes - column * K::LANES,
+        };
         // SAFETY: every vector lies in the tile, and padding is written before it is read.
         unsafe {
-            match rows {
-                ..=4 => return self.in_registers::<S, K, 4>(simd, &coder),
-                5..=8 => return self.in_registers::<S, K, 8>(simd, &coder),
-                9..=16 if has_avx512(simd) => return self.in_registers::<S, K, 16>(simd, &coder),
-                17..=26 if has_avx512(simd) => return self.in_registers::<S, K, 26>(simd, &coder),
-                _ => {}
-            }
-            for column in 0..width {
+            for strip in (0..width).map(strip) {
                 let mut nans = SimdMask::splat(simd, false);
-                for row in 0..rows {
-                    let place = data.add(row * width + column);
-                    let elements = K::load_some(simd, place.cast(), lanes - column * K::LANES);
-                    nans = coder.is_nan(elements) | nans;
-                    place.write(coder.keys(elements));
+                match rows {
+                    ..=4 => nans = strip.sort::<4>(simd, &coder, 0..rows),
+                    5..=8 => nans = strip.sort::<8>(simd, &coder, 0..rows),
+                    _ => {
+                        for top in (0..rows.div_ceil(BLOCK)).map(|block| block * BLOCK) {
+                            nans = strip.sort::<BLOCK>(simd, &coder, top..rows) | nans;
+                        }
+                    }
                 }
                 if nans.any_true() {
                     self.any_nan = true;
-                    for row in 0..if self.spread_nan { rows } else { 0 } {
-                        let place = data.add(row * width + column);
-                        *place = nans.select(coder.nan, *place);
+                    for row in if self.spread_nan { 0..rows } else { 0..0 } {
+                        *strip.row(row) = nans.select(coder.nan, *strip.row(row));
                     }
                 }
             }
-            // Batcher's merge exchange. Each step compares runs of `run` rows, `gap` rows apart.
-            let half = rows.next_power_of_two() / 2;
-            let mut run = half;
-            while run > 0 {
-                let (mut start, mut gap, mut next) = (0, run, half);
-                loop {
-                    let mut row = start;
-                    while row + gap < rows {
-                        let (low, high) = (data.add(row * width), data.add((row + gap) * width));
-                        for i in 0..run.min(rows - gap - row) * width {
-                            let (a, b) = (*low.add(i), *high.add(i));
-                            *low.add(i) = SimdBase::min(a, b);
-                            *high.add(i) = SimdBase::max(a, b);
-                        }
-                        row += 2 * run;
-                    }
-                    if next == run {
-                        break;
-                    }
-                    (start, gap, next) = (run, next - run, next / 2);
-                }
-                run /= 2;
+            let wanted =
+                if self.any_nan && !self.spread_nan { 0..rows } else { self.wanted.clone() };
+            for strip in (0..if rows > BLOCK { width } else { 0 }).map(strip) {
+                strip.merge_blocks(Columns::padded(rows), &wanted);
             }
         }
     }
 }
 
-/// One step of the merge exchange, unrolled.
-#[inline(always)]
-fn exchange<S: Simd, V: SimdBase<S>, const N: usize>(
-    keys: &mut [V; N],
-    run: usize,
-    start: usize,
-    gap: usize,
-) {
-    for low in 0..N {
-        if low & run == start && low + gap < N {
-            let (a, b) = (keys[low], keys[low + gap]);
-            (keys[low], keys[low + gap]) = (a.min(b), a.max(b));
-        }
-    }
+/// One vector of a tile's columns.
+struct Strip<S: Simd, K: Key> {
+    first: *mut K::Vector<S>,
+    /// The vectors from row to row.
+    width: usize,
+    /// The columns from its first on.
+    lanes: usize,
 }
 
-impl Sort {
-    /// Sorts up to `N` rows, padded with the highest key.
+impl<S: Simd, K: Key> Strip<S, K> {
     #[inline(always)]
-    unsafe fn in_registers<S: Simd, K: Key, const N: usize>(
-        &mut self,
+    fn row(&self, row: usize) -> *mut K::Vector<S> {
+        self.first.wrapping_add(row * self.width)
+    }
+
+    /// Sorts the first `N` of `rows`, padded with the highest key, and gives the columns with NaNs.
+    #[inline(always)]
+    unsafe fn sort<const N: usize>(
+        &self,
         simd: S,
         coder: &Coder<S, K>,
-    ) {
-        let (Columns { data, rows, lanes }, spread_nan) = (self.tile, self.spread_nan);
-        let (data, width) = (data.cast::<K::Vector<S>>(), lanes.div_ceil(K::LANES));
-        for column in 0..width {
-            let mut keys = [K::splat(simd, K::HIGHEST.into()); N];
-            let mut nans = SimdMask::splat(simd, false);
-            let place = |row: usize| data.wrapping_add(row * width + column);
+        rows: Range<usize>,
+    ) -> Mask<S, K> {
+        let (mut keys, mut nans) =
+            ([K::splat(simd, K::HIGHEST.into()); N], SimdMask::splat(simd, false));
+        for (row, keys) in keys.iter_mut().enumerate() {
+            if row < rows.len() {
+                // SAFETY: the lanes lie in the tile.
+                let elements =
+                    unsafe { K::load_some(simd, self.row(rows.start + row).cast(), self.lanes) };
+                (*keys, nans) = (coder.keys(elements), coder.is_nan(elements) | nans);
+            }
+        }
+        sort(&mut keys);
+        for (row, &keys) in keys.iter().enumerate() {
+            if N == BLOCK || row < rows.len() {
+                // SAFETY: the vector lies in the padded tile.
+                unsafe { self.row(rows.start + row).write(keys) };
+            }
+        }
+        nans
+    }
+
+    /// Bitonic merges of ever longer sorted runs. Rows past the end would hold the highest key, and
+    /// never move. The last merge leaves out what cannot reach the `wanted` rows.
+    #[inline(always)]
+    unsafe fn merge_blocks(&self, rows: usize, wanted: &Range<usize>) {
+        let mut run = BLOCK;
+        while run < rows {
+            let wanted = if 2 * run < rows { 0..rows } else { wanted.clone() };
+            let mut gap = run;
+            while gap >= BLOCK / 2 {
+                // Each stretch of twice the gap is put in order with itself.
+                let mut top = wanted.start & !(2 * gap - 1);
+                while top < wanted.end {
+                    // SAFETY: the rows of each step are below `rows`, a multiple of a block.
+                    unsafe {
+                        if gap < BLOCK {
+                            self.sort_bitonic_block(top);
+                        } else {
+                            for high in top + gap..rows.min(top + 2 * gap) {
+                                let low = if gap == run {
+                                    2 * (top + gap) - 1 - high
+                                } else {
+                                    high - gap
+                                };
+                                let (a, b) = (*self.row(low), *self.row(high));
+                                *self.row(low) = SimdBase::min(a, b);
+                                *self.row(high) = SimdBase::max(a, b);
+                            }
+                        }
+                    }
+                    top += 2 * gap;
+                }
+                gap /= 2;
+            }
+            run *= 2;
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn sort_bitonic_block(&self, top: usize) {
+        // SAFETY: the caller's block lies in the tile.
+        unsafe {
+            let mut keys = [*self.row(top); BLOCK];
             for (row, keys) in keys.iter_mut().enumerate() {
-                if row < rows {
-                    // SAFETY: the lanes lie in the tile.
-                    let elements =
-                        unsafe { K::load_some(simd, place(row).cast(), lanes - column * K::LANES) };
-                    (*keys, nans) = (coder.keys(elements), coder.is_nan(elements) | nans);
-                }
+                *keys = *self.row(top + row);
             }
-            // The steps for 32 rows, spelt out so that each has constant places.
-            macro_rules! steps {
-                ($($run:literal: $($gap:literal)*;)*) => {$(
-                    exchange(&mut keys, $run, 0, $run);
-                    $(exchange(&mut keys, $run, $run, $gap);)*
-                )*};
-            }
-            steps!(16: ; 8: 8; 4: 12 4; 2: 14 6 2; 1: 15 7 3 1;);
-            self.any_nan |= nans.any_true();
-            let spoilt = nans & SimdMask::splat(simd, spread_nan);
+            sort_bitonic(&mut keys);
             for (row, &keys) in keys.iter().enumerate() {
-                if row < rows {
-                    // SAFETY: the vector lies in the tile.
-                    unsafe { place(row).write(spoilt.select(coder.nan, keys)) };
-                }
+                self.row(top + row).write(keys);
             }
         }
     }

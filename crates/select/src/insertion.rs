@@ -1,10 +1,10 @@
 //! The highest elements of short lanes, side by side: each row is inserted among the leaders.
 
-use crate::key::{Job, Key, has_avx512};
+use crate::key::{Job, Key};
 use crate::keying::Coder;
 use crate::scan::tag;
 use crate::{Columns, Keying};
-use axiswise_simd::prelude::*;
+use axiswise_simd::{has_lane_masks, i32x16, i64x8, load, prelude::*, store};
 
 impl Keying {
     /// Writes the `k` highest keys of each column, and their tags, as tiles of `k` rows.
@@ -30,10 +30,15 @@ impl Job for Lead {
         let (coder, Columns { data, rows, lanes }) = (keying.coder::<S, K>(simd), self.tile);
         // SAFETY: the promise made to `lead_columns`.
         unsafe {
+            let pairs = K::LANES == 16 && has_lane_masks(simd);
             match self.k {
+                3..=5 if pairs => return self.as_pairs::<S, K, 5>(simd, &coder),
+                6..=10 if pairs => return self.as_pairs::<S, K, 10>(simd, &coder),
                 ..=2 => return self.in_registers::<S, K, 2>(simd, &coder),
-                3..=5 if has_avx512(simd) => return self.in_registers::<S, K, 5>(simd, &coder),
-                6..=10 if has_avx512(simd) => return self.in_registers::<S, K, 10>(simd, &coder),
+                3..=5 if has_lane_masks(simd) => return self.in_registers::<S, K, 5>(simd, &coder),
+                6..=10 if has_lane_masks(simd) => {
+                    return self.in_registers::<S, K, 10>(simd, &coder);
+                }
                 _ => {}
             }
         }
@@ -72,6 +77,47 @@ impl Job for Lead {
 }
 
 impl Lead {
+    /// Keeps `N` leaders, at least `k`, whose 32-bit keys and tags make one integer. A slot then
+    /// takes a minimum and a maximum in place of a comparison and four selections.
+    #[inline(always)]
+    unsafe fn as_pairs<S: Simd, K: Key, const N: usize>(&self, simd: S, coder: &Coder<S, K>) {
+        let (Columns { data, rows, lanes }, k) = (self.tile, self.k);
+        let [data, keys, tags] = [data, self.keys, self.tags].map(<*mut u8>::cast::<K::Vector<S>>);
+        let width = lanes.div_ceil(K::LANES);
+        for column in 0..width {
+            let mut leaders = [[i64x8::splat(simd, i64::MIN); N]; 2];
+            // SAFETY: every vector lies in its tile.
+            unsafe {
+                for row in 0..rows {
+                    let source = data.add(row * width + column).cast();
+                    let elements = K::load_some(simd, source, lanes - column * K::LANES);
+                    // The complement of a tag lets the earlier of equal keys win.
+                    let tag = !tag::<S, K>(K::splat(simd, 2 * row as i64), elements);
+                    let new = [tag, coder.keys(elements)];
+                    let [low, high]: [i32x16<S>; 2] =
+                        [load(simd, new.as_ptr().cast()), load(simd, new[1..].as_ptr().cast())];
+                    for (half, new) in
+                        leaders.iter_mut().zip([low.zip_low(high), low.zip_high(high)])
+                    {
+                        let new: i64x8<S> = new.bitcast();
+                        for slot in (1..N).rev() {
+                            half[slot] = half[slot].max(half[slot - 1].min(new));
+                        }
+                        half[0] = half[0].max(new);
+                    }
+                }
+                for slot in 0..N {
+                    let [a, b]: [i32x16<S>; 2] =
+                        [leaders[0][slot].bitcast(), leaders[1][slot].bitcast()];
+                    if slot < k {
+                        store(keys.add(slot * width + column).cast(), a.unzip_high(b));
+                        store(tags.add(slot * width + column).cast(), !a.unzip_low(b));
+                    }
+                }
+            }
+        }
+    }
+
     /// Keeps `N` leaders, at least `k`.
     #[inline(always)]
     unsafe fn in_registers<S: Simd, K: Key, const N: usize>(&self, simd: S, coder: &Coder<S, K>) {

@@ -13,10 +13,12 @@ mod insertion;
 mod key;
 mod keying;
 mod leaders;
+mod network;
 mod quickselect;
 mod rules;
 mod scan;
 mod table;
+mod whole_rows;
 mod window;
 
 pub use bins::{Binning, Spacing};
@@ -25,4 +27,5 @@ pub use few_rows::FewRows;
 pub use fold::{Fold, Rows, Table};
 pub use keying::Keying;
 pub use leaders::Leaders;
+pub use whole_rows::WholeRows;
 pub use window::Census;

@@ -1,8 +1,8 @@
 //! The keys at given ranks of one array.
 
 use crate::Keying;
-use crate::key::{Job, Key, Mask, each_vector, has_avx512};
-use axiswise_simd::{first_lanes, prelude::*};
+use crate::key::{Job, Key, Mask, each_vector};
+use axiswise_simd::{first_lanes, has_lane_masks, prelude::*};
 use std::mem::MaybeUninit;
 
 /// Arrays up to this length are ranked by comparing all pairs.
@@ -68,7 +68,7 @@ impl Job for Search<'_> {
                 if count <= FEW {
                     self.rank_all::<S, K, FEW>(simd, part);
                     continue;
-                } else if count <= 4 * K::LANES && K::LANES == 16 && has_avx512(simd) {
+                } else if count <= 4 * K::LANES && K::LANES == 16 && has_lane_masks(simd) {
                     self.rank_all::<S, K, 64>(simd, part);
                     continue;
                 }
@@ -160,7 +160,7 @@ pub unsafe fn load_few<S: Simd, K: Key, const N: usize>(
 }
 
 /// Up to `N` keys, and how many are lower than each.
-struct Ranked<S: Simd, K: Key, const N: usize> {
+pub struct Ranked<S: Simd, K: Key, const N: usize> {
     simd: S,
     keys: [K::Vector<S>; 4],
     lower: [K::Vector<S>; 4],
@@ -168,7 +168,7 @@ struct Ranked<S: Simd, K: Key, const N: usize> {
 
 impl<S: Simd, K: Key, const N: usize> Ranked<S, K, N> {
     #[inline(always)]
-    unsafe fn of(simd: S, source: *const K, count: usize) -> Self {
+    pub unsafe fn of(simd: S, source: *const K, count: usize) -> Self {
         // SAFETY: the caller's keys are readable.
         unsafe {
             let keys = load_few::<S, K, N>(simd, source, count);
@@ -184,7 +184,7 @@ impl<S: Simd, K: Key, const N: usize> Ranked<S, K, N> {
     }
 
     #[inline(always)]
-    fn at(&self, rank: usize) -> K {
+    pub fn at(&self, rank: usize) -> K {
         let mut best = K::splat(self.simd, K::LOWEST.into());
         for i in 0..N / K::LANES {
             let within = self.lower[i].simd_le(K::wrap(rank as i64));

@@ -19,13 +19,21 @@ impl<R: Rule> Kernel for Add<R> {
 
     #[inline(always)]
     unsafe fn run<S: Simd>(_: S, &(rows, table, in_range): &Self::Args) {
+        // A row that the next one follows at once may run on into it, and into the table's padding.
+        let follows = rows.stride == (rows.columns * size_of::<R::Input>()) as isize;
+        let padded = if follows && table.pitch > 2 { rows.rows.saturating_sub(1) } else { 0 };
+        let source = rows.source.wrapping_offset(padded as isize * rows.stride);
+        let rest =
+            Rows { source, rows: rows.rows - padded, ids: rows.ids.wrapping_add(padded), ..rows };
         // SAFETY: the promise made to `Fold::add`. A constant width removes a row's branches.
         unsafe {
-            *in_range = match rows.columns {
-                1 => add_rows::<R>(Rows { columns: 1, ..rows }, table),
-                2 => add_rows::<R>(Rows { columns: 2, ..rows }, table),
-                3 => add_rows::<R>(Rows { columns: 3, ..rows }, table),
-                _ => add_rows::<R>(rows, table),
+            *in_range = match table.pitch {
+                4 => add_rows::<R>(Rows { rows: padded, columns: 4, ..rows }, table),
+                pitch => add_rows::<R>(Rows { rows: padded, columns: pitch & !7, ..rows }, table),
+            } && match rows.columns {
+                1 => add_rows::<R>(Rows { columns: 1, ..rest }, table),
+                2 => add_rows::<R>(Rows { columns: 2, ..rest }, table),
+                _ => add_rows::<R>(rest, table),
             }
         }
     }

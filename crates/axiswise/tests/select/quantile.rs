@@ -94,11 +94,13 @@ fn sorted_and_tied_lanes() {
 
 #[test]
 fn every_short_length_is_sorted() {
-    for len in 1..=200 {
+    for len in (1..=200).chain([257, 300, 384]) {
         let bytes = Dice::new(len as u64).elements(DType::I32, 25 * len, false);
         let x = View::from_bytes(&bytes, DType::I32, &[len, 25], &[100, 4], 0).unwrap();
         let qs: Vec<f64> = (0..len).map(|rank| rank as f64 / (len - 1).max(1) as f64).collect();
         check(&x, &qs, QuantileMethod::Nearest, &[0], false);
+        // For one quantile, only a part is sorted.
+        check(&x, &[(len % 11) as f64 / 10.0], QuantileMethod::Linear, &[0], false);
     }
 }
 

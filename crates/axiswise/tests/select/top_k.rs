@@ -2,7 +2,7 @@
 
 use crate::inputs::*;
 use crate::support::{Dice, same};
-use axiswise::{Context, Scalar, TensorRef, View};
+use axiswise::{Context, DType, Scalar, TensorRef, View};
 
 fn check(x: &TensorRef, k: usize, axis: isize, largest: bool) {
     let case = format!("{k} of {} along {axis}, largest: {largest}", describe(x));
@@ -44,6 +44,22 @@ fn sorted_and_tied_long_lanes() {
     for elements in awkward(70_001) {
         for (k, largest) in [(1, true), (10, false), (10, true), (700, true)] {
             check(&View::new(&elements, &[elements.len()]).unwrap(), k, 0, largest);
+        }
+    }
+}
+
+#[test]
+fn sorted_tied_and_periodic_rows() {
+    for len in [7, 32, 33, 100, 300, 1000] {
+        // All that is large falls into one of the groups that a floor is estimated from.
+        let periodic = (0..len).map(|at| if at % 16 == 3 { at as f32 } else { -1.0 / at as f32 });
+        let rows = [awkward(len).concat(), periodic.collect()].concat();
+        for dtype in [DType::F32, DType::F64] {
+            let x = View::new(&rows, &[9, len]).unwrap().astype(dtype).unwrap();
+            for (k, largest) in [(1, true), (4, false), (10, true), (12, true)] {
+                check(&x, k.min(len), 1, largest);
+                check(&x.view().slice(0, 7.., 1).unwrap(), k.min(len), 1, largest);
+            }
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use super::COPIES;
 use super::tally::{MOST_VECTORS, tally};
+use crate::key::packed;
 use axiswise_simd::{Kernel, SimdFloatElement, f32x16, f64x8, prelude::*};
 use axiswise_simd::{first_lanes, load_first, store};
 use std::marker::PhantomData;
@@ -113,9 +114,9 @@ impl<F: Float> Kernel for Counter<F> {
                         let near = (position - number).abs().simd_le(drift) & live;
                         store(
                             nearby.add(doubts).cast(),
-                            (edge.to_bits() - rounder.to_bits()).compress(near),
+                            packed(edge.to_bits() - rounder.to_bits(), near),
                         );
-                        store(unsure.add(doubts).cast(), x.compress(near));
+                        store(unsure.add(doubts).cast(), packed(x, near));
                         doubts += near.to_bitmask().count_ones() as usize;
                         (position.simd_gt(number), live & !near)
                     } else {

@@ -1,8 +1,7 @@
 //! Counting a block of slots.
 
 use super::COPIES;
-use crate::key::has_avx512;
-use axiswise_simd::{is_baseline, prelude::*};
+use axiswise_simd::{has_lane_masks, is_baseline, prelude::*};
 
 /// The vectors in a block: whole rounds of sixteen, and few enough for a byte to count.
 pub const MOST_VECTORS: usize = 240;
@@ -19,7 +18,7 @@ pub unsafe fn tally<S: Simd, V: SimdInt<S, Element: Into<u64>>>(
     bins: usize,
     tables: [*mut u64; COPIES],
 ) {
-    let most_bins = if has_avx512(simd) { 256 } else { 64 };
+    let most_bins = if has_lane_masks(simd) { 256 } else { 64 };
     // SAFETY: the caller's promise.
     unsafe {
         if !is_baseline(simd) && bins <= most_bins && len >= 8 * bins.max(32) {

@@ -145,6 +145,16 @@ impl Lanes {
             && self.across.inner.step.unsigned_abs() < self.along.inner.step.unsigned_abs()
     }
 
+    /// Whether groups are narrow only because an axis of `x` is reversed, so that a copy is quicker to work on.
+    #[inline]
+    pub fn are_ragged(&self, x: &TensorRef) -> bool {
+        self.across.runs > 1
+            && self.across.inner.extent < 48
+            && self.across.second.step.unsigned_abs() < self.along.inner.step.unsigned_abs()
+            && x.byte_strides().iter().any(|&stride| stride < 0)
+            && !x.byte_strides().contains(&0)
+    }
+
     /// A width of about `most` that cuts the neighbours evenly, in whole vectors if it has room.
     #[inline]
     pub fn width(&self, most: usize) -> usize {

@@ -2,7 +2,7 @@
 
 use super::{Group, Lanes, Loop, divide};
 use crate::plan::Stage;
-use crate::select::work::steps;
+use crate::select::work::{LARGE_TILE, SMALL_TILE, steps};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -14,6 +14,14 @@ impl Lanes {
     #[inline]
     pub fn rows_are_direct(&self) -> bool {
         self.along.runs == 1 && self.stage.is_direct(self.along.inner.step)
+    }
+
+    /// The width of groups whose whole lanes are rows of `bytes`, and the pitch of their tile.
+    #[inline]
+    pub fn row_tile(&self, bytes: usize) -> (usize, usize) {
+        let most = if self.interleaved() { 2 * LARGE_TILE } else { SMALL_TILE } / bytes;
+        // An odd number of cache lines spreads the rows over the cache's sets.
+        (self.width(most.min(32)), if self.rows_are_direct() { 0 } else { bytes | 64 })
     }
 
     /// Whether [`columns`](Self::columns) needs no tile.

@@ -3,7 +3,7 @@
 use super::Quantiles;
 use super::picks::{Picks, Ranks};
 use crate::select::lanes::{Group, Lanes};
-use crate::select::work::{LARGE_TILE, SMALL_TILE};
+use crate::select::work::SMALL_TILE;
 use crate::{Context, Result, TensorRef};
 use axiswise_select::{Columns, Keying};
 
@@ -23,8 +23,10 @@ impl Driver<'_> {
     pub fn run(&self) -> Result<()> {
         let (len, size) = (self.lanes.len, self.keying.size());
         // A sort costs the same for any number of quantiles.
-        let longest_sorted = if self.wanted.fractions.len() > 2 { 2048 } else { 768 } / size;
-        if len <= longest_sorted && 8 * self.lanes.neighbours() >= len {
+        let longest_sorted = if self.wanted.fractions.len() > 2 { 4096 } else { 1536 } / size;
+        if len <= longest_sorted
+            && self.lanes.neighbours() >= (len / 16 + 2).min(48 / size).min(len / 4)
+        {
             self.side_by_side()
         } else if len <= LONG {
             self.one_by_one()
@@ -36,9 +38,15 @@ impl Driver<'_> {
     fn side_by_side(&self) -> Result<()> {
         let Driver { context, lanes, keying, wanted, .. } = *self;
         let rows = lanes.len;
-        let width = lanes.width((SMALL_TILE / (rows * keying.size() + 32)).max(16));
-        let scratch = [rows * keying.pitch(width), Picks::bytes(width), Picks::bytes(width)];
-        let nanos = lanes.count() * (rows * keying.size() / 8 + 1);
+        let width =
+            lanes.width((SMALL_TILE / (Columns::padded(rows) * keying.size() + 32)).max(16));
+        let scratch =
+            [Columns::padded(rows) * keying.pitch(width), Picks::bytes(width), Picks::bytes(width)];
+        let nanos = lanes.count() * (rows * keying.size() / 12 + 1);
+        let needed = match wanted.fractions[..] {
+            [q] if rows > 16 => wanted.locate(q, rows, lanes.repeats).ranks,
+            _ => [0, rows - 1],
+        };
         context.each_group(lanes.groups(width), nanos, false, scratch, |index, arrays, _| {
             let (group, [data, picks, scratch]) = (lanes.group(index, width), arrays);
             let (pitch, picks) = (keying.pitch(group.lanes), Picks::at(picks, 0, group.lanes));
@@ -47,7 +55,8 @@ impl Driver<'_> {
             unsafe {
                 lanes.copy_columns(group, 0..rows, (data, pitch));
                 let tile = Columns { data, rows, lanes: group.lanes };
-                let uneven = keying.sort_columns(tile, !self.skip_nan) && self.skip_nan;
+                let uneven = keying.sort_columns(tile, needed[0]..needed[1] + 1, !self.skip_nan)
+                    && self.skip_nan;
                 for (index, &q) in wanted.fractions.iter().enumerate() {
                     let locate = |count| wanted.locate(q, count, lanes.repeats);
                     let (usual, mut keys) = (locate(rows), picks.keys);
@@ -73,10 +82,7 @@ impl Driver<'_> {
     fn one_by_one(&self) -> Result<()> {
         let Driver { context, lanes, keying, .. } = *self;
         let (len, bytes) = (lanes.len, keying.pitch(lanes.len));
-        let most = if lanes.interleaved() { 2 * LARGE_TILE } else { SMALL_TILE } / bytes;
-        let width = lanes.width(most.min(32));
-        // An odd number of cache lines spreads the rows over the cache's sets.
-        let pitch = if lanes.rows_are_direct() { 0 } else { bytes | 64 };
+        let (width, pitch) = lanes.row_tile(bytes);
         let scratch = [width * pitch, bytes, bytes, self.picks_bytes(width)];
         let nanos = lanes.count().saturating_mul(bytes / 16 + 100);
         context.each_group(lanes.groups(width), nanos, false, scratch, |index, arrays, _| {

@@ -132,6 +132,9 @@ impl Context {
         let stride =
             |axis: usize| kept(axis).then(|| strides[usize::from(output_axis[axis])] >> size);
         let lanes = &Lanes::unordered(self.isa(), (x, &order), keying.dtype(), stride);
+        if lanes.are_ragged(x) {
+            return self.quantiles(op, &*self.copy(x, None)?, wanted, over, skip_nan);
+        }
         Driver { context: self, lanes, keying, wanted, skip_nan, output: &output }.run()?;
         Ok(output)
     }

@@ -74,6 +74,9 @@ impl Context {
         }
         let working = recipe.keys.map_or(recipe.fold.input, |(keying, _)| keying.dtype());
         let lanes = &Lanes::ordered(self.isa(), (x, &AxisOrder::of(x)), 0, working, output);
+        if lanes.are_ragged(x) {
+            return self.fold_into(&*self.copy(x, None)?, ids, recipe, output);
+        }
         let driver = Driver { context: self, lanes, ids, recipe, output };
         let few = (1..=FEW).contains(&lanes.len) && recipe.segments <= FEW && recipe.keys.is_none();
         match few && lanes.neighbours() >= FewRows::LEAST_COLUMNS {

@@ -1,108 +1,81 @@
-//! The largest or smallest elements along an axis.
+//! The three ways to find each lane's leaders.
 
-use super::lanes::{Group, Lanes};
-use super::work::{LARGE_TILE, SMALL_TILE, piece, steps};
-use super::{check_ordered, output::AxisOrder};
+use super::TopK;
 use crate::plan::Stage;
 use crate::runtime::Shared;
-use crate::tensor::{Dims, resolve_axis};
-use crate::{Context, DType, Error, Result, Tensor, TensorRef};
-use axiswise_select::{Columns, Keying, Leaders};
+use crate::select::lanes::{Group, Lanes};
+use crate::select::work::{LARGE_TILE, SMALL_TILE, piece, steps};
+use crate::{Context, DType, Result, TensorRef};
+use axiswise_select::{Columns, Keying, Leaders, WholeRows};
 
-/// Elements chosen along an axis, best first. Both tensors have `k` places on that axis.
-#[derive(Debug)]
-pub struct TopK {
-    /// The elements, in the input's dtype.
-    pub values: Tensor,
-    /// Where they were along the axis, as `i64`.
-    pub indices: Tensor,
-}
+/// The longest lane whose keys are kept for a second look.
+const WHOLE_ROW_BYTES: usize = 20 << 10;
 
-impl TensorRef {
-    /// The `k` largest elements along `axis`, largest first. NaN ranks highest, and of equal
-    /// elements the first wins.
-    ///
-    /// ```
-    /// let x = axiswise::View::new(&[3, 9, 1, 9, 5], &[5])?;
-    /// let top = x.top_k(3, -1)?;
-    /// assert_eq!(top.values.to_vec::<i32>()?, [9, 9, 5]);
-    /// assert_eq!(top.indices.to_vec::<i64>()?, [1, 3, 4]);
-    /// # Ok::<(), axiswise::Error>(())
-    /// ```
-    pub fn top_k(&self, k: usize, axis: isize) -> Result<TopK> {
-        Context::global()?.top_k(self, k, axis)
-    }
-
-    /// The `k` smallest elements along `axis`, smallest first. See [`top_k`](Self::top_k).
-    pub fn bottom_k(&self, k: usize, axis: isize) -> Result<TopK> {
-        Context::global()?.bottom_k(self, k, axis)
-    }
-}
-
-impl Context {
-    /// See [`TensorRef::top_k`].
-    pub fn top_k(&self, x: &TensorRef, k: usize, axis: isize) -> Result<TopK> {
-        self.leaders("top_k", x, k, axis, |keying| keying)
-    }
-
-    /// See [`TensorRef::bottom_k`].
-    pub fn bottom_k(&self, x: &TensorRef, k: usize, axis: isize) -> Result<TopK> {
-        self.leaders("bottom_k", x, k, axis, |keying| keying.descending().nan_lowest())
-    }
-
-    fn leaders(
-        &self,
-        op: &'static str,
-        x: &TensorRef,
-        k: usize,
-        axis: isize,
-        direct: fn(Keying) -> Keying,
-    ) -> Result<TopK> {
-        check_ordered(op, x.dtype)?;
-        let axis = resolve_axis(op, axis, x.rank())?;
-        let (mut shape, order) = (Dims::from_slice(x.shape()), AxisOrder::of(x));
-        let len = std::mem::replace(&mut shape[axis], k);
-        if k > len {
-            return Err(Error::argument(
-                "k",
-                k,
-                format!("at most {len}, the length of axis {axis}"),
-            ));
-        }
-        // SAFETY: every lane's `k` results are written below.
-        let top = unsafe {
-            let values = self.result(x.dtype, &shape, order.fastest_first())?;
-            TopK { values, indices: self.result(DType::I64, &shape, order.fastest_first())? }
-        };
-        if top.values.is_empty() {
-            return Ok(top);
-        }
-        // SAFETY: a context's instruction set is available.
-        let keying = direct(unsafe { Keying::new(self.isa(), x.dtype) }.zeros_tied());
-        let keying = if len >= 1 << 30 { keying.widened() } else { keying };
-        let lanes = Lanes::ordered(self.isa(), (x, &order), axis, keying.dtype(), &top.values);
-        let search = Search { context: self, lanes: &lanes, keying, k, axis, top: &top };
-        // Side by side, each element costs `k` steps; alone, each lane has a fixed cost.
-        let longest = if lanes.interleaved() { 128 } else { 100 };
-        if len <= longest && k <= 16 && 16 * lanes.neighbours() > len {
-            search.side_by_side()?;
-        } else {
-            search.one_by_one()?;
-        }
-        Ok(top)
-    }
-}
-
-struct Search<'a> {
-    context: &'a Context,
-    lanes: &'a Lanes,
-    keying: Keying,
-    k: usize,
-    axis: usize,
-    top: &'a TopK,
+pub(super) struct Search<'a> {
+    pub context: &'a Context,
+    pub lanes: &'a Lanes,
+    pub keying: Keying,
+    pub k: usize,
+    pub axis: usize,
+    pub top: &'a TopK,
 }
 
 impl Search<'_> {
+    #[inline]
+    pub fn run(&self) -> Result<()> {
+        let Search { lanes, keying, k, .. } = *self;
+        // Side by side, each element costs `k` steps; alone, each lane has a fixed cost.
+        let longest = if lanes.interleaved() { 1024 } else { 768 } / keying.size();
+        // Leaders beyond ten wait in memory.
+        let longest = if k <= 10 { longest } else { longest / 2 };
+        if lanes.len <= longest && k <= 16 && lanes.neighbours() > (lanes.len / 4).min(7) {
+            self.side_by_side()
+        } else if k <= WholeRows::MOST && lanes.len <= WHOLE_ROW_BYTES / keying.size() {
+            self.whole_rows()
+        } else {
+            self.one_by_one()
+        }
+    }
+
+    fn whole_rows(&self) -> Result<()> {
+        let Search { context, lanes, keying, k, .. } = *self;
+        let (len, size, leaders) = (lanes.len, keying.size(), Leaders::new(keying, k, lanes.len));
+        let (width, pitch) = lanes.row_tile(keying.pitch(len));
+        let (found, row) = (width * k, leaders.state_bytes().max(len * size));
+        let scratch = [width * pitch, row, row, found * size, found * size, found * 8];
+        let nanos = lanes.count().saturating_mul(len * size / 48 + 50);
+        context.each_group(lanes.groups(width), nanos, false, scratch, |index, arrays, _| {
+            let (group, [tile, state, spare, keys, tags, indices]) =
+                (lanes.group(index, width), arrays);
+            // SAFETY: the arrays are sized for the widest group, and for either search of a lane.
+            unsafe {
+                let ((first, stride), mut lane) = (lanes.rows(group, 0..len, (tile, pitch)), 0);
+                let row = |lane: usize| first.offset(lane as isize * stride);
+                let target = |lane: usize| [keys.add(lane * k * size), tags.add(lane * k * size)];
+                while lane < group.lanes {
+                    let (source, rows, target_now) =
+                        ((row(lane), stride), group.lanes - lane, target(lane));
+                    lane += keying.lead_rows(WholeRows {
+                        source,
+                        rows,
+                        len,
+                        k,
+                        spare: [state, spare],
+                        target: target_now,
+                    });
+                    if lane < group.lanes {
+                        leaders.start(state);
+                        leaders.feed(state, row(lane), len, 0, spare);
+                        leaders.finish(state, target(lane), spare);
+                        lane += 1;
+                    }
+                }
+                self.emit(group, [keys, tags, indices], k, true);
+            }
+            Ok(())
+        })
+    }
+
     fn side_by_side(&self) -> Result<()> {
         let Search { context, lanes, keying, k, .. } = *self;
         let (rows, size) = (lanes.len, keying.size());
@@ -189,23 +162,30 @@ impl Search<'_> {
 
     /// Writes a group's results from tiles whose rows, `pitch` elements apart, are lanes or places.
     unsafe fn emit(&self, group: Group, tiles: [*mut u8; 3], pitch: usize, lanes_are_rows: bool) {
-        let ([keys, tags, indices], TopK { values: value_out, indices: index_out }) =
-            (tiles, self.top);
-        let (rows, columns) =
-            if lanes_are_rows { (group.lanes, self.k) } else { (self.k, group.lanes) };
-        // SAFETY: the tiles hold the group's results, and the outputs have their places.
-        unsafe {
-            self.keying.untag(keys, tags, rows * pitch, indices.cast());
-            for (tile, dtype, out) in
-                [(keys, self.keying.dtype(), value_out), (indices, DType::I64, index_out)]
-            {
-                let across = self.lanes.output_step() * out.dtype.size() as isize;
-                let along = out.byte_strides()[self.axis];
-                let strides = if lanes_are_rows { [across, along] } else { [along, across] };
-                let (stage, gap) = (Stage::new(dtype, false, out.dtype), pitch * dtype.size());
-                let target = group.target(out);
-                stage.scatter(self.lanes.isa, tile, gap as isize, rows, columns, target, strides);
+        let ([keys, tags, indices], &Search { lanes, keying, k, top, .. }) = (tiles, self);
+        let steps = [lanes.output_step(), top.indices.byte_strides()[self.axis] / 8];
+        let ([down, across], [rows, columns]) = match lanes_are_rows {
+            true => (steps, [group.lanes, k]),
+            false => ([steps[1], steps[0]], [k, group.lanes]),
+        };
+        // Where the outputs lie as the tiles do, they are one row, and the indices need no tile.
+        let flat = across == 1 && columns == pitch && (rows == 1 || down == pitch as isize);
+        let write = |tile: *mut u8, dtype: DType, out: &TensorRef| {
+            let [rows, columns] = if flat { [1, rows * columns] } else { [rows, columns] };
+            let (gap, size) = ((pitch * dtype.size()) as isize, out.dtype.size() as isize);
+            let (stage, strides) =
+                (Stage::new(dtype, false, out.dtype), [down * size, across * size]);
+            // SAFETY: the tile holds the group's results, and the output has their places.
+            unsafe {
+                stage.scatter(lanes.isa, tile, gap, rows, columns, group.target(out), strides)
             }
+        };
+        let untagged = if flat { group.target(&top.indices) } else { indices };
+        // SAFETY: as above.
+        unsafe { keying.untag(keys, tags, rows * pitch, untagged.cast()) };
+        write(keys, keying.dtype(), &top.values);
+        if !flat {
+            write(indices, DType::I64, &top.indices);
         }
     }
 }
