@@ -72,7 +72,7 @@ pub struct Tile {
     pub finite: bool,
     /// The most rows to walk side by side, if each column has a result.
     pub band: usize,
-    /// How many bytes beyond each vector of values to prefetch.
+    /// How many bytes beyond each vector of values to prefetch, or 0.
     pub lead: isize,
     /// Other memory to prefetch, bit by bit, on the way.
     pub ahead: Ahead,

@@ -142,9 +142,13 @@ impl Schedule<'_> {
     fn cut_tiles(&mut self, sinks: &[Sink<'_>], room: Room) {
         let Plane { direction, rows, columns, copies, .. } = self.plane;
         let (Room { capacity, confined, together, .. }, parts) = (room, self.parts);
-        // Each part gets as many chunks as the others, unless the outer loops have steps to spare.
-        let evened = parts > 1 && visits(self.reduced) < 4 * parts;
-        let shared = |chunks: usize| if evened { chunks.next_multiple_of(parts) } else { chunks };
+        // Each part gets as many chunks as the others. Cuts shorten the runs through memory, so
+        // where the outer loops have steps enough, there are none.
+        let shared = |chunks: usize| match visits(self.reduced) {
+            1 if parts > 1 => chunks.next_multiple_of(parts),
+            3 | 5 if parts > 1 => chunks.next_multiple_of(2),
+            _ => chunks,
+        };
         let (mut height, mut width) = ((rows.extent, 1), (columns.extent, 1));
         let is_whole = self.shortcut || !self.plane.listed.is_empty();
         let across = if is_whole { 1 } else { needed(columns.extent, capacity / together) };

@@ -10,7 +10,8 @@ use super::{Demand, Job, Sink, Target};
 use crate::plan::exceeds_cache;
 use axiswise_reduce::{Ahead, Direction, Reducer};
 
-/// Input beyond this comes from memory.
+/// Input up to this stays in the cores' own caches, and input beyond the next comes from memory.
+const NEARBY_BYTES: usize = 1 << 20;
 const DISTANT_BYTES: usize = 14 << 20;
 /// The time of one row's or one vector of columns' states.
 const PICOS_PER_GROUP: usize = 2_000;
@@ -41,8 +42,7 @@ pub(super) struct Schedule<'a> {
     pub nanos: usize,
     /// Whether each block is one tile, for which the only sink has a shortcut.
     pub shortcut: bool,
-    /// Whether the input comes from beyond the caches.
-    distant: bool,
+    input_bytes: usize,
     /// Whether the results are too many to stay in any cache.
     pub stream: bool,
 }
@@ -75,7 +75,7 @@ impl<'a> Schedule<'a> {
             length,
             nanos: 0,
             shortcut: false,
-            distant: elements.saturating_mul(read_size) > DISTANT_BYTES,
+            input_bytes: elements.saturating_mul(read_size),
             stream: exceeds_cache(results.saturating_mul(3 * job.sinks[0].reducer.output.size())),
         };
         schedule.shortcut = schedule.has_shortcut(job.sinks);
@@ -103,7 +103,7 @@ impl<'a> Schedule<'a> {
     pub fn ahead(&self, start: *const u8, [rows, columns]: [usize; 2]) -> Ahead {
         let (down, across) = (self.plane.rows.strides[0], self.plane.columns.strides[0]);
         let (height, width) = (rows as isize * down, columns as isize * across.abs());
-        let bytes = match self.distant && self.demand.staged {
+        let bytes = match self.input_bytes > DISTANT_BYTES && self.demand.staged {
             true if rows == 1 => width,
             true if down == width => height,
             true if across == height => width,
@@ -120,7 +120,7 @@ impl<'a> Schedule<'a> {
     pub fn lead(&self) -> isize {
         let down = self.plane.rows.strides[0];
         match self.plane.direction {
-            _ if self.demand.staged => 0,
+            _ if self.demand.staged || self.input_bytes <= NEARBY_BYTES => 0,
             Direction::Down if down.unsigned_abs() <= NEAR_BYTES => 64 * down,
             Direction::Down => 128,
             _ => 4 << 10,
@@ -137,7 +137,7 @@ impl<'a> Schedule<'a> {
         plain
             && length == self.length
             && copies.count() == 1
-            && (direction != Direction::Down || length <= BAND || !self.distant)
+            && (direction != Direction::Down || length <= BAND || self.input_bytes <= DISTANT_BYTES)
             && sink.reducer.has_shortcut(direction, length, 1)
     }
 

@@ -54,9 +54,6 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Dense<S, L> {
         let (mut source, mut left) = (values.data, self.whole_steps());
         macro_rules! advance {
             ($total:expr) => {{
-                if const { !is_compact::<S>() } {
-                    self.1.prefetch::<L>(source);
-                }
                 // SAFETY: a walk lies within its tile.
                 $total = step($total, unsafe { L::load(simd, source, None) }, Live(None));
                 source = source.wrapping_offset(values.stride);
@@ -84,6 +81,7 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Dense<S, L> {
             if WAYS > 1 && left >= WAYS {
                 let [mut a, mut b, mut c, mut d] = [start; 4];
                 while left >= WAYS {
+                    self.1.prefetch::<L>(source, WAYS);
                     advance!(a);
                     advance!(b);
                     if WAYS == 4 {
@@ -95,6 +93,7 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Dense<S, L> {
                 joined = Some(join_ways!(a, b, c, d));
             }
             while WAYS == 1 && left > 0 {
+                self.1.prefetch::<L>(source, 1);
                 advance!(rest);
                 left = opaque(left);
             }

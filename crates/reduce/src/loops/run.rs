@@ -88,11 +88,20 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    /// Prefetches for the step at `source`, unless its elements are so narrow that memory keeps up.
+    /// Prefetches for so many steps from `source` on, a cache line at a time.
     #[inline(always)]
-    pub fn prefetch<L: Load>(&self, source: *const u8) {
-        for line in 0..(L::SIZE * L::Lanes::LEN + 32) / VECTOR_BYTES {
-            prefetch(source.wrapping_offset(self.lead).wrapping_add(line * VECTOR_BYTES));
+    pub fn prefetch<L: Load>(&self, source: *const u8, steps: usize) {
+        if self.lead == 0 {
+            return;
+        }
+        let bytes = L::SIZE * L::Lanes::LEN;
+        for line in 0..steps * bytes / VECTOR_BYTES {
+            let (step, within) = (line * VECTOR_BYTES / bytes, line * VECTOR_BYTES % bytes);
+            prefetch(
+                source.wrapping_offset(
+                    self.lead + step as isize * self.values.stride + within as isize,
+                ),
+            );
         }
     }
 

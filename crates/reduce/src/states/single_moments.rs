@@ -41,19 +41,20 @@ impl Absorb for SingleMoments {
         );
         let count = count + run.whole().map_or(0, |(steps, _)| steps) as i32 as f32;
         let mean = total / count.max(1.0);
-        let (sum, squares, seen) = run.fold::<4, _>(
-            (zero, zero, zero.to_bits()),
+        let (sum, squares) = run.fold::<4, _>(
+            (zero, zero),
             #[inline(always)]
-            |(sum, squares, seen), x, live| {
+            |(sum, squares), x, live| {
                 let deviation = live.or_zero(x - mean);
-                (sum + deviation, fma(deviation, deviation, squares), seen | deviation.to_bits())
+                (sum + deviation, fma(deviation, deviation, squares))
             },
             #[inline(always)]
-            |a, b| (a.0 + b.0, a.1 + b.1, a.2 | b.2),
+            |a, b| (a.0 + b.0, a.1 + b.1),
         );
         let centred = (sum * (sum / OFF_CENTRE as f32)).simd_le(squares * count);
         let in_range = squares.simd_ge(SMALLEST_SQUARES) & squares.simd_le(1e36);
-        if !((centred & in_range) | (seen << 1).simd_eq(0)).all_true() {
+        let sound = (centred & in_range) | (count.simd_le(1.0) & squares.simd_eq(0.0));
+        if !sound.all_true() && !(sound | all_equal(run, mean)).all_true() {
             std::hint::cold_path();
             let mut states = [low, high];
             for (high, state) in states.iter_mut().enumerate() {
@@ -68,6 +69,19 @@ impl Absorb for SingleMoments {
             Moments::merge(high, Deviations::new(count[1], pivot[1], sum[1], squares[1])),
         ]
     }
+}
+
+/// The lanes whose elements all are `value`, which is finite there.
+#[inline(always)]
+fn all_equal<S: Simd>(run: impl Run<S, Of<f32>>, value: f32x16<S>) -> mask32x16<S> {
+    let differences = run.fold::<1, _>(
+        u32x16::splat(value.simd, 0),
+        #[inline(always)]
+        |seen, x, live| seen | live.or_zero(x - value).to_bits(),
+        #[inline(always)]
+        |only, _| only,
+    );
+    (differences << 1).simd_eq(0)
 }
 
 /// The low or the high lanes of a run, as `f64`s in one accumulator.
