@@ -24,4 +24,4 @@ pub use copies::Copies;
 pub use reducer::Reducer;
 pub use request::{Class, Request, Skip, Statistic};
 pub use shortcuts::ShortLanes;
-pub use tile::{Ahead, Direction, Finish, Rows, Tile};
+pub use tile::{Direction, Finish, Rows, Tile};

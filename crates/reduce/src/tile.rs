@@ -31,15 +31,6 @@ impl Rows {
     }
 }
 
-/// Memory that will be read soon, and need not be valid.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Ahead {
-    /// Its start.
-    pub data: *const u8,
-    /// Its size.
-    pub bytes: usize,
-}
-
 /// Which of a tile's axes are reduced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -74,8 +65,6 @@ pub struct Tile {
     pub band: usize,
     /// How many bytes beyond each vector of values to prefetch, or 0.
     pub lead: isize,
-    /// Other memory to prefetch, bit by bit, on the way.
-    pub ahead: Ahead,
     /// The first element's logical index.
     pub index: i64,
     /// How the index grows from row to row and from column to column. Neither is negative.
@@ -103,7 +92,6 @@ impl Tile {
             finite: false,
             band: usize::MAX,
             lead: 0,
-            ahead: Ahead::default(),
             index: 0,
             index_strides,
         }

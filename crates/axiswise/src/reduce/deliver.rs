@@ -31,8 +31,16 @@ impl Worker<'_> {
             self.fetch([rows, columns]);
             let (isa, values, layers) = (self.isa, self.slots[slot], (1, 0));
             self.place_in(out, 0).fill(isa, (reducer.output, self.results), self.spare, |target| {
-                let lanes =
-                    ShortLanes { rows, columns, values, direction, layers, target, correction };
+                let lanes = ShortLanes {
+                    rows,
+                    columns,
+                    values,
+                    direction,
+                    layers,
+                    lead: self.schedule.short_lead(),
+                    target,
+                    correction,
+                };
                 reducer.shortcut(isa, &lanes)
             })
         }

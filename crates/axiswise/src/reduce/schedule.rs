@@ -8,11 +8,14 @@ use super::loops::{Loop, Loops, visits};
 use super::tiling::Plane;
 use super::{Demand, Job, Sink, Target};
 use crate::plan::exceeds_cache;
-use axiswise_reduce::{Ahead, Direction, Reducer};
+use axiswise_reduce::{Direction, Reducer};
 
 /// Input up to this stays in the cores' own caches, and input beyond the next comes from memory.
 const NEARBY_BYTES: usize = 1 << 20;
 const DISTANT_BYTES: usize = 14 << 20;
+/// How far ahead to prefetch along a row, and in each of the rows that are walked side by side.
+const LEAD_ALONG: isize = 4 << 10;
+const LEAD_DOWN: isize = 128;
 /// The time of one row's or one vector of columns' states.
 const PICOS_PER_GROUP: usize = 2_000;
 
@@ -56,8 +59,9 @@ impl<'a> Schedule<'a> {
         let read = if repeats > 1 { length / repeats } else { length };
         let elements = results.saturating_mul(read.max(1));
         let read_size = job.source.operands().first().map_or(0, |first| first.dtype.size());
+        let demand = job.source.demand(plane.columns.strides);
         let mut schedule = Schedule {
-            demand: job.source.demand(plane.columns.strides),
+            demand,
             plane,
             kept,
             reduced,
@@ -97,33 +101,28 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// The memory to prefetch during a staged tile that is one stretch of its first operand. The
-    /// next tile most likely follows it.
+    /// How far beyond each vector of a tile to prefetch, or 0.
     #[inline(always)]
-    pub fn ahead(&self, start: *const u8, [rows, columns]: [usize; 2]) -> Ahead {
-        let (down, across) = (self.plane.rows.strides[0], self.plane.columns.strides[0]);
-        let (height, width) = (rows as isize * down, columns as isize * across.abs());
-        let bytes = match self.input_bytes > DISTANT_BYTES && self.demand.staged {
-            true if rows == 1 => width,
-            true if down == width => height,
-            true if across == height => width,
-            _ => return Ahead::default(),
-        } as usize;
-        match bytes > 64 * rows * columns {
-            true => Ahead::default(),
-            false => Ahead { data: start.wrapping_add(bytes.min(32 << 10)), bytes },
+    pub fn lead(&self, sink: &Sink<'_>) -> isize {
+        let down = self.plane.rows.strides[0];
+        let near = if sink.mask.is_some() { DISTANT_BYTES } else { NEARBY_BYTES };
+        match self.plane.direction {
+            _ if self.demand.scratch > 0 || self.input_bytes <= near => 0,
+            Direction::Down if down.unsigned_abs() <= NEAR_BYTES => 4 * BAND as isize * down,
+            Direction::Down => LEAD_DOWN,
+            _ => LEAD_ALONG,
         }
     }
 
-    /// How far beyond each vector of a tile to prefetch.
+    /// The same for a tile of short lanes.
     #[inline(always)]
-    pub fn lead(&self) -> isize {
-        let down = self.plane.rows.strides[0];
-        match self.plane.direction {
-            _ if self.demand.staged || self.input_bytes <= NEARBY_BYTES => 0,
-            Direction::Down if down.unsigned_abs() <= NEAR_BYTES => 64 * down,
-            Direction::Down => 128,
-            _ => 4 << 10,
+    pub fn short_lead(&self) -> isize {
+        let Plane { direction, rows, columns, .. } = self.plane;
+        match direction {
+            _ if self.demand.scratch > 0 || self.input_bytes <= DISTANT_BYTES => 0,
+            Direction::Down => 4 * LEAD_DOWN,
+            _ if columns.leads_to(rows, 1) => LEAD_ALONG.max(16 * rows.strides[0]),
+            _ => 0,
         }
     }
 
@@ -134,10 +133,21 @@ impl<'a> Schedule<'a> {
         let plain =
             matches!(sink, Sink { mask: None, initial: None, target: Target::Results(_), .. });
         let length = if direction == Direction::Down { rows.extent } else { columns.extent };
+        let most_rows = match self.input_bytes {
+            _ if self.demand.staged => 4 * BAND,
+            ..=NEARBY_BYTES => usize::MAX,
+            bytes => {
+                if bytes <= DISTANT_BYTES {
+                    2 * BAND
+                } else {
+                    BAND
+                }
+            }
+        };
         plain
             && length == self.length
             && copies.count() == 1
-            && (direction != Direction::Down || length <= BAND || self.input_bytes <= DISTANT_BYTES)
+            && (direction != Direction::Down || length <= most_rows)
             && sink.reducer.has_shortcut(direction, length, 1)
     }
 

@@ -71,7 +71,8 @@ impl<'a> Plane<'a> {
             && !job.indexed
             && inner.leads_to(kept, inputs)
         {
-            (take(&mut loops.kept, 0, unit), take(&mut loops.reduced, 0, unit));
+            take(&mut loops.kept, 0, unit);
+            take(&mut loops.reduced, 0, unit);
             let (rows, copies) = (take(&mut loops.reduced, 0, unit), inner.extent);
             let columns = Loop { extent: area, ..inner };
             let copies = Copies { outer: 1, inner: copies };
@@ -80,7 +81,8 @@ impl<'a> Plane<'a> {
             return plane.joined(job, loops);
         }
         if kept.extent == 1 || reduced_inside && area < 512 && outer.extent > 2 * kept.extent {
-            (take(&mut loops.reduced, 0, unit), take(&mut loops.reduced, 0, unit));
+            take(&mut loops.reduced, 0, unit);
+            take(&mut loops.reduced, 0, unit);
             return match along(outer, inner) {
                 true => Plane::of(Direction::Whole, outer, inner, unit),
                 false => Plane::of(Direction::Whole, inner, outer, unit),

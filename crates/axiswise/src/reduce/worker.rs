@@ -200,10 +200,6 @@ impl<'a> Worker<'a> {
             self.fetch(extents);
             self.is_finite(extents)
         };
-        // A fused source of numbers alone has no operand.
-        let mut ahead = self.job.source.operands().first().map_or_else(Default::default, |first| {
-            schedule.ahead(first.data.wrapping_offset(self.offsets[0]), extents)
-        });
         let Plane { direction, rows, columns, .. } = schedule.plane;
         for (sink, states) in self.sinks(states) {
             let states = states.wrapping_add(sink.reducer.column_bytes(first));
@@ -212,8 +208,7 @@ impl<'a> Worker<'a> {
                 fresh,
                 finite,
                 band: schedule.band,
-                lead: schedule.lead(),
-                ahead: std::mem::take(&mut ahead),
+                lead: schedule.lead(sink),
                 index: self.offsets[index] as i64,
                 index_strides: [rows.strides[index] as i64, columns.strides[index] as i64],
                 ..Tile::new(extents, self.slots[sink.slot], direction, states)

@@ -1,8 +1,7 @@
-//! Where a tile's vectors lie, and what to prefetch on the way through them.
+//! Where a tile's vectors lie.
 
 use super::run::{Indices, Walk};
-use crate::{Ahead, Direction, Rows, Tile};
-use axiswise_simd::{VECTOR_BYTES, prefetch};
+use crate::{Direction, Rows, Tile};
 
 /// The walks of a tile, one for each row or for each vector of columns.
 pub(super) struct Groups {
@@ -75,32 +74,5 @@ impl Groups {
         walk.mask.data = walk.mask.data.wrapping_offset(distance * self.mask_stride);
         walk.indices.first = walk.indices.first.wrapping_add(distance as i64 * self.index_stride);
         walk
-    }
-}
-
-/// Spreads the prefetches of some memory over a tile's steps.
-pub(super) struct Prefetcher {
-    next: *const u8,
-    due: *const u8,
-    per_step: usize,
-}
-
-impl Prefetcher {
-    #[inline(always)]
-    pub fn new(Ahead { data, bytes }: Ahead, steps: usize) -> Self {
-        Prefetcher {
-            next: data,
-            due: data,
-            per_step: if bytes == 0 { 0 } else { bytes.div_ceil(steps) },
-        }
-    }
-
-    #[inline(always)]
-    pub fn advance(&mut self, steps: usize) {
-        self.due = self.due.wrapping_add(steps * self.per_step);
-        while self.next < self.due {
-            prefetch(self.next);
-            self.next = self.next.wrapping_add(VECTOR_BYTES);
-        }
     }
 }

@@ -95,7 +95,7 @@ impl Walk {
             return;
         }
         let bytes = L::SIZE * L::Lanes::LEN;
-        for line in 0..steps * bytes / VECTOR_BYTES {
+        for line in 0..(steps * bytes + VECTOR_BYTES / 2) / VECTOR_BYTES {
             let (step, within) = (line * VECTOR_BYTES / bytes, line * VECTOR_BYTES % bytes);
             prefetch(
                 source.wrapping_offset(

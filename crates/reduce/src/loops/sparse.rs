@@ -59,6 +59,7 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Sparse<'_, S, L> {
         }
         let compact = const { is_compact::<S>() };
         for left in (usize::from(!compact)..steps).rev() {
+            self.1.prefetch::<L>(source, 1);
             advance!(if compact && left == 0 { last_lanes } else { lanes });
             source = source.wrapping_offset(values.stride);
             flags = flags.wrapping_offset(mask.stride);

@@ -1,9 +1,9 @@
 //! Cuts a tile into runs, and feeds each to its states.
 
-use super::groups::{Groups, Prefetcher};
+use super::groups::Groups;
 use super::{Absorb, Lanes, Load, Parts, State, is_compact};
 use super::{dense::Dense, run::Walk, sparse::Sparse};
-use crate::{Ahead, Direction, Tile, reducer::Settings};
+use crate::{Direction, Tile, reducer::Settings};
 use axiswise_simd::{Kernel, Simd};
 use std::{marker::PhantomData, ops::Range};
 
@@ -26,7 +26,7 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
         let plain = tile.mask.data.is_null() && (tile.finite || !settings.skips);
         if plain {
             let groups = Groups::of(tile, L::Lanes::LEN, L::SIZE);
-            let pass = &mut Pass::new(simd, tile, settings, &groups);
+            let pass = Pass { simd, tile, settings: *settings, groups: &groups };
             // SAFETY: the caller's promise.
             unsafe { Self::feed::<S, false>(pass, 0..groups.whole, groups.walk) };
             if groups.whole == groups.count {
@@ -38,20 +38,12 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Pass<'a, S> {
     simd: S,
     tile: &'a Tile,
     settings: Settings,
     groups: &'a Groups,
-    prefetcher: Prefetcher,
-}
-
-impl<'a, S> Pass<'a, S> {
-    #[inline(always)]
-    fn new(simd: S, tile: &'a Tile, settings: &Settings, groups: &'a Groups) -> Self {
-        let prefetcher = Prefetcher::new(tile.ahead, groups.count * groups.walk.steps);
-        Pass { simd, tile, settings: *settings, groups, prefetcher }
-    }
 }
 
 impl<L: Load, A: Absorb<Lanes = L::Lanes>> Update<L, A> {
@@ -63,11 +55,9 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Update<L, A> {
             #[inline(always)]
             || {
                 let groups = Groups::of(tile, L::Lanes::LEN, L::SIZE);
-                let (pass, mut walk) = (&mut Pass::new(simd, tile, settings, &groups), groups.walk);
+                let (pass, mut walk) =
+                    (Pass { simd, tile, settings: *settings, groups: &groups }, groups.walk);
                 let mut range = if only_ragged { 0..0 } else { 0..groups.whole };
-                if only_ragged {
-                    pass.prefetcher = Prefetcher::new(Ahead::default(), 1);
-                }
                 loop {
                     // SAFETY: the caller's promise.
                     unsafe { Self::feed::<S, true>(pass, range.clone(), walk) };
@@ -87,11 +77,11 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Update<L, A> {
     /// update. Long rows still go one at a time, because memory is quickest in its own order.
     #[inline(always)]
     unsafe fn feed<S: Simd, const SPARSE: bool>(
-        pass: &mut Pass<'_, S>,
+        pass: Pass<'_, S>,
         mut range: Range<usize>,
         whole_walk: Walk,
     ) {
-        let Pass { simd, tile, ref settings, groups, ref mut prefetcher } = *pass;
+        let Pass { simd, tile, ref settings, groups } = pass;
         let (down, shared) =
             (tile.direction == Direction::Down, tile.direction == Direction::Whole);
         // Along a row all lanes belong to one result, so two parts merge into one state.
@@ -114,7 +104,6 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Update<L, A> {
             let mut slot =
                 tile.states.cast::<<A::State as State>::Of<S>>().wrapping_add(range.start * pitch);
             for _ in range.clone() {
-                prefetcher.advance(front.steps);
                 let mut states = [A::State::identity(simd); 2];
                 // SAFETY: each group has states, which are written unless they are fresh.
                 unsafe {

@@ -30,6 +30,9 @@ impl<L: Load, C: Shortcut<Input = L::Lanes>, const DOWN: bool> Kernel for Batche
             let lanes_now = if DOWN { width } else { width.min(count - first) };
             let data = values.data.wrapping_offset(first as isize * pitch);
             let batch = Lines::<S, L, DOWN>(simd, data, lanes_now, &lanes, PhantomData);
+            if lanes.lead != 0 {
+                batch.prefetch();
+            }
             if !C::reduce(batch, Results::new(simd, &settings, &finish, first, lanes_now)) {
                 return args.gave_up.set(true);
             }
@@ -82,6 +85,22 @@ impl<S: Simd, L: Load, W: Vectors, const DOWN: bool> Batch<S, L::Lanes, W>
 }
 
 impl<S: Simd, L: Load, const DOWN: bool> Lines<'_, S, L, DOWN> {
+    /// Prefetches the like lanes that lie the lead further on.
+    #[inline(always)]
+    fn prefetch(self) {
+        let Lines(_, data, count, &ShortLanes { rows, values, lead, .. }, _) = self;
+        let (mut line, step, mut left) = match DOWN {
+            true => (data, values.stride, rows),
+            false => {
+                (data, VECTOR_BYTES as isize, count * values.stride as usize / VECTOR_BYTES + 1)
+            }
+        };
+        while left > 0 {
+            prefetch(line.wrapping_offset(lead));
+            (line, left) = (line.wrapping_offset(step), opaque(left - 1));
+        }
+    }
+
     #[inline(always)]
     fn down<W: Vectors, A: Copy>(
         self,

@@ -66,7 +66,7 @@ impl<F: Floats, const SKIPS: bool> Shortcut for FloatSum<F, SKIPS> {
     type Input = F;
     type Width = F;
     /// No `f32` is rounded more than seven times.
-    const LONGEST: [usize; 2] = if F::LEN == 16 { [14, 6] } else { [64, 32] };
+    const LONGEST: [usize; 2] = if F::LEN == 16 { [14, 6] } else { [120, 32] };
 
     #[inline(always)]
     fn reduce<S: Simd>(batch: impl Batch<S, F, F>, results: Results<'_, S>) -> bool {

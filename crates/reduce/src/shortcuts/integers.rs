@@ -8,6 +8,7 @@ use axiswise_simd::*;
 impl<L: Integers, const FLOAT: bool> Shortcut for Extreme<L, FLOAT> {
     type Input = L;
     type Width = L;
+    const LONGEST: [usize; 2] = [256, 24];
 
     #[inline(always)]
     fn reduce<S: Simd>(batch: impl Batch<S, L, L>, results: Results<'_, S>) -> bool {
@@ -27,6 +28,7 @@ impl<L: Integers, const FLOAT: bool> Shortcut for Extreme<L, FLOAT> {
 impl<W: Word, const FLOAT: bool> Shortcut for ArgExtreme<W, FLOAT> {
     type Input = W;
     type Width = W;
+    const LONGEST: [usize; 2] = [256, 24];
 
     #[inline(always)]
     fn reduce<S: Simd>(batch: impl Batch<S, W, W>, results: Results<'_, S>) -> bool {
@@ -63,6 +65,7 @@ impl<W: Word, const FLOAT: bool> Shortcut for ArgExtreme<W, FLOAT> {
 impl<W: Word, T: Term<W>> Shortcut for Terms<W, T> {
     type Input = W;
     type Width = W;
+    const LONGEST: [usize; 2] = [256, 24];
 
     #[inline(always)]
     fn reduce<S: Simd>(batch: impl Batch<S, W, W>, results: Results<'_, S>) -> bool {

@@ -26,6 +26,8 @@ pub struct ShortLanes {
     pub direction: Direction,
     /// How many such tiles the rows run on through, and the bytes between them. Down, it is one.
     pub layers: (usize, isize),
+    /// How many bytes beyond the values to prefetch, or 0. Along, the rows must then be adjacent.
+    pub lead: isize,
     /// Takes adjacent elements of the reducer's output dtype. It may overlap the values only if
     /// there are at most eight results.
     pub target: *mut u8,
@@ -62,7 +64,7 @@ pub trait Shortcut: 'static {
     /// The lanes of its accumulators, as many as the input's.
     type Width: Vectors;
     /// The most rows to go down, and the most vectors to go along. They bound a sum's depth.
-    const LONGEST: [usize; 2] = [64, 24];
+    const LONGEST: [usize; 2] = [80, 24];
 
     /// Writes the results, or gives up and writes nothing.
     fn reduce<S: Simd>(

@@ -80,7 +80,7 @@ impl<W: Word, T: Term<W>> Terms<W, T> {
 impl<W: Word, T: Term<W>> Absorb for Terms<W, T> {
     type Lanes = W;
     type State = Wrapping<false>;
-    /// Short enough for 32-bit lanes, and for prefetches to be spread out.
+    /// Short enough for 32-bit lanes.
     const BLOCK: usize = 128;
 
     #[inline(always)]

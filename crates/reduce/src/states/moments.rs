@@ -114,6 +114,7 @@ impl<P: Pivoted> Absorb for Moments<P> {
     type Lanes = P::Lanes;
     type State = Self;
     const BLOCK: usize = P::BLOCK;
+    const PICOS: usize = 650;
 
     #[inline(always)]
     fn absorb<S: Simd>(

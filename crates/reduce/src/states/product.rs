@@ -207,6 +207,7 @@ impl<F: Factors> Absorb for Product<F> {
     type Lanes = F;
     type State = Self;
     const BLOCK: usize = 96;
+    const PICOS: usize = 520;
 
     /// Multiplies plainly, and again factor by factor if a partial product left the safe range.
     #[inline(always)]

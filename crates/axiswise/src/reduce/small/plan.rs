@@ -5,6 +5,8 @@ use crate::reduce::{Over, cuts::SHARED_NANOS, runs_along};
 use crate::{DType, TensorRef};
 use axiswise_reduce::{Direction, Reducer};
 
+const PLANNER_NANOS: usize = 400;
+
 /// The axes of one kind, as one loop.
 #[derive(Clone, Copy)]
 pub(super) struct Loop {
@@ -173,7 +175,10 @@ impl<'a> Small<'a> {
         let stride = if along { across.stride } else { across.stride.wrapping_abs() };
         let direct = x.dtype == reducer.input && stride == x.dtype.size() as isize;
         let steps = lines * self.layers.extent * reducer.vectors(columns);
-        steps.saturating_mul(reducer.picos()) < SHARED_NANOS * 1000
+        // The planner reads a broadcast element only once, which soon makes up for its cost.
+        let repeats = reduced.stride == 0 || self.layers.stride == 0;
+        steps.saturating_mul(reducer.picos())
+            < 1000 * if repeats { PLANNER_NANOS } else { SHARED_NANOS }
             && (direct || len * reducer.input.size() <= STAGED_BYTES)
             && self.state_bytes() <= STATE_BYTES
             && kept.extent <= STAGED_BYTES

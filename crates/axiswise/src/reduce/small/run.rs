@@ -6,6 +6,9 @@ use crate::{DType, Isa};
 use axiswise_copy::Block;
 use axiswise_reduce::{Direction, Finish, Reducer, Rows, ShortLanes, Tile};
 
+/// Each page of a stack frame is touched on entry, so calls with few states get a small one.
+const FEW_STATES: usize = 2560;
+
 /// The first layer of a call, as a tile.
 #[derive(Clone, Copy)]
 struct Sheet {
@@ -31,14 +34,27 @@ impl Small<'_> {
             && sheet.out.takes(reducer.output, count);
         // SAFETY: the caller's promise, and the loops cover the input.
         unsafe {
-            let values = Rows { data: sheet.data, stride: sheet.strides[0], ..Rows::NONE };
-            if !(direct
-                && self.has_shortcut()
-                && self.shortcut(isa, sheet, values, self.layers.stride, sheet.out.data))
-            {
-                self.run_on_stack(isa, out)
+            let [rows, columns] = sheet.extents;
+            let values = Rows::new(sheet.data, sheet.strides[0], rows, columns * x.dtype.size());
+            let (pitch, target) = (self.layers.stride, sheet.out.data);
+            if direct && self.has_shortcut() && self.shortcut(isa, sheet, values, pitch, target) {
+                return;
             }
+            let is_dense = self.mask.is_none() && self.counter().is_none();
+            if !(direct && is_dense && self.state_bytes() <= FEW_STATES) {
+                return self.run_on_stack(isa, out);
+            }
+            Stack::<FEW_STATES>::with(|states| {
+                self.feed(isa, reducer, &sheet, (values, pitch), states, |_| Rows::NONE);
+                reducer.finish(isa, &self.finish(states, target));
+            })
         }
+    }
+
+    #[inline(always)]
+    fn finish(&self, states: *const u8, target: *mut u8) -> Finish {
+        let (count, length, correction) = (self.distinct(), self.length() as f64, self.correction);
+        Finish { count, length, correction, ..Finish::one(states, target) }
     }
 
     #[inline(always)]
@@ -68,7 +84,8 @@ impl Small<'_> {
         let (Sheet { direction, extents: [rows, columns], .. }, correction) =
             (sheet, self.correction);
         let layers = (self.layers.extent, pitch);
-        let lanes = ShortLanes { rows, columns, values, direction, layers, target, correction };
+        let lanes =
+            ShortLanes { rows, columns, values, direction, layers, lead: 0, target, correction };
         // SAFETY: the caller's promise.
         unsafe { self.recipe.reducer.shortcut(isa, &lanes) }
     }
@@ -85,9 +102,10 @@ impl Small<'_> {
     unsafe fn run_on_stack(self, isa: Isa, out: Place) {
         // SAFETY: the caller's promise, and each way has memory for the tile.
         unsafe {
-            // Each page of a stack frame is touched on entry, so the smallest calls get a small one.
-            if self.merged && self.state_bytes() <= 2048 && self.scratch_bytes() <= 1024 {
-                Stack::<3072>::with(|states| self.run_in(isa, out, states, states.add(2048)))
+            if self.merged && self.state_bytes() <= FEW_STATES && self.scratch_bytes() <= 1024 {
+                Stack::<{ FEW_STATES + 1024 }>::with(|states| {
+                    self.run_in(isa, out, states, states.add(FEW_STATES))
+                })
             } else if !self.merged {
                 self.run_gathered(isa, out)
             } else {
@@ -104,8 +122,8 @@ impl Small<'_> {
 
     #[inline(never)]
     unsafe fn run_large(&self, isa: Isa, out: Place) {
-        // SAFETY: the plan has checked the sizes.
         let run = |scratch| {
+            // SAFETY: the plan has checked the sizes.
             Stack::<STATE_BYTES>::with(|states| unsafe { self.run_in(isa, out, states, scratch) })
         };
         if !self.x.swapped {
@@ -135,15 +153,7 @@ impl Small<'_> {
             // States are never narrower than their results.
             let shortcut = |target| self.shortcut(isa, sheet, values, pitch, target);
             if !(self.has_shortcut() && out.fill(isa, (reducer.output, count), states, shortcut)) {
-                let (length, lengths) = (self.length() as f64, std::ptr::null());
-                let finish = Finish {
-                    states,
-                    count,
-                    target: scratch,
-                    length,
-                    lengths,
-                    correction: self.correction,
-                };
+                let finish = self.finish(states, scratch);
                 if self.mask.is_none() && self.counter().is_none() {
                     self.feed(isa, reducer, &sheet, (values, pitch), states, |_| Rows::NONE);
                     out.finish(isa, reducer, finish);
