@@ -10,8 +10,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The work that pays for handing some to a spinning thread.
 const NANOS_PER_WORKER: usize = 1_000;
-/// The work that pays for waking a parked thread, or for entering a foreign pool.
-const NANOS_PER_WAKE: usize = 15_000;
+/// The work that pays for handing some to a thread of a foreign pool.
+const NANOS_PER_FOREIGN_WORKER: usize = 15_000;
+/// The work that pays for waking a parked thread, which in a virtual machine costs the caller 20 µs
+/// and arrives 50 µs later.
+const NANOS_TO_WAKE: usize = 100_000;
 
 /// One worker's run of tasks. A repeated call gives it the same run, so its data stays in that
 /// worker's cache.
@@ -86,7 +89,9 @@ impl Context {
     ) -> Result<()> {
         let workers = match &self.workers {
             Workers::Own(_) => workers.min(self.threads()),
-            Workers::Foreign(_) => workers.min(self.threads()).min(nanos / NANOS_PER_WAKE),
+            Workers::Foreign(_) => {
+                workers.min(self.threads()).min(nanos / NANOS_PER_FOREIGN_WORKER)
+            }
         };
         if workers < 2 {
             return work(Tasks { shares: &[], pending: 0..count });
@@ -105,7 +110,7 @@ impl Context {
             }
         };
         match &self.workers {
-            Workers::Own(pool) => pool.run(workers, nanos >= 2 * NANOS_PER_WAKE, &run),
+            Workers::Own(pool) => pool.run(workers, nanos >= NANOS_TO_WAKE, &run),
             Workers::Foreign(executor) => executor.run(workers, &run),
         }
         if shares.iter().all(|share| share.next.load(Relaxed) >= share.end) {

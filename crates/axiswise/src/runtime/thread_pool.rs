@@ -15,6 +15,8 @@ use std::time::Duration;
 
 /// How long an idle worker stays awake.
 const SPIN_TIME: Duration = Duration::from_micros(150);
+/// How long a burst of short jobs goes without the workers that are asleep.
+const PATIENCE: Duration = Duration::from_micros(40);
 
 /// The state word: a job number, two flags, and the count of workers inside the job.
 const INSIDE: u64 = (1 << 16) - 1;
@@ -48,7 +50,8 @@ struct Worker {
 /// The workers, locked by the one caller whose job is on the board.
 struct Crew {
     workers: Vec<Worker>,
-    passed_over: Option<Instant>,
+    /// When the last job that left workers asleep ended, and how long its burst of jobs has worked.
+    burst: Option<(Instant, Duration)>,
 }
 
 /// The pool's threads in one process.
@@ -80,11 +83,14 @@ impl ThreadPool {
         post.work
             .with_mut(|slot| unsafe { *slot = Some(transmute::<Work<'_>, Work<'static>>(work)) });
         post.state.fetch_add((1 << JOB_SHIFT) | OPEN, SeqCst);
-        crew.wake(workers - 1, worth_waking);
+        let short_handed = crew.wake(workers - 1, worth_waking);
 
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(0)));
         post.state.fetch_and(!OPEN, AcqRel);
         while !spin_briefly(|| post.state.load(Acquire) & INSIDE == 0) {}
+        if let Some((start, before)) = short_handed {
+            crew.burst = Some((Instant::now(), before.saturating_add(start.elapsed())));
+        }
         let theirs = team.board.panic.lock().map_or(None, |mut panic| panic.take());
         drop(crew);
         if let Some(payload) = outcome.err().or(theirs) {
@@ -133,7 +139,7 @@ impl Team {
         Team {
             forks: forks(),
             board: Arc::new(Board { post: CachePadded::new(post), panic: Mutex::new(None) }),
-            crew: CachePadded::new(Mutex::new(Crew { workers: Vec::new(), passed_over: None })),
+            crew: CachePadded::new(Mutex::new(Crew { workers: Vec::new(), burst: None })),
         }
     }
 
@@ -166,18 +172,20 @@ impl Crew {
         }
     }
 
-    /// A wake-up costs more than a short job gains, unless more jobs follow closely.
-    fn wake(&mut self, count: usize, worth_waking: bool) {
+    /// A wake-up costs more than a short job gains, unless more jobs follow closely. If workers are
+    /// left asleep, this gives the time, and how long the burst has worked before it.
+    fn wake(&mut self, count: usize, worth_waking: bool) -> Option<(Instant, Duration)> {
         let wanted = &self.workers[..count.min(self.workers.len())];
-        if !wanted.iter().any(|worker| worker.asleep.load(SeqCst)) {
-            return;
+        wanted.iter().find(|worker| worker.asleep.load(SeqCst))?;
+        let burst = self.burst.take().filter(|(end, _)| end.elapsed() < SPIN_TIME);
+        let worked = burst.map_or(Duration::ZERO, |(_, worked)| worked);
+        if !worth_waking && worked < PATIENCE {
+            return Some((Instant::now(), worked));
         }
-        let previous = self.passed_over.replace(Instant::now());
-        if worth_waking || previous.is_some_and(|time| time.elapsed() < SPIN_TIME) {
-            for worker in wanted.iter().filter(|worker| worker.asleep.swap(false, SeqCst)) {
-                worker.thread.thread().unpark();
-            }
+        for worker in wanted.iter().filter(|worker| worker.asleep.swap(false, SeqCst)) {
+            worker.thread.thread().unpark();
         }
+        None
     }
 }
 
