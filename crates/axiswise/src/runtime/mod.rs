@@ -1,9 +1,11 @@
 //! What operations run on: an instruction set, threads and memory.
 
 mod allocation;
+mod board;
 mod buffer;
 mod buffer_pool;
 mod context;
+mod cores;
 mod executor;
 mod sync;
 mod tasks;

@@ -1,5 +1,6 @@
 //! What the thread pool takes from the system. `crates/pool-model` puts a model checker in its place.
 
+pub(super) use super::cores;
 pub use std::sync::Mutex;
 pub use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 pub use std::{thread, time::Instant};

@@ -2,6 +2,8 @@
 //! Loom fails on a data race, a deadlock or an endless spin. `LOOM_MAX_PREEMPTIONS` searches deeper.
 #![allow(unsafe_code)]
 
+#[path = "../../../axiswise/src/runtime/board.rs"]
+mod board;
 mod sync;
 #[path = "../../../axiswise/src/runtime/thread_pool.rs"]
 mod thread_pool;

@@ -15,6 +15,14 @@ pub fn forks() -> usize {
     0
 }
 
+pub mod cores {
+    pub fn current() -> usize {
+        0
+    }
+
+    pub fn avoid(_: usize) {}
+}
+
 /// A clock by which every wait is over, so that a worker heads for sleep whenever it can.
 pub struct Instant;
 
