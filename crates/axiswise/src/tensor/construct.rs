@@ -250,6 +250,7 @@ impl<'a> ViewMut<'a> {
         Self::over(unbounded(data, dtype, shape, strides)?)
     }
 
+    #[inline]
     fn over(raw: TensorRef) -> Result<Self, Error> {
         if !raw.is_contiguous(Order::RowMajor) && !raw.layout.is_nested(raw.dtype.size()) {
             return Err(raw.layout.invalid(

@@ -85,7 +85,26 @@ fn dense_strides(
 
 impl Layout {
     /// Checks the shape, and that no two elements are further apart than an address can count.
+    #[inline]
     pub fn new(shape: &[usize], strides: &[isize], size: usize) -> Result<Layout> {
+        if shape.len() == strides.len()
+            && shape.len() <= MAX_RANK
+            && Layout::is_modest(shape, strides)
+        {
+            return Ok(Layout { shape: dims(shape), strides: dims(strides) });
+        }
+        Layout::checked(shape, strides, size)
+    }
+
+    /// Whether the length and strides are so small that no sum over the axes can overflow.
+    #[inline(always)]
+    pub fn is_modest(shape: &[usize], strides: &[isize]) -> bool {
+        let len = shape.iter().fold(1usize, |len, &extent| len.saturating_mul(extent.max(1)));
+        let widest = strides.iter().fold(len, |all, stride| all | stride.unsigned_abs());
+        widest < 1 << (usize::BITS / 2 - 5)
+    }
+
+    fn checked(shape: &[usize], strides: &[isize], size: usize) -> Result<Layout> {
         let mut layout = Layout { shape: dims(shape), strides: dims(strides) };
         if strides.len() != shape.len() {
             return Err(layout.invalid("needs one stride for each axis"));

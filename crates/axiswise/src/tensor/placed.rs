@@ -6,9 +6,6 @@ use super::{Layout, TensorBase, TensorRef, View};
 use crate::{DType, Result};
 use std::{marker::PhantomData, mem::MaybeUninit};
 
-/// With a length and strides below this, none of the sums that [`Layout::new`] checks can overflow.
-const MODEST: usize = 1 << (usize::BITS / 2 - 5);
-
 impl<'a> View<'a> {
     /// As [`from_raw_parts`](Self::from_raw_parts), but writes the view into `place`, which then
     /// needs dropping. It is for language bindings: moving a view costs as much as a small call.
@@ -59,10 +56,7 @@ impl<'a> View<'a> {
         macro_rules! at_rank {
             ($rank:expr) => {{
                 let (shape, strides) = (&shape[..$rank], &strides[..$rank]);
-                let len =
-                    shape.iter().fold(1usize, |len, &extent| len.saturating_mul(extent.max(1)));
-                let is_plain =
-                    strides.iter().fold(len, |all, stride| all | stride.unsigned_abs()) < MODEST;
+                let is_plain = Layout::is_modest(shape, strides);
                 if is_plain {
                     let layout = Layout { shape: dims(shape), strides: dims(strides) };
                     let raw = TensorRef { data: data.cast_mut(), layout, dtype, swapped: false };
