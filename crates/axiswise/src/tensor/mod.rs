@@ -138,10 +138,17 @@ impl TensorRef {
     }
 
     /// The addresses from the lowest element's first byte to past the highest one's last.
+    #[inline]
     pub(crate) fn address_range(&self) -> std::ops::Range<usize> {
-        let reach = self.layout.reach(self.dtype.size()).unwrap_or_default();
-        let base = self.data.addr();
-        base.wrapping_add_signed(reach.start)..base.wrapping_add_signed(reach.end)
+        // The view was checked, so only the sums of an empty one can wrap.
+        let (mut low, mut bytes, mut is_empty) = (self.data.addr(), self.dtype.size(), false);
+        for (extent, stride) in self.layout.axes() {
+            let span = stride.wrapping_mul(extent as isize - 1);
+            low = low.wrapping_add_signed(span.min(0));
+            bytes = bytes.wrapping_add(span.unsigned_abs());
+            is_empty |= extent == 0;
+        }
+        if is_empty { self.data.addr()..self.data.addr() } else { low..low.wrapping_add(bytes) }
     }
 
     /// Whether the two may share memory. Only views from raw parts can, if one is an output.
