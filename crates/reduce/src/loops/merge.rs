@@ -95,16 +95,63 @@ pub unsafe fn fold_lanes<S: Simd, W: Vectors, A: Copy>(
 /// The joined pairs of `a`'s lanes, then those of `b`'s.
 #[inline(always)]
 pub fn join_neighbours<S: Simd, W: Vectors, A: Copy>(a: A, b: A, join: &impl Fn(A, A) -> A) -> A {
-    const { assert!(size_of::<A>().is_multiple_of(VECTOR_BYTES)) };
-    let (mut even, mut odd) = (a, b);
-    let even_fields = (&raw mut even).cast::<W::Ints<S>>();
-    let odd_fields = (&raw mut odd).cast::<W::Ints<S>>();
-    for field in 0..size_of::<A>() / VECTOR_BYTES {
-        // SAFETY: an accumulator is whole vectors with lanes of this width.
+    join_sorted::<W::Ints<S>, A>(
+        a,
+        b,
+        join,
+        #[inline(always)]
+        |a, b| a.deinterleave(b),
+    )
+}
+
+/// One accumulator whose quarters are `rows`, each with its own quarters joined. Moving whole
+/// quarters costs little or nothing where a vector is several registers.
+#[inline(always)]
+pub fn join_quarters<S: Simd, A: Copy>(rows: [A; 4], join: &impl Fn(A, A) -> A) -> A {
+    macro_rules! halves {
+        ($a:expr, $b:expr) => {
+            join_sorted::<u64x8<S>, A>(
+                $a,
+                $b,
+                join,
+                #[inline(always)]
+                |a, b| {
+                    let ((a0, a1), (b0, b1)) = (a.split(), b.split());
+                    (a0.combine(b0), a1.combine(b1))
+                },
+            )
+        };
+    }
+    let (low, high) = (halves!(rows[0], rows[1]), halves!(rows[2], rows[3]));
+    join_sorted::<u64x8<S>, A>(
+        low,
+        high,
+        join,
+        #[inline(always)]
+        |low, high| {
+            let ((a, b), (c, d)) = (low.split(), high.split());
+            let (a, b, c, d) = (a.split(), b.split(), c.split(), d.split());
+            (a.0.combine(b.0).combine(c.0.combine(d.0)), a.1.combine(b.1).combine(c.1.combine(d.1)))
+        },
+    )
+}
+
+/// Joins `a` and `b`, once `sort` has exchanged lanes between each of their vectors `V`.
+#[inline(always)]
+fn join_sorted<V: Copy, A: Copy>(
+    mut a: A,
+    mut b: A,
+    join: &impl Fn(A, A) -> A,
+    sort: impl Fn(V, V) -> (V, V),
+) -> A {
+    const { assert!(size_of::<A>().is_multiple_of(size_of::<V>())) };
+    let (firsts, seconds) = ((&raw mut a).cast::<V>(), (&raw mut b).cast::<V>());
+    for field in 0..size_of::<A>() / size_of::<V>() {
+        // SAFETY: an accumulator is whole vectors.
         unsafe {
-            let (a, b) = (even_fields.add(field), odd_fields.add(field));
-            (*a, *b) = (*a).deinterleave(*b);
+            let (first, second) = (firsts.add(field), seconds.add(field));
+            (*first, *second) = sort(*first, *second);
         }
     }
-    join(even, odd)
+    join(a, b)
 }

@@ -15,7 +15,7 @@ use crate::{Finish, Tile, reducer::Settings};
 use axiswise_simd::{Dispatch, Simd};
 pub use lanes::*;
 pub use load::*;
-pub use merge::{FoldArgs, MergeArgs, fold_lanes, join_neighbours};
+pub use merge::{FoldArgs, MergeArgs, fold_lanes, join_neighbours, join_quarters};
 pub use results::Results;
 pub use run::{Component, Indices, Live, Run, select};
 pub use unrolling::{is_compact, opaque};

@@ -3,7 +3,7 @@
 use super::{Args, Batch, ShortLanes, Shortcut, Step};
 use crate::Finish;
 use crate::loops::{Lanes, Live, Load, Results, Vectors, fold_lanes, is_compact, join_neighbours};
-use crate::loops::{opaque, pattern};
+use crate::loops::{join_quarters, opaque, pattern};
 use axiswise_simd::*;
 use std::{marker::PhantomData, mem::MaybeUninit};
 
@@ -191,10 +191,7 @@ impl<S: Simd, L: Load, const DOWN: bool> Lines<'_, S, L, DOWN> {
             for row in 0..if SPLIT { TOGETHER } else { 0 } {
                 rows[row] = join(rows[row], others[row]);
             }
-            let low = join_neighbours::<S, W, A>(rows[0], rows[1], &join);
-            let high = join_neighbours::<S, W, A>(rows[2], rows[3], &join);
-            let place = first / TOGETHER % packed.len();
-            packed[place].write(join_neighbours::<S, W, A>(low, high, &join));
+            packed[first / TOGETHER % packed.len()].write(join_quarters::<S, A>(rows, &join));
             first = opaque(first + TOGETHER);
             if first >= count {
                 break;
