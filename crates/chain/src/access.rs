@@ -135,3 +135,11 @@ fn reverse_first<S: Simd, V: Real<S>>(x: V, count: usize) -> V {
     // SAFETY: at most one vector is skipped.
     unsafe { load(simd, twice.as_ptr().cast::<u8>().add(skipped)) }
 }
+
+/// What `round` and then a cast to `i8` give.
+#[inline(always)]
+pub fn nearest_i8<S: Simd>(x: f32x16<S>) -> u8x16<S> {
+    // The sum has the nearest integer in its low bits.
+    let rounded = x.max(-128.0).min(127.0) + (3 << 22) as f32;
+    u8x16::shorten(u16x16::shorten(x.is_nan().select(x.constant(0.0), rounded).to_bits()))
+}

@@ -12,6 +12,7 @@ mod float;
 mod fold;
 mod link;
 mod machine;
+mod repeat;
 mod results;
 mod rewrite;
 mod states;

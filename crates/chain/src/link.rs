@@ -10,15 +10,8 @@ pub const LOCALS: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the names are the definitions")]
 pub enum Action {
+    // These first ones read x, in the dtype of the chain.
     Load,
-    /// A load with any [`Spacing`]. So are the two that widen.
-    LoadSpaced,
-    LoadF16,
-    LoadBF16,
-    Store,
-    StoreF16,
-    StoreBF16,
-    StoreI8,
     Add,
     /// a − x.
     Subtract,
@@ -29,14 +22,10 @@ pub enum Action {
     Divide,
     /// x / a.
     DivideInto,
-    Square,
-    Abs,
-    Negative,
-    Sqrt,
-    Round,
-    Exp,
-    /// Only in a chain of `f32`: that of `f64` needs the accumulator's registers.
-    Tanh,
+    /// |x|.
+    LoadAbs,
+    /// x².
+    LoadSquare,
     /// w − x.
     Difference,
     /// (w − x)².
@@ -47,10 +36,24 @@ pub enum Action {
     Product,
     /// a + w · x, with both roundings.
     AddProduct,
-    /// |x|.
-    LoadAbs,
-    /// x².
-    LoadSquare,
+    /// A load with any [`Spacing`]. So are the two that widen.
+    LoadSpaced,
+    LoadF16,
+    LoadBF16,
+    Store,
+    StoreF16,
+    StoreBF16,
+    StoreI8,
+    /// [`Round`](Self::Round) and then [`StoreI8`](Self::StoreI8), but a stays as it was.
+    RoundToI8,
+    Square,
+    Abs,
+    Negative,
+    Sqrt,
+    Round,
+    Exp,
+    /// Only in a chain of `f32`: that of `f64` needs the accumulator's registers.
+    Tanh,
     /// Feeds a to a fold, and keeps it. So do the others; see [`Statistic`](crate::Statistic).
     FeedSum,
     FeedSquares,
@@ -60,7 +63,13 @@ pub enum Action {
 }
 
 impl Action {
+    #[inline(always)]
+    pub(crate) fn reads_place(self) -> bool {
+        self as u8 <= Action::AddProduct as u8
+    }
+
     /// Whether it reads its link's `first`.
+    #[inline(always)]
     pub fn has_first(self) -> bool {
         use Action::*;
         matches!(self, Difference | SquaredDifference | AbsDifference | Product | AddProduct)

@@ -1,12 +1,13 @@
 //! Runs every link on one block.
 
-use crate::access::{Format, Half, Own, address, write};
+use crate::access::{Format, Half, Own, address, nearest_i8, write};
+use crate::repeat::{each, unrolled};
 use crate::{Action, LOCALS, MOST_SPACED, Place, Run};
 use crate::{cover::Cover, float::Float, states::Parts};
 use axiswise_cast::Target;
 use axiswise_dtype::{bf16, f16};
 use axiswise_math as math;
-use axiswise_simd::{f32x16, first_lanes, prelude::*};
+use axiswise_simd::{f32x16, first_lanes, prelude::*, register_bytes};
 use axiswise_span::{Block, Input, Spacing};
 use std::mem::{MaybeUninit, transmute_copy};
 
@@ -15,24 +16,9 @@ pub const MOST: usize = 8;
 
 pub type Locals<V> = MaybeUninit<[[V; MOST]; LOCALS + MOST_SPACED]>;
 
-/// Repeats `$body` for each `$vector` below `N`. The compiler would leave a long loop rolled up,
-/// and then keep the accumulator in memory.
-macro_rules! unrolled {
-    ($vector:ident => $body:expr) => {
-        if const { ROLLED } {
-            for $vector in 0..N {
-                $body;
-            }
-        } else {
-            unrolled!($vector => $body; 0 1 2 3 4 5 6 7)
-        }
-    };
-    ($vector:ident => $body:expr; $($index:literal)*) => {{$(
-        if const { $index < N } {
-            let $vector = $index % N;
-            $body;
-        }
-    )*}};
+/// Whether a link loads its operands before it looks at its action.
+const fn shares_loads<S: Simd, C: Cover, const ROLLED: bool>() -> bool {
+    ROLLED || !(C::ONE_ROW || C::ONE_COLUMN && register_bytes::<S>() == 64)
 }
 
 /// What the accumulator `a` holds before is never read.
@@ -49,22 +35,15 @@ pub unsafe fn execute<S: Simd, V: Float<S>, C: Cover, const N: usize, const ROLL
     parts: &Parts,
 ) {
     let (locals, size) = (locals.as_mut_ptr().cast::<V>(), size_of::<V::Element>());
+    let (operands, links) = (run.operands, run.links);
     let zero = V::splat(simd, Default::default());
     // SAFETY: the caller's promise covers each link's place.
     unsafe {
-        for link in &*run.links {
+        for link in &*links {
             // Each arm reads what it needs of the link. Here, all would pay for it.
             macro_rules! operand {
                 () => {
-                    *run.operands.add(link.place.index() as usize)
-                };
-            }
-            macro_rules! each {
-                ($k:ident, $a:pat_param, $x:ident = $value:expr, $result:expr) => {
-                    unrolled!($k => {
-                        let ($a, $x): (V, V) = (a[$k], $value);
-                        a[$k] = $result;
-                    })
+                    *operands.add(link.place.index() as usize)
                 };
             }
             macro_rules! load {
@@ -72,35 +51,60 @@ pub unsafe fn execute<S: Simd, V: Float<S>, C: Cover, const N: usize, const ROLL
                     <$format as Format<S, V>>::$how(simd, $input, &$cover, $k $(, $ends)?)
                 };
             }
-            macro_rules! with_place {
-                (|$a:pat_param, $x:ident| $result:expr) => {
-                    with_place!(k, |$a, $x| $result)
-                };
-                (|$a:pat_param, $w:ident, $x:ident| $result:expr) => {{
-                    let first = *run.operands.add(link.first as usize);
-                    with_place!(k, |$a, $x| {
-                        let $w = load!(Own, adjacent first, cover, k);
-                        $result
-                    })
-                }};
-                ($k:ident, |$a:pat_param, $x:ident| $result:expr) => {{
+            macro_rules! from_place {
+                ($k:ident, |$x:ident| $then:expr) => {
                     if let Place::Local(local) = link.place {
-                        each!($k, $a, $x = locals.add(local as usize * MOST + $k).read(), $result)
-                    } else if const { !C::ONE_ROW } && matches!(link.place, Place::Constant(_)) {
-                        let constant = <Own as Format<S, V>>::splat(simd, Input::scalar(operand!().data), &cover, 0);
-                        each!($k, $a, $x = constant, $result)
+                        each!($k => {
+                            let $x: V = locals.add(local as usize * MOST + $k).read();
+                            $then
+                        })
+                    } else if let Place::Constant(_) = link.place {
+                        let $x = <Own as Format<S, V>>::splat(simd, Input::scalar(operand!().data), &cover, 0);
+                        each!($k => $then)
                     } else if operand!().splat {
                         let input = operand!();
-                        each!($k, $a, $x = load!(Own, splat input, cover, $k), $result)
+                        each!($k => {
+                            let $x = load!(Own, splat input, cover, $k);
+                            $then
+                        })
                     } else {
                         let input = operand!();
-                        each!($k, $a, $x = load!(Own, adjacent input, cover, $k), $result)
+                        each!($k => {
+                            let $x = load!(Own, adjacent input, cover, $k);
+                            $then
+                        })
                     }
-                }};
+                };
+            }
+            // Where speed matters less than the time to compile, all actions share their loads.
+            let [mut xs, mut ws] = [[zero; N]; 2];
+            if const { shares_loads::<S, C, ROLLED>() } && link.action.reads_place() {
+                from_place!(k, |x| xs[k] = x);
+                if link.action.has_first() {
+                    let first = *operands.add(link.first as usize);
+                    each!(k => ws[k] = load!(Own, adjacent first, cover, k))
+                }
+            }
+            macro_rules! with_place {
+                (|$a:pat_param, $x:ident| $result:expr) => {
+                    if const { shares_loads::<S, C, ROLLED>() } {
+                        each!(k => a[k] = match (a[k], xs[k]) { ($a, $x) => $result })
+                    } else {
+                        from_place!(k, |$x| a[k] = match a[k] { $a => $result })
+                    }
+                };
+                (|$a:pat_param, $w:ident, $x:ident| $result:expr) => {
+                    if const { shares_loads::<S, C, ROLLED>() } {
+                        each!(k => a[k] = match (a[k], ws[k], xs[k]) { ($a, $w, $x) => $result })
+                    } else {
+                        let first = *operands.add(link.first as usize);
+                        from_place!(k, |$x| a[k] = match (a[k], load!(Own, adjacent first, cover, k)) { ($a, $w) => $result })
+                    }
+                };
             }
             macro_rules! apply {
                 (|$a:ident| $result:expr) => {
-                    unrolled!(k => {
+                    each!(k => {
                         let $a = a[k];
                         a[k] = $result;
                     })
@@ -163,12 +167,12 @@ pub unsafe fn execute<S: Simd, V: Float<S>, C: Cover, const N: usize, const ROLL
             macro_rules! feed {
                 (|$a:ident| $value:expr, $identity:expr, $join:path) => {{
                     let (first, mut values) = (parts.of_fold(link.place.index()), *a);
-                    unrolled!(k => {
+                    each!(k => {
                         let $a = a[k];
                         values[k] = $value
                     });
                     if const { !C::ONE_ROW } && cover.count(N - 1) != Some(V::LEN) {
-                        unrolled!(k => {
+                        each!(k => {
                             let counted = first_lanes::<S, V::Mask>(simd, cover.count(k).unwrap_or(0));
                             values[k] = counted.select(values[k], $identity)
                         })
@@ -182,13 +186,13 @@ pub unsafe fn execute<S: Simd, V: Float<S>, C: Cover, const N: usize, const ROLL
                                 joined = $join(joined, $join($join(p, q), $join(r, s)));
                             }
                         } else {
-                            unrolled!(k => joined = $join(joined, values[k]));
+                            each!(k => joined = $join(joined, values[k]));
                         }
                         *part = joined;
                     } else if const { C::ONE_COLUMN } && parts.overwrites && cover.first()[1] == 0 {
-                        unrolled!(k => *cover.address(first, k, parts.strides(size)).cast() = values[k])
+                        each!(k => *cover.address(first, k, parts.strides(size)).cast() = values[k])
                     } else {
-                        unrolled!(k => if !cover.is_empty(k) {
+                        each!(k => if !cover.is_empty(k) {
                             let part = cover.address(first, k, parts.strides(size)).cast::<V>();
                             *part = $join(*part, values[k]);
                         })
@@ -203,12 +207,19 @@ pub unsafe fn execute<S: Simd, V: Float<S>, C: Cover, const N: usize, const ROLL
                 Action::LoadBF16 => widen!(bf16),
                 Action::Store if matches!(link.place, Place::Local(_)) => {
                     let local = locals.add(link.place.index() as usize * MOST);
-                    unrolled!(k => local.add(k).write(a[k]))
+                    each!(k => local.add(k).write(a[k]))
                 }
                 Action::Store => store!(cover, size, |a| a),
                 Action::StoreF16 => narrow!(f16),
                 Action::StoreBF16 => narrow!(bf16),
                 Action::StoreI8 => narrow!(i8),
+                Action::RoundToI8 => {
+                    if const { V::SINGLE } {
+                        store!(cover.hidden(), 1, |a| nearest_i8(transmute_copy::<V, f32x16<S>>(
+                            &a
+                        )))
+                    }
+                }
                 Action::Add => with_place!(|a, x| a + x),
                 Action::Subtract => with_place!(|a, x| a - x),
                 Action::SubtractFrom => with_place!(|a, x| x - a),
@@ -220,10 +231,10 @@ pub unsafe fn execute<S: Simd, V: Float<S>, C: Cover, const N: usize, const ROLL
                 Action::Negative => apply!(|a| -a),
                 Action::Sqrt => apply!(|a| a.sqrt()),
                 Action::Round => apply!(|a| a.round_ties_even()),
-                Action::Exp => apply!(|a| math::exp(a)),
+                Action::Exp => unrolled!(k => a[k] = math::exp(a[k])),
                 Action::Tanh => {
                     if const { V::SINGLE } {
-                        apply!(|a| math::tanh(a))
+                        unrolled!(k => a[k] = math::tanh(a[k]))
                     }
                 }
                 Action::Difference => with_place!(|_, w, x| w - x),

@@ -44,6 +44,11 @@ pub fn paired(links: &[Link], is_splat: impl Fn(u32) -> bool) -> Vec<Link> {
                 let action = if action == Subtract { Difference } else { Product };
                 (1, Link { action, first, ..link })
             }
+            (&[.., Link { action: Round, .. }], StoreI8)
+                if links.get(index + 1).is_none_or(|next| next.action != StoreI8) =>
+            {
+                (1, Link { action: RoundToI8, ..link })
+            }
             (&[.., last], Load) if last == Link::new(Store, place) => (1, last),
             (&[.., last], Square | Abs) => match (last.action, action) {
                 (Load, Square) => (1, Link { action: LoadSquare, ..last }),

@@ -216,6 +216,22 @@ fn narrow_floats_round_once_unless_asked() -> Result<()> {
 }
 
 #[test]
+fn rounding_to_bytes_matches_its_steps() -> Result<()> {
+    let special = [f32::NAN, -f32::NAN, f32::INFINITY, f32::MIN, 3e9, -0.0, 0.49999997];
+    let values: Vec<f32> = (-600..600).map(|n| n as f32 / 4.0).chain(special).collect();
+    let x = Tensor::from_vec(values, &[1200 + special.len()])?;
+    let (bytes, want) = (x.lazy().round().astype(DType::I8), x.round()?.astype(DType::I8)?);
+    for context in CONTEXTS.iter() {
+        let [alone] = context.evaluate([bytes.clone()])?;
+        assert_same(&alone, &want, "stored once");
+        let [stored, used] = context.evaluate([bytes.clone(), bytes.abs()])?;
+        assert_same(&stored, &want, "stored twice");
+        assert_same(&used, &*want.abs()?, "read again");
+    }
+    Ok(())
+}
+
+#[test]
 fn routines_match_their_eager_calls() -> Result<()> {
     let (x, w) = (crate::wave(&[5, 7]), crate::wave(&[7]));
     let (lazy, eager) = (x.lazy().abs(), x.abs()?);

@@ -19,16 +19,21 @@ impl Bound<'_> {
         let outputs = code.ports.iter().filter(|port| port.is_output).count();
         let job =
             Job { picos: code.picos, scratch: code.scratch[0], ..Job::new(shape, &ports, outputs) };
-        let is_far = lookout::is_far(shape.iter().product(), tensors.iter().copied());
+        let sight = lookout::sight(shape.iter().product(), tensors.iter().copied(), [1; 2], false);
         let program = |&Tile { rows, columns, ports, stream, scratch }: &Tile<'_>| {
             let frame = Frame { stream, ..Frame::new([rows, columns], scratch, rows * columns) };
             let mut machine = Machine::new();
             machine.place(self, &frame);
             machine.operands()[..ports.len()].write_copy_of_slice(ports);
-            for (port, input) in code.ports.iter().zip(ports).skip(outputs).filter(|_| is_far) {
+            for (port, input) in
+                code.ports.iter().zip(ports).skip(outputs).filter(|_| sight.is_some())
+            {
                 let strides =
                     [input.row_stride, if input.splat { 0 } else { port.dtype.size() as isize }];
-                machine.look_ahead(input.data, Lookout::of(code, [rows, columns], strides, true));
+                machine.look_ahead(
+                    input.data,
+                    sight.and_then(|sight| Lookout::of(code, [rows, columns], strides, sight)),
+                );
             }
             // SAFETY: the driver gives the ports and the scratch that the job asks for.
             unsafe { machine.run(self, &frame, &[], &mut |_, _, _| {}) }

@@ -4,8 +4,9 @@ use super::code::Code;
 use crate::TensorRef;
 use axiswise_chain::Ahead;
 
-/// A pass whose ports span more than this finds them in memory.
-const FAR_BYTES: usize = 16 << 20;
+/// A pass whose tensors span more than the first finds them in memory. Beyond the second it may, and
+/// then the CPU's own prefetchers lose track of short rows, which are read eight at a time.
+const FAR_BYTES: [usize; 2] = [16 << 20, 3 << 20];
 /// Elements that lie further apart than this are not prefetched.
 const WIDEST: usize = 32;
 /// How far the prefetches run ahead of the loads, within a tile.
@@ -15,8 +16,23 @@ const SHORT_ROW: usize = 256;
 /// Reversed rows up to this long are prefetched whole, in the order in which they follow each other.
 const WHOLE_ROW_BYTES: usize = 32 << 10;
 
-/// Whether a pass should prefetch, given the `len` elements that it visits in each of these tensors.
-pub(super) fn is_far<'a>(len: usize, tensors: impl Iterator<Item = &'a TensorRef>) -> bool {
+/// How a pass prefetches.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sight {
+    /// The first chain looks a little way ahead of its loads.
+    Near,
+    /// The chains share the next tile between them.
+    NextTile,
+}
+
+/// How a pass should prefetch, given the `len` elements that it visits in each of these tensors, in
+/// tiles of these extents. It `rereads` if it has steps after its first.
+pub(super) fn sight<'a>(
+    len: usize,
+    tensors: impl Iterator<Item = &'a TensorRef>,
+    [rows, columns]: [usize; 2],
+    rereads: bool,
+) -> Option<Sight> {
     // Small gaps take room in the cache too, and repeated elements take none.
     let spanned = |x: &TensorRef| {
         x.layout
@@ -24,7 +40,14 @@ pub(super) fn is_far<'a>(len: usize, tensors: impl Iterator<Item = &'a TensorRef
             .map_or(0, |reach| reach.len())
             .min(len.saturating_mul(2 * x.dtype.size()))
     };
-    len >= FAR_BYTES >> 10 && tensors.map(spanned).fold(0, usize::saturating_add) >= FAR_BYTES
+    let bytes = tensors.map(spanned).fold(0, usize::saturating_add);
+    match bytes >= FAR_BYTES[0] {
+        true if rereads => Some(Sight::NextTile),
+        true => Some(Sight::Near),
+        false => {
+            (bytes >= FAR_BYTES[1] && rows >= 8 && columns < SHORT_ROW / 2).then_some(Sight::Near)
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -33,16 +56,16 @@ pub(super) struct Lookout {
     pub distance: isize,
     /// As in [`Ahead`].
     pub step: isize,
+    pub sight: Sight,
 }
 
 impl Lookout {
-    /// For a tile whose elements are one stretch of memory. Code that `streams` looks a little way
-    /// ahead of its loads, and other code at the next tile.
+    /// For a tile whose elements are one stretch of memory.
     pub fn of(
         code: &Code,
         [rows, columns]: [usize; 2],
         [down, across]: [isize; 2],
-        streams: bool,
+        sight: Sight,
     ) -> Option<Lookout> {
         let (row_bytes, mut near) = (columns * across.unsigned_abs(), AHEAD_BYTES);
         let stride = match () {
@@ -57,12 +80,11 @@ impl Lookout {
             _ if across == rows as isize * down => down,
             _ => return None,
         };
-        let distance = if streams {
-            near as isize * stride.signum()
-        } else {
-            (rows * columns) as isize * stride
+        let (distance, chains) = match sight {
+            Sight::Near => (near as isize * stride.signum(), 1),
+            Sight::NextTile => ((rows * columns) as isize * stride, code.chains.max(1)),
         };
-        let step = stride * Ahead::PER as isize / code.chains.max(1) as isize;
-        (1..=WIDEST).contains(&stride.unsigned_abs()).then_some(Lookout { distance, step })
+        let step = stride * Ahead::PER as isize / chains as isize;
+        (1..=WIDEST).contains(&stride.unsigned_abs()).then_some(Lookout { distance, step, sight })
     }
 }

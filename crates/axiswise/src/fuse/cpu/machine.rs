@@ -3,7 +3,7 @@
 
 use super::bound::Bound;
 use super::code::{Chain, Home, Reduce, Slot, Step, Work};
-use super::lookout::Lookout;
+use super::lookout::{Lookout, Sight};
 use axiswise_chain::{Ahead, Direction, Folding, Link, Run};
 use axiswise_map::Constant;
 use axiswise_span::{Input, Span};
@@ -50,13 +50,14 @@ pub(super) struct Machine {
     operands: SmallVec<[MaybeUninit<Input>; 24]>,
     /// What the chains of the next tile prefetch between them.
     ahead: SmallVec<[Ahead; 4]>,
+    sight: Sight,
 }
 
 impl Machine {
     /// It is to be [`place`](Self::place)d before it is given ports.
     #[inline(always)]
     pub fn new() -> Self {
-        Machine { operands: SmallVec::new(), ahead: SmallVec::new() }
+        Machine { operands: SmallVec::new(), ahead: SmallVec::new(), sight: Sight::Near }
     }
 
     /// Sets the operands that are not ports, for frames with the memory and columns of this one.
@@ -96,7 +97,8 @@ impl Machine {
     /// Has the next run prefetch for a port whose tile starts at `data`.
     #[inline(always)]
     pub fn look_ahead(&mut self, data: *const u8, lookout: Option<Lookout>) {
-        if let Some(Lookout { distance, step }) = lookout {
+        if let Some(Lookout { distance, step, sight }) = lookout {
+            self.sight = sight;
             self.ahead.push(Ahead { start: data.wrapping_offset(distance), step });
         }
     }
@@ -143,6 +145,12 @@ impl Machine {
                     (extents, &links[..], &folds[..], &frame.folding);
                 let run = Run { rows, columns, links, operands, stream, ahead, folds, folding };
                 kernels.call(bound.context.isa(), &run);
+                if ahead.is_empty() {
+                    continue;
+                } else if self.sight == Sight::Near {
+                    self.ahead.clear();
+                    continue;
+                }
                 // The next chain goes on from there.
                 for Ahead { start, step } in ahead {
                     *start = start.wrapping_offset((rows * columns / Ahead::PER) as isize * *step);

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::bound::Bound;
-use super::lookout::{self, Lookout};
+use super::lookout::{self, Lookout, Sight};
 use super::machine::{Frame, Machine};
 use crate::reduce::{Demand, Job, Sink, Source, Target, Window};
 use crate::{Error, Isa, Reduction, Result, TensorRef, plan::Stage};
@@ -19,7 +19,7 @@ struct Computed<'a> {
     bound: &'a Bound<'a>,
     operands: SmallVec<[&'a TensorRef; 4]>,
     slots: usize,
-    is_far: bool,
+    sight: Option<Sight>,
 }
 
 /// Packs a block into `target`, as one row if its rows follow each other.
@@ -82,8 +82,8 @@ impl Source for Computed<'_> {
                 unsafe { gather(&stage, isa, data, strides, [rows, columns], input) };
                 free = free.wrapping_add(capacity * port.dtype.size());
             }
-            if self.is_far {
-                machine.look_ahead(data, Lookout::of(code, [rows, columns], strides, false));
+            if let Some(sight) = self.sight {
+                machine.look_ahead(data, Lookout::of(code, [rows, columns], strides, sight));
             }
             machine.operands()[index].write(input);
         }
@@ -126,7 +126,7 @@ impl Bound<'_> {
             bound: self,
             operands,
             slots: sinks.len(),
-            is_far: lookout::is_far(shape.iter().product(), tensors.iter().copied()),
+            sight: lookout::sight(shape.iter().product(), tensors.iter().copied(), [1; 2], true),
         };
         let settled_by = match code.reductions().next().map(|reduce| reduce.op) {
             _ if sinks.len() > 1 || code.can_fail() => None,

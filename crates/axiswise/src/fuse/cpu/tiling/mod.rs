@@ -9,6 +9,7 @@ mod merge;
 mod plane;
 mod route;
 mod run;
+mod share;
 
 use super::{
     code::Code,
@@ -28,8 +29,9 @@ pub(super) use run::Resident;
 const NARROW: [usize; 2] = [12, 128];
 /// The time to stage an element.
 const STAGING_PICOS: usize = 60;
-/// Tiles that have fewer elements, and are many, are left to the drivers that fold more loops.
-const SMALL_TILE: usize = 512;
+/// So many tiles, of so few elements, are left to the drivers that fold more loops. The second pair
+/// is for whole lanes, which would then take several sweeps.
+const SMALL_TILES: [[usize; 2]; 2] = [[8, 512], [64, 32]];
 /// A chain does not stream its stores to rows that are shorter.
 const STREAMED_ROW: usize = 512;
 
@@ -59,7 +61,7 @@ pub(super) struct Tiling {
     stream: bool,
     /// Whether an output is staged.
     scatters: bool,
-    is_far: bool,
+    prefetches: bool,
 }
 
 impl Tiling {
@@ -84,7 +86,8 @@ impl Tiling {
         let grid = [0, 1].map(|side| extents[side].div_ceil(tile[side]));
         let tiles = plane.kept.len() * plane.reduced.len() * grid[0] * grid[1];
         let is_ragged = stream && !flat && extents[1] < STREAMED_ROW;
-        if whole.is_none() && tiles > 8 && len / tiles < SMALL_TILE
+        let [many, small] = if whole.is_some() { SMALL_TILES[1] } else { SMALL_TILES[0] };
+        if tiles > many && len / tiles < small
             || axes.is_none() && tiles > 1 && (cost.crossed.is_some() || is_ragged)
         {
             return None;
@@ -107,10 +110,11 @@ impl Tiling {
         };
         let capacities = [tile[0] * tile[1], lanes].map(|count| count.next_multiple_of(64));
         let mut used = capacities[0] * code.scratch[0];
-        let is_far = lookout::is_far(len, tensors.iter().copied());
+        let seen = if flat { [1, tile[0] * tile[1]] } else { tile };
+        let sight = lookout::sight(len, tensors.iter().copied(), seen, !cost.is_single);
         for route in &mut routes {
-            if is_far && !route.port.is_lane && !route.port.is_output {
-                route.lookout = Lookout::of(code, tile, route.strides, cost.is_single);
+            if let Some(sight) = sight.filter(|_| !route.port.is_lane && !route.port.is_output) {
+                route.lookout = Lookout::of(code, tile, route.strides, sight);
             }
             let count = capacities[usize::from(route.port.is_lane)];
             let bypasses = stream
@@ -119,7 +123,7 @@ impl Tiling {
             route.stage(tensors[route.port.tensor], count, bypasses, &mut used);
         }
         let states = used + capacities[1] * code.scratch[1];
-        let end = states + state_bytes(code, direction, [if flat { 1 } else { tile[0] }, lanes]);
+        let end = states + state_bytes(code, direction, [seen[0], lanes]);
         Some(Tiling {
             fitted: route::fit_chains(code, &routes, direction),
             scatters: routes.iter().any(|route| route.port.is_output && route.staged.is_some()),
@@ -137,7 +141,7 @@ impl Tiling {
             partials,
             nanos: cost.nanos,
             stream,
-            is_far,
+            prefetches: sight.is_some(),
             kept: plane.kept,
             reduced: plane.reduced,
         })

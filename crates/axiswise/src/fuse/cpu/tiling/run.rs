@@ -1,15 +1,11 @@
-//! Runs code on the tiles of a tiling, on as many threads as pay.
+//! Runs code on one tile of a tiling, which for a short call is all of it.
 #![allow(unsafe_code)]
 
 use super::{Tiling, route::Route};
 use crate::fuse::cpu::bound::Bound;
 use crate::fuse::cpu::code::Reduce;
 use crate::fuse::cpu::machine::{Frame, Machine};
-use crate::{
-    DType, Isa, Result,
-    plan::Offsets,
-    runtime::{Buffer, Shared},
-};
+use crate::{DType, Isa, Result, runtime::Buffer};
 use axiswise_chain::Direction;
 use axiswise_reduce::{Finish, Rows, Tile};
 use axiswise_span::Input;
@@ -24,14 +20,6 @@ pub(in crate::fuse::cpu) struct Resident {
     _scratch: Option<Buffer>,
     frame: Frame,
     machine: Machine,
-}
-
-/// Where a port stands in its tensor.
-#[derive(Clone, Copy)]
-struct Cursor {
-    start: *mut u8,
-    /// Whether the last tile started there too, so that a broadcast is staged once.
-    is_held: bool,
 }
 
 impl Tiling {
@@ -98,87 +86,24 @@ impl Tiling {
         }
     }
 
-    #[inline(never)]
-    unsafe fn share(&self, bound: &Bound<'_>, results: &[*mut u8]) -> Result<()> {
-        let (mut origins, mut memory) = (SmallVec::<[_; 8]>::from_slice(results), None);
-        if let Some(partials) = &self.partials {
-            let tables = memory.insert(bound.context.buffer(partials.bytes)?).as_ptr();
-            for (origin, table) in origins.iter_mut().zip(&partials.tables) {
-                *origin = table.map_or(*origin, |table| tables.wrapping_add(table.start));
-            }
-        }
-        // SAFETY: the caller's promise. Tiles are disjoint, and each belongs to one task.
-        unsafe {
-            let shared = Shared::new((self, &origins[..]));
-            bound.context.run_tasks(
-                self.tiles.div_ceil(self.per_task),
-                self.nanos,
-                move |tasks| shared.0.work(bound, shared.1, tasks),
-            )?;
-            if let (Some(partials), Some(memory), false) =
-                (&self.partials, memory, bound.is_in_doubt())
-            {
-                partials.merge(bound, memory.as_ptr(), self.length, |port| results[port]);
-            }
-        }
-        Ok(())
-    }
-
-    /// One thread's part. It leaves tiles undone once there is a doubt.
     #[inline(always)]
-    unsafe fn work(
-        &self,
-        bound: &Bound<'_>,
-        origins: &[*mut u8],
-        tasks: impl Iterator<Item = usize>,
-    ) -> Result<()> {
-        // The caller has just written both, so they take long to come. They can come together.
-        axiswise_simd::prefetch(origins.as_ptr().cast());
-        axiswise_simd::prefetch((&raw const bound.doubt).cast());
-        let (scratch, mut machine) = (self.scratch(bound)?, Machine::new());
-        let mut cursors = SmallVec::<[_; 8]>::from_elem(
-            Cursor { start: null_mut(), is_held: false },
-            origins.len(),
-        );
-        let (mut frame, mut placed) = (self.frame(bound, &scratch, self.tile), [0; 2]);
-        for task in tasks {
-            for tile in task * self.per_task..self.tiles.min((task + 1) * self.per_task) {
-                if bound.is_in_doubt() {
-                    break;
-                }
-                let extents = self.locate(tile, origins, &mut cursors);
-                let (cursors, is_alike) =
-                    (&cursors[..], std::mem::replace(&mut placed, extents) == extents);
-                if !is_alike {
-                    [frame.rows, frame.columns] = self.seen(extents);
-                    machine.place(bound, &frame);
-                }
-                let at = |port: usize, _: &Route| {
-                    (cursors[port].start, cursors[port].is_held && is_alike)
-                };
-                // SAFETY: the caller's promise, and the cursors are at this tile.
-                unsafe { self.run_tile(bound, &mut machine, &frame, extents, at) };
-            }
-        }
-        if self.stream {
-            axiswise_simd::stream_fence();
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn scratch(&self, bound: &Bound<'_>) -> Result<Option<Buffer>> {
+    pub(super) fn scratch(&self, bound: &Bound<'_>) -> Result<Option<Buffer>> {
         Ok(if self.offsets[2] > 0 { Some(bound.context.buffer(self.offsets[2])?) } else { None })
     }
 
     /// A tile's extents, as the code sees them.
     #[inline(always)]
-    fn seen(&self, [rows, columns]: [usize; 2]) -> [usize; 2] {
+    pub(super) fn seen(&self, [rows, columns]: [usize; 2]) -> [usize; 2] {
         if self.flat { [1, rows * columns] } else { [rows, columns] }
     }
 
     #[inline(always)]
-    fn frame(&self, bound: &Bound<'_>, scratch: &Option<Buffer>, extents: [usize; 2]) -> Frame {
+    pub(super) fn frame(
+        &self,
+        bound: &Bound<'_>,
+        scratch: &Option<Buffer>,
+        extents: [usize; 2],
+    ) -> Frame {
         let (scratch, [rows, columns]) =
             (scratch.as_ref().map_or(null_mut(), Buffer::as_ptr), self.seen(extents));
         let mut folding =
@@ -196,53 +121,12 @@ impl Tiling {
         Frame { rows, columns, registers, folding, stream }
     }
 
-    /// Moves the cursors to a tile, and gives its extents.
-    #[inline(always)]
-    fn locate(&self, tile: usize, origins: &[*mut u8], cursors: &mut [Cursor]) -> [usize; 2] {
-        let ports = cursors.iter_mut().zip(&self.routes).zip(origins);
-        let split = |n: usize, by: usize| {
-            if n < by {
-                (0, n)
-            } else if by == 1 {
-                (n, 0)
-            } else {
-                (n / by, n % by)
-            }
-        };
-        let (rest, across) = split(tile, self.grid[1]);
-        let (visit, down) = split(rest, self.grid[0]);
-        let (kept, reduced) = split(visit, self.reduced.len());
-        let mut offsets = Offsets::new();
-        if visit > 0 {
-            offsets.resize(origins.len(), 0);
-            self.kept.advance(&mut offsets, kept);
-            self.reduced.advance(&mut offsets, reduced);
-        }
-        let part = match self.direction {
-            Direction::Down => reduced * self.grid[0] + down,
-            Direction::Along => reduced * self.grid[1] + across,
-            Direction::Whole => tile,
-        };
-        let [top, left] = [down * self.tile[0], across * self.tile[1]];
-        for (port, ((cursor, route), origin)) in ports.enumerate() {
-            let mut offset = offsets.get(port).copied().unwrap_or(0);
-            if let Some(table) = self.partials.as_ref().and_then(|partials| partials.tables[port]) {
-                offset = offset * table.scale + (part * table.row_bytes) as isize;
-            }
-            offset +=
-                route.origin + top as isize * route.strides[0] + left as isize * route.strides[1];
-            let start = origin.wrapping_offset(offset);
-            *cursor = Cursor { start, is_held: start == cursor.start };
-        }
-        [self.tile[0].min(self.extents[0] - top), self.tile[1].min(self.extents[1] - left)]
-    }
-
     /// `at` gives a port's first element, and whether its stage holds the tile already.
     ///
     /// # Safety
     /// The machine is placed for the frame, and the tile lies within the tensors.
     #[inline(always)]
-    unsafe fn run_tile(
+    pub(super) unsafe fn run_tile(
         &self,
         bound: &Bound<'_>,
         machine: &mut Machine,
@@ -263,7 +147,7 @@ impl Tiling {
                 };
                 operand.write(Input { data, row_stride, splat: route.splats() });
             }
-            for (port, route) in routes().take(if self.is_far { usize::MAX } else { 0 }) {
+            for (port, route) in routes().take(if self.prefetches { usize::MAX } else { 0 }) {
                 machine.look_ahead(at(port, route).0, route.lookout);
             }
             machine.run(bound, frame, &self.fitted, &mut |reduction, input, target| {
