@@ -55,7 +55,7 @@ pub fn combined_prefixes<S: Simd, R: Running>(
     )
 }
 
-/// Merges each carry with all before it.
+/// Joins each carry with all before it.
 #[inline(always)]
 pub fn merged_prefixes<S: Simd, R: Running>(
     simd: S,
@@ -68,6 +68,6 @@ pub fn merged_prefixes<S: Simd, R: Running>(
         R::start(simd),
         width,
         #[inline(always)]
-        |a, b| R::merge(a, b),
+        |a, b| R::join(a, b),
     )
 }

@@ -18,6 +18,8 @@ pub trait Format: 'static {
         [(Self::LEN * Self::SIZES[0]) as isize, (Self::LEN * Self::SIZES[1]) as isize];
     /// Whether elements have the range of `f32`, so that a few cannot overflow a carry.
     const SINGLE: bool = false;
+    /// Whether results are real `f32`s, which may be narrowed further.
+    const NARROWS: bool = false;
 
     /// # Safety
     /// `source` is readable for a vector of elements, or for `count` of them.
@@ -27,14 +29,18 @@ pub trait Format: 'static {
     /// `target` is writable for a vector of results, or for `count` of them.
     unsafe fn store<S: Simd>(target: *mut u8, values: Values<Self, S>, count: Option<usize>);
 
+    /// As [`store`](Self::store), but so that narrowing the results rounds them only once.
+    ///
+    /// # Safety
+    /// The same, and the format [`NARROWS`](Self::NARROWS).
+    #[inline(always)]
+    unsafe fn store_odd<S: Simd>(target: *mut u8, values: Values<Self, S>, count: Option<usize>) {
+        // SAFETY: the caller's promise; such values are one vector of `f64`s.
+        unsafe { write(target, round_to_odd::<S>(std::mem::transmute_copy(&values)), count) }
+    }
+
     /// Puts `neutral` in the place of each NaN.
     fn replace_nans<S: Simd>(x: Values<Self, S>, neutral: Values<Self, S>) -> Values<Self, S>;
-
-    /// Rounds results so that storing them, and then narrowing them further, rounds only once.
-    #[inline(always)]
-    fn round_to_odd<S: Simd>(results: Values<Self, S>) -> Values<Self, S> {
-        results
-    }
 }
 
 /// Integers that `L` reads, with results as wide as the lanes.
@@ -76,6 +82,7 @@ impl<L: Load<Lanes = Of<f64>>, const PARTS: usize> Format for Floats<L, PARTS> {
     const LEN: usize = 8 / PARTS;
     const SIZES: [usize; 2] = [L::SIZE * PARTS; 2];
     const SINGLE: bool = L::SIZE == 4;
+    const NARROWS: bool = Self::SINGLE && PARTS == 1;
 
     #[inline(always)]
     unsafe fn load<S: Simd>(simd: S, source: *const u8, count: Option<usize>) -> f64x8<S> {
@@ -99,11 +106,6 @@ impl<L: Load<Lanes = Of<f64>>, const PARTS: usize> Format for Floats<L, PARTS> {
     fn replace_nans<S: Simd>(x: f64x8<S>, neutral: f64x8<S>) -> f64x8<S> {
         let other_part = if PARTS == 2 { x.slide_within_blocks::<1>(x) } else { x };
         (x.is_nan() | other_part.is_nan()).select(neutral, x)
-    }
-
-    #[inline(always)]
-    fn round_to_odd<S: Simd>(results: f64x8<S>) -> f64x8<S> {
-        if Self::SINGLE && PARTS == 1 { round_to_odd(results).extend() } else { results }
     }
 }
 

@@ -111,17 +111,35 @@ impl<F: Factors> Running for FloatProduct<F> {
         Self::normalised(F::times(a.significand, b.significand), a.exponent + b.exponent)
     }
 
+    #[inline(always)]
+    fn join<S: Simd>(a: Self::Carry<S>, b: Self::Carry<S>) -> Self::Carry<S> {
+        let significand = F::times(a.significand, b.significand);
+        Carry { significand, exponent: a.exponent + b.exponent, ..a }
+    }
+
     /// Each partial product is a ratio of two running ones, so if those are tame, none left the
     /// range.
     #[inline(always)]
-    fn is_sound<S: Simd>(_: &[F::Of<S>], runs: &[F::Of<S>], count: Option<usize>) -> bool {
+    fn is_sound<S: Simd>(
+        _: &[F::Of<S>],
+        runs: &[F::Of<S>],
+        count: Option<usize>,
+        before: Option<F::Of<S>>,
+    ) -> bool {
         let simd = F::size(runs[0]).simd;
         let mut excess = u64x8::splat(simd, 0);
         for &running in runs {
             excess |= F::size(running).bitcast::<u64x8<S>>() - ((1023 - TAME_EXPONENT) << 52);
         }
         let wild = (excess & ((2048 - 2 * TAME_EXPONENT) << 52)).simd_ne(0);
-        !(wild & first_lanes::<S, mask64x8<S>>(simd, count.unwrap_or(8))).any_true()
+        let wild = wild & first_lanes::<S, mask64x8<S>>(simd, count.unwrap_or(8));
+        if !wild.any_true() {
+            return true;
+        }
+        // Zero, infinity and NaN have no range to leave.
+        let Some(before) = before else { return false };
+        let size: f64x8<S> = F::size(before).bitcast();
+        !(wild & size.simd_gt(0.0) & size.simd_le(f64::MAX)).any_true()
     }
 
     #[inline(always)]

@@ -46,6 +46,13 @@ pub trait Running: 'static {
     /// The carry of the elements of both.
     fn merge<S: Simd>(a: Self::Carry<S>, b: Self::Carry<S>) -> Self::Carry<S>;
 
+    /// As [`merge`](Self::merge), for up to a vector's worth of carries that have just been made
+    /// or merged. What it gives is only fit to be merged.
+    #[inline(always)]
+    fn join<S: Simd>(a: Self::Carry<S>, b: Self::Carry<S>) -> Self::Carry<S> {
+        Self::merge(a, b)
+    }
+
     /// Whether `terms` leave `running` as it is. It may always say no.
     #[inline(always)]
     fn absorbs<S: Simd>(_running: Values<Self, S>, _terms: Values<Self, S>) -> bool {
@@ -59,12 +66,14 @@ pub trait Running: 'static {
     }
 
     /// Whether plain arithmetic is sure to have been right, where it led from `terms` to `runs`.
-    /// Only the first `count` lanes matter, and the others' elements were zeros.
+    /// Only the first `count` lanes matter, and the others' elements were zeros. If it took the
+    /// terms one by one, it tells what came `before`.
     #[inline(always)]
     fn is_sound<S: Simd>(
         _terms: &[Values<Self, S>],
         _runs: &[Values<Self, S>],
         _count: Option<usize>,
+        _before: Option<Values<Self, S>>,
     ) -> bool {
         true
     }

@@ -127,10 +127,12 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
                     (before, *result) = (*result, if ALONG { moved } else { before });
                 }
             }
-            if settings.rounds_to_odd {
-                for result in &mut results {
-                    *result = F::round_to_odd(*result);
+            if F::NARROWS && settings.rounds_to_odd {
+                for (index, &results) in results.iter().enumerate() {
+                    // SAFETY: the caller's promise.
+                    unsafe { F::store_odd(at.moved(at.strides, index).target, results, count) };
                 }
+                return;
             }
         }
         for (index, &results) in results.iter().enumerate() {
@@ -167,7 +169,7 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
             running = if ALONG { R::combine(running, last(simd, term, Self::WIDTH)) } else { *run };
         }
         let doubted = if F::SINGLE && !ALONG { &runs[N - 1..] } else { &runs[..] };
-        if R::is_sound(&terms, doubted, count) {
+        if R::is_sound(&terms, doubted, count, (!ALONG).then_some(*R::running(&mut carry))) {
             for run in &mut runs {
                 *run = R::result(carry, *run, settings);
             }

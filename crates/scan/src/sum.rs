@@ -123,7 +123,12 @@ impl Running for DoubleSum {
 
     /// Upper halves order as magnitudes do, with NaN at the top.
     #[inline(always)]
-    fn is_sound<S: Simd>(terms: &[f64x8<S>], _: &[f64x8<S>], _: Option<usize>) -> bool {
+    fn is_sound<S: Simd>(
+        terms: &[f64x8<S>],
+        _: &[f64x8<S>],
+        _: Option<usize>,
+        _: Option<f64x8<S>>,
+    ) -> bool {
         let mut peak: i32x16<S> = terms[0].abs().bitcast();
         for term in &terms[1..] {
             peak = peak.max(term.abs().bitcast::<i32x16<S>>());
