@@ -10,11 +10,12 @@ use std::ops::Range;
 /// The rows that are sorted in registers.
 const BLOCK: usize = 16;
 
-/// A tile of elements, aligned to a vector, whose rows are padded to whole vectors.
+/// Lanes of elements, as the columns of rows at any alignment. Results go to tiles, which are
+/// aligned to a vector, and whose rows are [padded](Keying::pitch) to whole vectors.
 #[derive(Clone, Copy)]
 pub struct Columns {
-    /// The first element.
-    pub data: *mut u8,
+    /// The first element, and the bytes from row to row.
+    pub source: (*const u8, isize),
     /// The length of each lane, at least 1.
     pub rows: usize,
     /// The number of lanes.
@@ -22,6 +23,20 @@ pub struct Columns {
 }
 
 impl Columns {
+    /// One vector of a row, with zeros after the last column.
+    #[inline(always)]
+    pub(crate) unsafe fn load<S: Simd, K: Key>(
+        self,
+        simd: S,
+        row: usize,
+        vector: usize,
+    ) -> K::Vector<S> {
+        let (start, first) =
+            (self.source.0.wrapping_offset(row as isize * self.source.1), vector * K::LANES);
+        // SAFETY: the caller's vector starts within the row.
+        unsafe { K::load_some(simd, start.cast::<K>().wrapping_add(first), self.lanes - first) }
+    }
+
     /// The rows that a tile of `rows` must have room for, to be sorted.
     #[inline]
     pub fn padded(rows: usize) -> usize {
@@ -30,31 +45,34 @@ impl Columns {
 }
 
 impl Keying {
-    /// The bytes from row to row of a tile of [`Columns`].
+    /// The bytes from row to row of a tile for [`Columns`].
     #[inline]
     pub fn pitch(&self, lanes: usize) -> usize {
         (lanes * self.size()).next_multiple_of(VECTOR_BYTES)
     }
 
-    /// Replaces each column by its keys, of which the `wanted` rows are as if sorted, and tells
+    /// Writes each column's keys to `tile`, of which the `wanted` rows are as if sorted, and tells
     /// whether there was a NaN. With `spread_nan`, one NaN fills its column; without, it has all
     /// rows sorted.
     ///
     /// # Safety
-    /// The tile is valid and [`padded`](Columns::padded), and has the wanted rows.
+    /// The columns are readable, and have the wanted rows. The tile is [`padded`](Columns::padded),
+    /// and either holds the columns or is apart from them.
     pub unsafe fn sort_columns(
         &self,
-        tile: Columns,
+        columns: Columns,
+        tile: *mut u8,
         wanted: Range<usize>,
         spread_nan: bool,
     ) -> bool {
         // SAFETY: the caller's promise.
-        unsafe { self.run(Sort { tile, wanted, spread_nan, any_nan: false }).any_nan }
+        unsafe { self.run(Sort { columns, tile, wanted, spread_nan, any_nan: false }).any_nan }
     }
 }
 
 struct Sort {
-    tile: Columns,
+    columns: Columns,
+    tile: *mut u8,
     wanted: Range<usize>,
     spread_nan: bool,
     any_nan: bool,
@@ -63,12 +81,14 @@ struct Sort {
 impl Job for Sort {
     #[inline(always)]
     unsafe fn run<S: Simd, K: Key>(&mut self, simd: S, keying: &Keying) {
-        let (coder, Columns { data, rows, lanes }) = (keying.coder::<S, K>(simd), self.tile);
-        let width = lanes.div_ceil(K::LANES);
+        let (coder, columns @ Columns { rows, lanes, .. }) =
+            (keying.coder::<S, K>(simd), self.columns);
+        let (width, tile) = (lanes.div_ceil(K::LANES), self.tile);
         let strip = |column: usize| Strip::<S, K> {
-            first: data.cast::<K::Vector<S>>().wrapping_add(column),
+            first: tile.cast::<K::Vector<S>>().wrapping_add(column),
             width,
-            lanes: lanes - column * K::LANES,
+            columns,
+            column,
         };
         // SAFETY: every vector lies in the tile, and padding is written before it is read.
         unsafe {
@@ -104,8 +124,9 @@ struct Strip<S: Simd, K: Key> {
     first: *mut K::Vector<S>,
     /// The vectors from row to row.
     width: usize,
-    /// The columns from its first on.
-    lanes: usize,
+    /// The elements, and its number among their vectors.
+    columns: Columns,
+    column: usize,
 }
 
 impl<S: Simd, K: Key> Strip<S, K> {
@@ -128,7 +149,7 @@ impl<S: Simd, K: Key> Strip<S, K> {
             if row < rows.len() {
                 // SAFETY: the lanes lie in the tile.
                 let elements =
-                    unsafe { K::load_some(simd, self.row(rows.start + row).cast(), self.lanes) };
+                    unsafe { self.columns.load::<S, K>(simd, rows.start + row, self.column) };
                 (*keys, nans) = (coder.keys(elements), coder.is_nan(elements) | nans);
             }
         }

@@ -13,8 +13,8 @@ pub struct Table {
     pub data: *mut u8,
     /// The number of rows.
     pub segments: usize,
-    /// The words from one row to the next: the columns, padded to 4 or to a multiple of 8 if they
-    /// are over 2. The padding holds junk.
+    /// The words from one row to the next: the columns, padded to 1, 2, 4 or a multiple of 8.
+    /// The padding holds junk.
     pub pitch: usize,
 }
 

@@ -3,14 +3,14 @@
 use crate::key::{Job, Key};
 use crate::keying::Coder;
 use crate::scan::tag;
-use crate::{Columns, Keying};
-use axiswise_simd::{has_lane_masks, i32x16, i64x8, load, prelude::*, store};
+use crate::{Columns, Keying, pairs};
+use axiswise_simd::{has_lane_masks, prelude::*};
 
 impl Keying {
     /// Writes the `k` highest keys of each column, and their tags, as tiles of `k` rows.
     ///
     /// # Safety
-    /// The three tiles are valid, and `k` is from 1 to the number of rows.
+    /// The columns are readable, both tiles have room, and `k` is from 1 to the number of rows.
     pub unsafe fn lead_columns(&self, tile: Columns, k: usize, keys: *mut u8, tags: *mut u8) {
         // SAFETY: the caller's promise.
         unsafe { self.run(Lead { tile, k, keys, tags }) };
@@ -27,13 +27,19 @@ struct Lead {
 impl Job for Lead {
     #[inline(always)]
     unsafe fn run<S: Simd, K: Key>(&mut self, simd: S, keying: &Keying) {
-        let (coder, Columns { data, rows, lanes }) = (keying.coder::<S, K>(simd), self.tile);
+        let (coder, tile @ Columns { rows, lanes, .. }) = (keying.coder::<S, K>(simd), self.tile);
+        let (k, width) = (self.k, lanes.div_ceil(K::LANES));
+        let [keys, tags] = [self.keys.cast::<K::Vector<S>>(), self.tags.cast()];
         // SAFETY: the promise made to `lead_columns`.
         unsafe {
-            let pairs = K::LANES == 16 && has_lane_masks(simd);
-            match self.k {
-                3..=5 if pairs => return self.as_pairs::<S, K, 5>(simd, &coder),
-                6..=10 if pairs => return self.as_pairs::<S, K, 10>(simd, &coder),
+            let paired = K::LANES == 16 && has_lane_masks(simd);
+            match k {
+                3..=5 if paired => {
+                    return pairs::lead::<S, K, 5>(simd, &coder, tile, k, [keys, tags]);
+                }
+                6..=10 if paired => {
+                    return pairs::lead::<S, K, 10>(simd, &coder, tile, k, [keys, tags]);
+                }
                 ..=2 => return self.in_registers::<S, K, 2>(simd, &coder),
                 3..=5 if has_lane_masks(simd) => return self.in_registers::<S, K, 5>(simd, &coder),
                 6..=10 if has_lane_masks(simd) => {
@@ -42,15 +48,12 @@ impl Job for Lead {
                 _ => {}
             }
         }
-        let (k, width) = (self.k, lanes.div_ceil(K::LANES));
-        let [data, keys, tags] = [data, self.keys, self.tags].map(<*mut u8>::cast::<K::Vector<S>>);
         for row in 0..rows {
             let place = K::splat(simd, 2 * row as i64);
             for column in 0..width {
                 // SAFETY: every vector lies in its tile, and rows from `row` on are not yet read.
                 unsafe {
-                    let source = data.add(row * width + column).cast();
-                    let elements = K::load_some(simd, source, lanes - column * K::LANES);
+                    let elements = tile.load::<S, K>(simd, row, column);
                     let new = (coder.keys(elements), tag::<S, K>(place, elements));
                     // Going up, `settled` is what a slot holds unless the one above moves down.
                     let mut slot = row.min(k - 1) * width + column;
@@ -77,64 +80,22 @@ impl Job for Lead {
 }
 
 impl Lead {
-    /// Keeps `N` leaders, at least `k`, whose 32-bit keys and tags make one integer. A slot then
-    /// takes a minimum and a maximum in place of a comparison and four selections.
-    #[inline(always)]
-    unsafe fn as_pairs<S: Simd, K: Key, const N: usize>(&self, simd: S, coder: &Coder<S, K>) {
-        let (Columns { data, rows, lanes }, k) = (self.tile, self.k);
-        let [data, keys, tags] = [data, self.keys, self.tags].map(<*mut u8>::cast::<K::Vector<S>>);
-        let width = lanes.div_ceil(K::LANES);
-        for column in 0..width {
-            let mut leaders = [[i64x8::splat(simd, i64::MIN); N]; 2];
-            // SAFETY: every vector lies in its tile.
-            unsafe {
-                for row in 0..rows {
-                    let source = data.add(row * width + column).cast();
-                    let elements = K::load_some(simd, source, lanes - column * K::LANES);
-                    // The complement of a tag lets the earlier of equal keys win.
-                    let tag = !tag::<S, K>(K::splat(simd, 2 * row as i64), elements);
-                    let new = [tag, coder.keys(elements)];
-                    let [low, high]: [i32x16<S>; 2] =
-                        [load(simd, new.as_ptr().cast()), load(simd, new[1..].as_ptr().cast())];
-                    for (half, new) in
-                        leaders.iter_mut().zip([low.zip_low(high), low.zip_high(high)])
-                    {
-                        let new: i64x8<S> = new.bitcast();
-                        for slot in (1..N).rev() {
-                            half[slot] = half[slot].max(half[slot - 1].min(new));
-                        }
-                        half[0] = half[0].max(new);
-                    }
-                }
-                for slot in 0..N {
-                    let [a, b]: [i32x16<S>; 2] =
-                        [leaders[0][slot].bitcast(), leaders[1][slot].bitcast()];
-                    if slot < k {
-                        store(keys.add(slot * width + column).cast(), a.unzip_high(b));
-                        store(tags.add(slot * width + column).cast(), !a.unzip_low(b));
-                    }
-                }
-            }
-        }
-    }
-
     /// Keeps `N` leaders, at least `k`.
     #[inline(always)]
     unsafe fn in_registers<S: Simd, K: Key, const N: usize>(&self, simd: S, coder: &Coder<S, K>) {
-        let (Columns { data, rows, lanes }, k) = (self.tile, self.k);
-        let [data, keys, tags] = [data, self.keys, self.tags].map(<*mut u8>::cast::<K::Vector<S>>);
+        let (tile @ Columns { rows, lanes, .. }, k) = (self.tile, self.k);
+        let [keys, tags] = [self.keys.cast::<K::Vector<S>>(), self.tags.cast()];
         let width = lanes.div_ceil(K::LANES);
         for column in 0..width {
             let mut leaders = [[K::splat(simd, 0); 2]; N];
             // SAFETY: every vector lies in its tile.
             unsafe {
-                let left = lanes - column * K::LANES;
                 for row in 0..rows.min(N) {
-                    let elements = K::load_some(simd, data.add(row * width + column).cast(), left);
+                    let elements = tile.load::<S, K>(simd, row, column);
                     insert(&mut leaders, coder, elements, row, row);
                 }
                 for row in N..rows {
-                    let elements = K::load_some(simd, data.add(row * width + column).cast(), left);
+                    let elements = tile.load::<S, K>(simd, row, column);
                     insert(&mut leaders, coder, elements, row, N);
                 }
                 for (slot, &[key, tag]) in leaders.iter().enumerate() {

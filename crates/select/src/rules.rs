@@ -94,7 +94,11 @@ impl<T: Copy + Into<i128>> Rule for Exact<T> {
     type Word = u64;
     const WORDS: usize = 2;
     const FINISH: Option<Finish<u64>> =
-        Some(|[low, high], divisor| (i128::from(high) << 64 | i128::from(low)) as f64 / divisor);
+        Some(|[low, high], divisor| match high as i64 == low as i64 >> 63 {
+            // Converting all 128 bits is a call.
+            true => low as i64 as f64 / divisor,
+            false => (i128::from(high) << 64 | i128::from(low)) as f64 / divisor,
+        });
 
     #[inline(always)]
     fn lift(x: T) -> [u64; 2] {

@@ -28,11 +28,14 @@ impl<R: Rule> Kernel for Add<R> {
         // SAFETY: the promise made to `Fold::add`. A constant width removes a row's branches.
         unsafe {
             *in_range = match table.pitch {
-                4 => add_rows::<R>(Rows { rows: padded, columns: 4, ..rows }, table),
+                4 => add_rows::<R>(
+                    Rows { rows: padded, columns: 4, ..rows },
+                    Table { pitch: 4, ..table },
+                ),
                 pitch => add_rows::<R>(Rows { rows: padded, columns: pitch & !7, ..rows }, table),
             } && match rows.columns {
-                1 => add_rows::<R>(Rows { columns: 1, ..rest }, table),
-                2 => add_rows::<R>(Rows { columns: 2, ..rest }, table),
+                1 => add_rows::<R>(Rows { columns: 1, ..rest }, Table { pitch: 1, ..table }),
+                2 => add_rows::<R>(Rows { columns: 2, ..rest }, Table { pitch: 2, ..table }),
                 _ => add_rows::<R>(rest, table),
             }
         }

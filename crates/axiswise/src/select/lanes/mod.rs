@@ -50,6 +50,16 @@ impl Group {
     }
 }
 
+/// Whether `x` differs from its copy in more than the order of its axes, and is no smaller.
+fn has_gaps_or_flips(x: &TensorRef) -> bool {
+    let mut span = x.dtype.size();
+    for (extent, stride) in x.layout.axes() {
+        span += (extent - 1) * stride.unsigned_abs();
+    }
+    let flips = x.layout.axes().any(|(extent, stride)| extent > 1 && stride < 0);
+    span / x.dtype.size() >= x.len() + usize::from(!flips)
+}
+
 /// What an axis is to the lanes.
 enum Role {
     /// It leads from lane to lane, with this stride in the output.
@@ -145,14 +155,13 @@ impl Lanes {
             && self.across.inner.step.unsigned_abs() < self.along.inner.step.unsigned_abs()
     }
 
-    /// Whether groups are narrow only because an axis of `x` is reversed, so that a copy is quicker to work on.
+    /// Whether groups are narrow only for the gaps or the directions of `x`, so that a copy is quicker to work on.
     #[inline]
     pub fn are_ragged(&self, x: &TensorRef) -> bool {
         self.across.runs > 1
             && self.across.inner.extent < 48
             && self.across.second.step.unsigned_abs() < self.along.inner.step.unsigned_abs()
-            && x.byte_strides().iter().any(|&stride| stride < 0)
-            && !x.byte_strides().contains(&0)
+            && has_gaps_or_flips(x)
     }
 
     /// A width of about `most` that cuts the neighbours evenly, in whole vectors if it has room.

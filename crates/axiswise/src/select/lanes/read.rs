@@ -125,6 +125,20 @@ impl Lanes {
         (tile.0, tile.1 as isize)
     }
 
+    /// Whole lanes as [`columns`](Self::columns), for a kernel that walks down one vector of them
+    /// at a time. From beyond the second cache, a copy fetches them sooner.
+    #[inline]
+    pub unsafe fn whole_columns(&self, group: Group, tile: (*mut u8, usize)) -> (*const u8, isize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.count() * self.len <= 2 * LARGE_TILE / self.working.size() {
+                return self.columns(group, 0..self.len, tile);
+            }
+            self.copy_columns(group, 0..self.len, tile);
+        }
+        (tile.0, tile.1 as isize)
+    }
+
     /// Like [`columns`](Self::columns), but always into the tile.
     #[inline]
     pub unsafe fn copy_columns(
@@ -138,7 +152,8 @@ impl Lanes {
             let count = (run - divide(at, run).1).min(range.end - at);
             let source = group.data.wrapping_offset(self.offset(at));
             let (target, gap) = (tile.wrapping_add((at - range.start) * pitch), pitch as isize);
-            let (across, size) = (self.across.inner.step, self.working.size());
+            let size = self.working.size();
+            let across = if group.lanes == 1 { step } else { self.across.inner.step };
             // Rows that continue each other on both sides are one long row.
             let flat =
                 pitch == group.lanes * size && step == across.wrapping_mul(group.lanes as isize);

@@ -53,10 +53,11 @@ impl Driver<'_> {
             let row = |rank: usize| data.wrapping_add(rank * pitch);
             // SAFETY: the arrays are sized for the widest group.
             unsafe {
-                lanes.copy_columns(group, 0..rows, (data, pitch));
-                let tile = Columns { data, rows, lanes: group.lanes };
-                let uneven = keying.sort_columns(tile, needed[0]..needed[1] + 1, !self.skip_nan)
-                    && self.skip_nan;
+                let source = lanes.whole_columns(group, (data, pitch));
+                let columns = Columns { source, rows, lanes: group.lanes };
+                let uneven =
+                    keying.sort_columns(columns, data, needed[0]..needed[1] + 1, !self.skip_nan)
+                        && self.skip_nan;
                 for (index, &q) in wanted.fractions.iter().enumerate() {
                     let locate = |count| wanted.locate(q, count, lanes.repeats);
                     let (usual, mut keys) = (locate(rows), picks.keys);

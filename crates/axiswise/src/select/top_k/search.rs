@@ -88,8 +88,8 @@ impl Search<'_> {
             let pitch = keying.pitch(group.lanes);
             // SAFETY: the tiles are sized for the widest group.
             unsafe {
-                lanes.copy_columns(group, 0..rows, (data, pitch));
-                keying.lead_columns(Columns { data, rows, lanes: group.lanes }, k, keys, tags);
+                let source = lanes.whole_columns(group, (data, pitch));
+                keying.lead_columns(Columns { source, rows, lanes: group.lanes }, k, keys, tags);
                 self.emit(group, [keys, tags, indices], pitch / size, false);
             }
             Ok(())
