@@ -5,14 +5,11 @@ use super::call::{Frame, Wanted};
 use super::initial::{Initial, with_initial};
 use super::over::Axes;
 use super::place::Place;
-use super::table::{export_states, import_states, word};
+use super::table::{finish_table, merge_tables, word};
 use super::{Over, Reduction, Target};
 use crate::tensor::{Dims, Layout};
 use crate::{Binary, Context, DType, Error, Order, Result, Tensor, TensorRef};
-use axiswise_reduce::{Finish, Request, Skip};
-
-/// The results whose states are worked on at a time.
-const BLOCK: usize = 256;
+use axiswise_reduce::{Request, Skip};
 
 /// Reduces data that is larger than memory, or lies on several machines, to the bounds of one
 /// call. The chunks are cut along the reduced axes, and agree on the others.
@@ -187,32 +184,9 @@ impl Accumulator<'_> {
                 remedy,
             });
         }
-        let (reducer, isa) = (self.request.reducer(), self.context.isa());
-        let (words, bytes) = (reducer.words().0 + 1, reducer.column_bytes(BLOCK));
-        let memory = self.context.buffer(2 * bytes)?;
-        let (ours, theirs) = (memory.as_ptr(), memory.as_ptr().wrapping_add(bytes));
-        // SAFETY: the table is dense, aligned and ours, and the memory holds two blocks' states.
-        unsafe {
-            let table = std::slice::from_raw_parts_mut(table.data.cast::<u64>(), table.len());
-            for (rows, others) in
-                table.chunks_mut(BLOCK * words).zip(other.as_slice::<u64>()?.chunks(BLOCK * words))
-            {
-                import_states(&reducer, rows, ours);
-                import_states(&reducer, others, theirs);
-                reducer.merge(isa, ours, theirs, rows.len() / words);
-                export_states(
-                    &reducer,
-                    ours,
-                    rows.len() / words,
-                    rows.as_mut_ptr().cast(),
-                    8 * words as isize,
-                );
-                for (row, other) in rows.chunks_mut(words).zip(others.chunks(words)) {
-                    row[words - 1] = row[words - 1].wrapping_add(other[words - 1]);
-                }
-            }
-        }
-        Ok(())
+        // SAFETY: the table is dense, aligned and ours.
+        let rows = unsafe { std::slice::from_raw_parts_mut(table.data.cast(), table.len()) };
+        merge_tables(self.context, &self.request.reducer(), rows, other.as_slice()?)
     }
 
     /// The results so far. More chunks may follow.
@@ -239,37 +213,20 @@ impl Accumulator<'_> {
             .filter(|axis| dropped >> axis & 1 == 0)
             .map(|axis| table.shape()[axis])
             .collect();
-        let (dtype, bytes) = (self.request.result, reducer.column_bytes(BLOCK));
-        let memory = context.buffer(bytes + 16 * BLOCK)?;
-        // SAFETY: the loop fills the output, and the memory holds a block's states and results.
+        let (dtype, correction) = (self.request.result, self.over.correction);
+        let initial = self.over.initial.map(|value| Initial::new(self.request, value));
+        // SAFETY: the output is dense, and is filled with a result for each row or dropped.
         unsafe {
             let out =
                 context.uninit(dtype, Layout::ordered(&shape, dtype.size(), Order::RowMajor)?)?;
-            for (block, rows) in elements.chunks(BLOCK * words).enumerate() {
-                import_states(&reducer, rows, memory.as_ptr());
-                if let Some(value) = self.over.initial {
-                    let (states, count) = (memory.as_ptr(), rows.len() / words);
-                    Initial::new(self.request, value).add_to(
-                        context.isa(),
-                        states,
-                        count,
-                        states.add(bytes),
-                    );
-                }
-                let lengths: Vec<f64> =
-                    rows.chunks(words).map(|row| row[words - 1] as f64).collect();
-                let finish = Finish {
-                    states: memory.as_ptr(),
-                    count: lengths.len(),
-                    target: memory.as_ptr().add(bytes),
-                    length: 1.0,
-                    lengths: lengths.as_ptr(),
-                    correction: self.over.correction,
-                };
-                let size = dtype.size() as isize;
-                let place = Place::new(&out, (block * BLOCK) as isize * size, size);
-                place.finish(context.isa(), &reducer, finish);
-            }
+            finish_table(
+                context,
+                &reducer,
+                elements,
+                initial,
+                correction,
+                Place::dense(out.data, dtype),
+            )?;
             Ok(out)
         }
     }

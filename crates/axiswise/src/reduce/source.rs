@@ -109,7 +109,7 @@ pub(super) unsafe fn rows_of(
 
 /// As [`rows_of`], for some rows a stride apart whose columns lie at `offsets`.
 #[inline(never)]
-unsafe fn listed_rows(
+pub(crate) unsafe fn listed_rows(
     isa: Isa,
     tensor: &TensorRef,
     data: *const u8,

@@ -76,10 +76,10 @@ impl Request {
                     ),
                 ),
                 (LogSumExp, _, false) => {
-                    single_kernels!(dtype, Exponentials<f32>, shortcuts::LogSumExp<Of<f32>>)
+                    single_kernels!(dtype, Exponentials<Of<f32>>, shortcuts::LogSumExp<Of<f32>>)
                 }
                 (LogSumExp, _, true) => {
-                    double_kernels!(Exponentials<f64>, shortcuts::LogSumExp<Of<f64>>)
+                    double_kernels!(Exponentials<Of<f64>>, shortcuts::LogSumExp<Of<f64>>)
                 }
                 (Product, true, _) if dtype == Complex64 => (
                     dtype,

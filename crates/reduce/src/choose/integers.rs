@@ -11,12 +11,12 @@ use axiswise_dtype::Kind;
 
 /// The kernels that read elements of `$size` bytes into lanes of at least 32 bits.
 macro_rules! word_kernels {
-    ($size:expr, $absorb:ident $(, $float:literal)?) => {
+    ($kernels:ident, $size:expr, $absorb:ident $(, $float:literal)?) => {
         match $size {
-            1 => both_kernels!(Cast<u8, i32>, $absorb<Of<i32> $(, $float)?>),
-            2 => both_kernels!(Cast<u16, i32>, $absorb<Of<i32> $(, $float)?>),
-            4 => both_kernels!(Plain<i32>, $absorb<Of<i32> $(, $float)?>),
-            _ => both_kernels!(Plain<i64>, $absorb<Of<i64> $(, $float)?>),
+            1 => $kernels!(Cast<u8, i32>, $absorb<Of<i32> $(, $float)?>),
+            2 => $kernels!(Cast<u16, i32>, $absorb<Of<i32> $(, $float)?>),
+            4 => $kernels!(Plain<i32>, $absorb<Of<i32> $(, $float)?>),
+            _ => $kernels!(Plain<i64>, $absorb<Of<i64> $(, $float)?>),
         }
     };
 }
@@ -46,7 +46,7 @@ impl Request {
                 I32 => reducer(I32, both_kernels!(Cast<i32, i64>, IntegerProduct), widest),
                 _ => reducer(widest, both_kernels!(Plain<i64>, IntegerProduct), widest),
             },
-            Bool => self.count(Class::NonZero),
+            Bool => reducer(Bool, both_kernels!(Cast<u8, i32>, Terms<Of<i32>, Truth>), I64),
             _ if exact && (dtype.size() == 8 || self.length >> 31 > 0) => match signed {
                 true => reducer(I64, kernels!(Plain<i64>, ExactSum<true>), F64),
                 false => reducer(U64, kernels!(Plain<i64>, ExactSum<false>), F64),
@@ -104,13 +104,19 @@ impl Request {
         let input = if self.dtype == Bool { U8 } else { self.dtype };
         let (bits, lanes) = (Bits::of(input), every_lane(input.size().max(4)));
         let (kernels, flip) = match input.is_float() {
-            true => (word_kernels!(input.size(), ArgExtreme, true), bits.sign * u64::from(least)),
+            true => (
+                word_kernels!(both_kernels, input.size(), ArgExtreme, true),
+                bits.sign * u64::from(least),
+            ),
             // Narrow lanes are widened with zeros, so they order as unsigned.
             false if input.size() < 4 => (
-                word_kernels!(input.size(), ArgExtreme, false),
+                word_kernels!(both_kernels, input.size(), ArgExtreme, false),
                 bits.integer_flip(least) ^ bits.sign,
             ),
-            false => (word_kernels!(input.size(), ArgExtreme, false), bits.integer_flip(least)),
+            false => (
+                word_kernels!(both_kernels, input.size(), ArgExtreme, false),
+                bits.integer_flip(least),
+            ),
         };
         let settings =
             Settings { flip: flip * lanes, offset: bits.infinity * lanes, ..self.skipping(lanes) };
@@ -121,7 +127,7 @@ impl Request {
     pub(super) fn count(&self, class: Class) -> Reducer {
         let (input, kernels) = match self.dtype.is_complex() {
             true => (Complex128, kernels!(LargerPart, Count<Of<i64>>)),
-            false => (self.dtype, word_kernels!(self.dtype.size(), Count)),
+            false => (self.dtype, word_kernels!(kernels, self.dtype.size(), Count)),
         };
         let (bits, lanes) = (Bits::of(input.real()), every_lane(input.real().size().max(4)));
         let (first, last) = match class {

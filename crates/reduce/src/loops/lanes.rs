@@ -99,6 +99,7 @@ pub trait Floats: Vectors {
     fn real<S: Simd>(x: Self::Of<S>) -> Self::Real<S>;
     /// The first eight lanes and the last eight.
     fn widen<S: Simd>(x: Self::Real<S>) -> [f64x8<S>; 2];
+    fn narrow<S: Simd>(halves: [f64x8<S>; 2]) -> Self::Real<S>;
 
     #[inline(always)]
     fn zero<S: Simd>(simd: S) -> Self::Real<S> {
@@ -119,6 +120,11 @@ impl Floats for Of<f32> {
         let (low, high) = x.split();
         [low.extend(), high.extend()]
     }
+
+    #[inline(always)]
+    fn narrow<S: Simd>([low, high]: [f64x8<S>; 2]) -> f32x16<S> {
+        f32x8::shorten(low).combine(f32x8::shorten(high))
+    }
 }
 
 impl Floats for Of<f64> {
@@ -132,5 +138,10 @@ impl Floats for Of<f64> {
     #[inline(always)]
     fn widen<S: Simd>(x: f64x8<S>) -> [f64x8<S>; 2] {
         [x; 2]
+    }
+
+    #[inline(always)]
+    fn narrow<S: Simd>([x, _]: [f64x8<S>; 2]) -> f64x8<S> {
+        x
     }
 }

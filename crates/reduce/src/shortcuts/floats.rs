@@ -2,7 +2,9 @@
 
 use super::{Batch, Shortcut};
 use crate::loops::{Floats, Of, Results, select};
-use crate::states::{Factors, OFF_CENTRE, Product, SMALLEST_SQUARES, Watched, tally_exponential};
+use crate::states::{
+    Factors, OFF_CENTRE, Product, SMALLEST_SQUARES, Watched, add_power, tally_exponential,
+};
 use axiswise_math::{Real, log1p};
 use axiswise_simd::*;
 use std::marker::PhantomData;
@@ -18,7 +20,7 @@ fn add_each<V: Copy + std::ops::Add<Output = V>>(a: [V; 2], b: [V; 2]) -> [V; 2]
 }
 
 #[inline(always)]
-fn sums<S: Simd, F: Floats, const SPLIT: bool>(
+fn powers<S: Simd, F: Floats, const SPLIT: bool, const SQUARED: bool>(
     batch: impl Batch<S, F, F>,
     zero: F::Real<S>,
 ) -> F::Real<S> {
@@ -26,7 +28,7 @@ fn sums<S: Simd, F: Floats, const SPLIT: bool>(
         zero,
         zero.bitcast(),
         #[inline(always)]
-        |total, at| at.live.pick(total + F::real(at.x), total),
+        |total, at| at.live.pick(add_power::<S, _, SQUARED>(total, F::real(at.x)), total),
         #[inline(always)]
         |a, b| a + b,
     )
@@ -85,7 +87,8 @@ impl<F: Floats, const SKIPS: bool> Shortcut for FloatSum<F, SKIPS> {
                 add_each,
             );
         } else {
-            (total, count) = (sums::<S, F, true>(batch, zero), zero.constant(results.length()));
+            (total, count) =
+                (powers::<S, F, true, false>(batch, zero), zero.constant(results.length()));
         }
         let sound = results.all(is_finite(total));
         if sound {
@@ -104,14 +107,7 @@ impl<F: Floats> Shortcut for Norm<F> {
     #[inline(always)]
     fn reduce<S: Simd>(batch: impl Batch<S, F, F>, results: Results<'_, S>) -> bool {
         let zero = F::zero(results.simd);
-        let squares = batch.fold::<false, _>(
-            zero,
-            zero.bitcast(),
-            #[inline(always)]
-            |total, at| at.live.pick(fma(F::real(at.x), F::real(at.x), total), total),
-            #[inline(always)]
-            |a, b| a + b,
-        );
+        let squares = powers::<S, F, false, true>(batch, zero);
         let sound = are_sound(batch, results, squares, zero);
         if sound {
             results.write(squares.sqrt());
@@ -131,7 +127,7 @@ impl<F: Floats> Shortcut for Variance<F> {
     fn reduce<S: Simd>(batch: impl Batch<S, F, F>, results: Results<'_, S>) -> bool {
         let zero = F::zero(results.simd);
         let (length, freedom) = (results.length(), results.length() - results.correction());
-        let mean = sums::<S, F, false>(batch, zero) / zero.constant(length);
+        let mean = powers::<S, F, false, false>(batch, zero) / zero.constant(length);
         let [sum, squares] = batch.fold::<false, _>(
             [zero; 2],
             mean.bitcast(),

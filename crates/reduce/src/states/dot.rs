@@ -1,7 +1,8 @@
 //! Sums of products, and weighted means. An element is a pair: the two operands, zipped.
 
-use super::precision::{Compensated, PowerOfTwo, Total};
 use super::product::{Product, Split};
+use super::scale::PowerOfTwo;
+use super::total::{Compensated, Total};
 use crate::loops::{
     Absorb, Cast, Complex, Interleaved, Kernels, Lanes, Of, Parts, Plain, Results, Run, Shuffle,
     State,

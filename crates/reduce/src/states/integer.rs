@@ -46,6 +46,16 @@ impl<W: Word> Term<W> for Itself {
     }
 }
 
+/// One for a byte that is not zero.
+pub struct Truth;
+
+impl Term<Of<i32>> for Truth {
+    #[inline(always)]
+    fn of<S: Simd>(x: i32x16<S>, _: &Settings) -> i32x16<S> {
+        x.min(1)
+    }
+}
+
 /// One for an element whose kept bits lie from the offset to the limit.
 pub struct InRange;
 

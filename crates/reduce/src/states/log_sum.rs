@@ -1,6 +1,6 @@
 //! The logarithm of a sum of exponentials, as the maximum plus `log1p` of what the others add.
 
-use crate::loops::{Absorb, Lanes, Live, Of, Parts, Results, Run, State};
+use crate::loops::{Absorb, Floats, Live, Of, Parts, Results, Run, State};
 use crate::reducer::Settings;
 use axiswise_math::{Real, exp, log1p};
 use axiswise_simd::*;
@@ -78,68 +78,37 @@ pub fn tally_exponential<S: Simd, V: Real<S>>(
     ]
 }
 
-/// The greatest of `floor` and the run, the elements that equal it, and the others' exponentials
-/// relative to it.
-#[inline(always)]
-fn exponentials<S: Simd, V: Real<S>, L: Lanes<Of<S> = V, Mask<S> = V::Mask>>(
-    run: impl Run<S, L>,
-    floor: V,
-) -> [V; 3] {
-    let top = run.fold::<4, _>(
-        floor,
-        #[inline(always)]
-        |top, x, live: Live<V::Mask>| live.pick(top.max(x), top),
-        #[inline(always)]
-        |a, b| a.max(b),
-    );
-    let [ties, rest] = run.fold::<2, _>(
-        [floor.constant(0.0); 2],
-        #[inline(always)]
-        |tally, x, live: Live<V::Mask>| tally_exponential(tally, x, top, live),
-        #[inline(always)]
-        |a, b| [a[0] + b[0], a[1] + b[1]],
-    );
-    [top, ties, rest]
-}
+/// Takes exponentials in lanes of `F`.
+pub struct Exponentials<F>(PhantomData<F>);
 
-/// Takes exponentials in lanes of `T`.
-pub struct Exponentials<T>(PhantomData<T>);
-
-impl Absorb for Exponentials<f32> {
-    type Lanes = Of<f32>;
+impl<F: Floats> Absorb for Exponentials<F> {
+    type Lanes = F;
     type State = LogSum;
-    const BLOCK: usize = 64;
+    const BLOCK: usize = 1024 / F::LEN;
     const PICOS: usize = 2500;
 
     #[inline(always)]
     fn absorb<S: Simd>(
         [low, high]: Parts<LogSum, S>,
-        run: impl Run<S, Of<f32>>,
+        run: impl Run<S, F>,
         _: &Settings,
     ) -> Parts<LogSum, S> {
-        let floor = f32x8::shorten(low.top).combine(f32x8::shorten(high.top));
-        let [top, ties, rest] = exponentials(run, floor);
-        let (top, ties, rest) = (top.split(), ties.split(), rest.split());
-        [
-            low.joined(top.0.extend(), ties.0.extend(), rest.0.extend()),
-            high.joined(top.1.extend(), ties.1.extend(), rest.1.extend()),
-        ]
-    }
-}
-
-impl Absorb for Exponentials<f64> {
-    type Lanes = Of<f64>;
-    type State = LogSum;
-    const BLOCK: usize = 128;
-    const PICOS: usize = 3000;
-
-    #[inline(always)]
-    fn absorb<S: Simd>(
-        [state, _]: Parts<LogSum, S>,
-        run: impl Run<S, Of<f64>>,
-        _: &Settings,
-    ) -> Parts<LogSum, S> {
-        let [top, ties, rest] = exponentials(run, state.top);
-        [state.joined(top, ties, rest); 2]
+        let top = run.fold::<4, _>(
+            F::narrow([low.top, high.top]),
+            #[inline(always)]
+            |top, x, live| live.pick(top.max(F::real(x)), top),
+            #[inline(always)]
+            |a, b| a.max(b),
+        );
+        let [ties, rest] = run.fold::<2, _>(
+            [F::zero(run.simd()); 2],
+            #[inline(always)]
+            |tally, x, live| tally_exponential(tally, F::real(x), top, live),
+            #[inline(always)]
+            |a, b| [a[0] + b[0], a[1] + b[1]],
+        );
+        let (top, ties, rest) = (F::widen(top), F::widen(ties), F::widen(rest));
+        let low = low.joined(top[0], ties[0], rest[0]);
+        [low, if const { F::LEN == 8 } { low } else { high.joined(top[1], ties[1], rest[1]) }]
     }
 }

@@ -2,7 +2,9 @@
 
 use super::pivot::Pivoted;
 use super::powers::{Powers, Scaled};
-use super::precision::{LARGE, Scale, Single, Total};
+use super::precision::Single;
+use super::scale::{LARGE, Scale};
+use super::total::Total;
 use crate::loops::{Absorb, Of, Parts, Results, Run, State, select};
 use crate::reducer::Settings;
 use axiswise_simd::*;

@@ -1,6 +1,7 @@
 //! The point that deviations are taken from, for each kind of data.
 
-use super::precision::{Double, Precision, Scale, Single, Whole};
+use super::precision::{Double, Precision, Single, Whole};
+use super::scale::Scale;
 use crate::loops::Lanes;
 use crate::reducer::Settings;
 use axiswise_simd::*;

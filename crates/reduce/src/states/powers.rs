@@ -1,7 +1,9 @@
 //! Sums of floats and of their squares.
 
-use super::precision::{Double, LARGE, PowerOfTwo, Precision, Scale, Single, Total};
+use super::precision::{Double, Precision, Single};
+use super::scale::{LARGE, PowerOfTwo, Scale};
 use super::single_moments::SMALLEST_SQUARES;
+use super::total::Total;
 use crate::loops::{Absorb, Floats, Live, Of, Parts, Results, Run, State};
 use crate::reducer::Settings;
 use axiswise_simd::*;
@@ -75,13 +77,32 @@ impl<P: Precision, const SQUARED: bool> State for Powers<P, SQUARED> {
 }
 
 #[inline(always)]
-fn add_power<S: Simd, V: SimdFloat<S>, const SQUARED: bool>(total: V, x: V) -> V {
+pub fn add_power<S: Simd, V: SimdFloat<S>, const SQUARED: bool>(total: V, x: V) -> V {
     if SQUARED { fma(x, x, total) } else { total + x }
 }
 
 #[inline(always)]
 fn add<V: std::ops::Add<Output = V>>(a: V, b: V) -> V {
     a + b
+}
+
+/// The plain sum of a run or of its squares, and the lanes that hold nothing but zeros.
+#[inline(always)]
+fn plain_powers<S: Simd, F: Floats, const SQUARED: bool>(
+    run: impl Run<S, F>,
+) -> (F::Real<S>, F::Mask<S>) {
+    let zero = F::zero(run.simd());
+    let (total, seen) = run.fold::<4, _>(
+        (zero, zero.to_bits()),
+        #[inline(always)]
+        |(total, seen), x, live| {
+            let x = live.or_zero(F::real(x));
+            (add_power::<S, _, SQUARED>(total, x), seen | x.to_bits())
+        },
+        #[inline(always)]
+        |a, b| (a.0 + b.0, a.1 | b.1),
+    );
+    (total, F::Real::from_bits(seen).simd_eq(zero))
 }
 
 pub struct DoublePowers<const SQUARED: bool>;
@@ -99,18 +120,9 @@ impl<const SQUARED: bool> Absorb for DoublePowers<SQUARED> {
     ) -> Parts<Self::State, S> {
         let simd = run.simd();
         let zero = f64x8::splat(simd, 0.0);
-        let (plain, seen) = run.fold::<4, _>(
-            (zero, zero.to_bits()),
-            #[inline(always)]
-            |(total, seen), x, live| {
-                let x = live.or_zero(x);
-                (add_power::<S, _, SQUARED>(total, x), seen | x.to_bits())
-            },
-            #[inline(always)]
-            |a, b| (a.0 + b.0, a.1 | b.1),
-        );
+        let (plain, empty) = plain_powers::<S, _, SQUARED>(run);
         // A sum is exact where it underflows, so only squares need the larger scale.
-        let (modest, empty) = (plain.abs().simd_le(LARGE), (seen << 1).simd_eq(0));
+        let modest = plain.abs().simd_le(LARGE);
         let mut scale = PowerOfTwo::for_huge(simd, !modest);
         let mut safe = modest;
         if SQUARED {
@@ -199,18 +211,8 @@ impl Absorb for SingleSquares {
         run: impl Run<S, Of<f32>>,
         _: &Settings,
     ) -> Parts<Self::State, S> {
-        let zero = f32x16::splat(run.simd(), 0.0);
-        let (block, seen) = run.fold::<4, _>(
-            (zero, zero.to_bits()),
-            #[inline(always)]
-            |(total, seen), x, live| {
-                let x = live.or_zero(x);
-                (fma(x, x, total), seen | x.to_bits())
-            },
-            #[inline(always)]
-            |a, b| (a.0 + b.0, a.1 | b.1),
-        );
-        let exact = block.simd_ge(SMALLEST_SQUARES) | (seen << 1).simd_eq(0);
+        let (block, empty) = plain_powers::<S, _, true>(run);
+        let exact = block.simd_ge(SMALLEST_SQUARES) | empty;
         carry::<S, true>(states, run, block, exact & block.simd_le(f32::MAX))
     }
 }

@@ -228,14 +228,22 @@ impl<F: Factors> Absorb for Product<F> {
             return [Self::split(F::times(state.significand, block.value()), state.exponent); 2];
         }
         std::hint::cold_path();
-        let zero = f64x8::splat(simd, 0.0);
-        let state = run.fold::<1, _>(
-            state,
+        let block = run.fold::<1, _>(
+            Self::identity(simd),
             #[inline(always)]
-            |state, x, live| Self::merge(state, Self::split(F::or_one(x, live), zero)),
+            |block, x, live| {
+                // A subnormal takes two steps to come near 1. A block of such factors stays in range.
+                let factor = Self::split(F::or_one(x, live), f64x8::splat(simd, 0.0));
+                let Split { significand, exponent } =
+                    Self::split(factor.significand, factor.exponent);
+                Split {
+                    significand: F::times(block.significand, significand),
+                    exponent: block.exponent + exponent,
+                }
+            },
             #[inline(always)]
             |only, _| only,
         );
-        [state; 2]
+        [Self::merge(state, block); 2]
     }
 }
