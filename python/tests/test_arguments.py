@@ -198,6 +198,7 @@ INTS = np.arange(3)
         (TypeError, "writable array", lambda: axiswise.exp(INTS, out=[0, 0, 0])),
         (TypeError, "`axis` must be an integer", lambda: axiswise.sum(X, 1.0)),
         (TypeError, "not bool", lambda: axiswise.sum(X, True)),
+        (TypeError, r"not \(0, 1.5\)", lambda: axiswise.sum(X, (0, 1.5))),
         (TypeError, "True or False", lambda: axiswise.sum(X, keepdims="no")),
         (TypeError, "not None", lambda: axiswise.clip(None, 0, 1)),
         (TypeError, "not None", lambda: axiswise.copyto(X, None)),

@@ -203,8 +203,12 @@ impl<'a, 'py> Call<'a, 'py> {
 
     #[cold]
     pub fn wrong_type(&self, slot: Slot, expected: &str) -> Failure {
-        let class = self.get(slot).and_then(|value| value.get_type().name().ok());
-        let got = class.map_or("None".to_owned(), |class| class.to_string());
+        let got = match self.get(slot) {
+            // Where a tuple would do, the fault is in an item.
+            Some(tuple) if tuple.is_exact_instance_of::<PyTuple>() => format!("{:?}", &*tuple),
+            Some(value) if let Ok(class) = value.get_type().name() => class.to_string(),
+            _ => "None".to_owned(),
+        };
         Failure::of_type(self.complaint(slot, expected, &got))
     }
 
