@@ -195,3 +195,20 @@ def test_one_function_called_in_many_forms_reads_each_aright():
     for first, second in itertools.product(calls, repeat=2):
         first(axiswise.sum)
         assert_same(second(axiswise.sum), second(np.sum))
+
+
+def test_a_fused_function_notices_new_code_and_a_changed_or_emptied_cell():
+    scale, x = 2, np.ones(3)
+
+    def scaled(x):
+        return x * scale
+
+    fused = axiswise.fuse(scaled)
+    assert fused(x)[0] == 2
+    scale = 3
+    assert fused(x)[0] == 3
+    scaled.__code__ = (lambda x: x - scale).__code__
+    assert fused(x)[0] == -2
+    del scaled.__closure__[0].cell_contents
+    with pytest.raises(NameError):
+        fused(x)
