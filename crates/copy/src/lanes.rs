@@ -1,7 +1,7 @@
 //! Transposes within the 16-byte lanes of a vector, which every instruction set does quickly.
 
 use crate::{
-    Block,
+    crossed::Crossed,
     transpose::{for_each_square, unrolled},
 };
 use axiswise_simd::*;
@@ -15,25 +15,23 @@ pub const LANE: usize = 16;
 /// # Safety
 /// The block is valid, has a vector of rows and a lane of columns, and `V` is a register of `S`.
 #[inline(always)]
-pub unsafe fn transpose<S: Simd, V: SimdBase<S, Element = u8>, T>(simd: S, block: Block) {
-    let (across, down) = (block.source_strides[1], block.target_strides[0]);
+pub unsafe fn transpose<S: Simd, V: SimdBase<S, Element = u8>, T>(simd: S, block: impl Crossed) {
     let side = LANE / size_of::<T>();
     for_each_square(
-        &block,
+        block.extents(),
         [V::LEN / size_of::<T>(), side],
         #[inline(always)]
-        |source, target, ahead| {
+        |corner| {
             let mut lines = [V::splat(simd, 0); 16];
             // SAFETY: reads and writes one square of the block.
             unsafe {
                 unrolled!(i < side => {
-                    prefetch(source.wrapping_offset((i as isize * across).wrapping_add(ahead)));
-                    lines[i] = load(simd, source.offset(i as isize * across))
+                    lines[i] = load(simd, block.source::<T>(corner, i))
                 });
                 unrolled!(_round < side.ilog2() as usize => lines = shuffle::<S, V, T>(lines); 0 1 2 3);
                 unrolled!(lane < V::LEN / LANE => unrolled!(i < side => {
                     let part = (&raw const lines[i]).cast::<u8x16<S>>().add(lane).read();
-                    store(target.offset((lane * side + i) as isize * down), part)
+                    store(block.target::<T>(corner, lane * side + i), part)
                 }); 0 1 2 3);
             }
         },

@@ -1,6 +1,8 @@
 //! Copies between two-dimensional strided blocks, by element size alone.
 #![allow(unsafe_code)]
 
+mod crossed;
+mod groups;
 #[cfg(target_arch = "x86_64")]
 mod lanes;
 mod rows;
@@ -10,14 +12,19 @@ mod transpose;
 mod word;
 
 use axiswise_simd::{Dispatch, Isa};
+pub use crossed::Listed;
+use groups::{Deinterleave, Interleave};
 use rows::{Contiguous, EverySecond, Fill, Reversed, Rows, scattered};
 use shuffle::Shuffle;
+use std::mem::MaybeUninit;
 pub use swap::swap_bytes;
-use transpose::{Deinterleave, Interleave, Transpose};
+use transpose::Transpose;
 use word::Word;
 
 /// Up to this many elements, no vector loop repays its set-up.
 const FEW_ELEMENTS: usize = 12;
+/// The most rows of a transpose whose gaps are closed on the stack.
+const MOST_GAPPED_ROWS: usize = 32;
 
 /// A copy of `rows × columns` elements. Strides are in bytes, and nothing need be aligned.
 ///
@@ -50,9 +57,50 @@ impl Block {
         if self.rows == 0 || self.columns == 0 {
             return;
         }
+        if self.is_gapped_transpose(size) {
+            // SAFETY: the caller's promise.
+            return unsafe { self.pack_and_transpose(isa, size) };
+        }
         let kernel = self.choose(isa, size as isize);
         // SAFETY: `choose` only renumbers the elements, and matches the loop to the strides.
         unsafe { kernel.call(isa, &self) }
+    }
+
+    /// Whether the source is every second element of a run, column after column.
+    #[inline(always)]
+    fn is_gapped_transpose(&self, size: usize) -> bool {
+        let [down, across] = self.source_strides;
+        down == 2 * size as isize
+            && across == down * self.rows as isize
+            && self.target_strides[1] == size as isize
+            && (2..=MOST_GAPPED_ROWS).contains(&self.rows)
+            && self.columns >= 16
+    }
+
+    /// Only adjacent elements transpose in vectors, so this closes the gaps first.
+    #[inline(never)]
+    unsafe fn pack_and_transpose(self, isa: Isa, size: usize) {
+        let mut packed = MaybeUninit::<[[u128; 16]; MOST_GAPPED_ROWS]>::uninit();
+        let (width, step) = (size_of_val(&packed) / (self.rows * size) / 16 * 16, size as isize);
+        let packed = packed.as_mut_ptr().cast::<u8>();
+        for start in (0..self.columns).step_by(width) {
+            let (columns, (source, target)) = (width.min(self.columns - start), self.at(0, start));
+            let (source_strides, target_strides) = ([0, 2 * step], [0, step]);
+            let run = Block {
+                rows: 1,
+                columns: self.rows * columns,
+                source,
+                source_strides,
+                target: packed,
+                target_strides,
+            };
+            let source_strides = [step, self.rows as isize * step];
+            // SAFETY: these columns lie within the block, and fit the array.
+            unsafe {
+                run.copy(isa, size);
+                Block { columns, source: packed, source_strides, target, ..self }.copy(isa, size);
+            }
+        }
     }
 
     #[inline(always)]
@@ -145,6 +193,8 @@ struct Loops {
     small_transpose: Dispatch<Block>,
     transpose: Dispatch<Block>,
     scattered: Dispatch<Block>,
+    listed: Dispatch<Listed>,
+    listed_scattered: Dispatch<Listed>,
 }
 
 static LOOPS: [Loops; 5] =
@@ -169,15 +219,18 @@ impl Loops {
                 Dispatch::of::<Interleave<T, 3>>(),
                 Dispatch::of::<Interleave<T, 4>>(),
             ],
-            small_transpose: Dispatch::of::<Transpose<T, true>>(),
-            transpose: Dispatch::of::<Transpose<T, false>>(),
+            small_transpose: Dispatch::of::<Transpose<Block, T, true>>(),
+            transpose: Dispatch::of::<Transpose<Block, T, false>>(),
             scattered: Dispatch::scalar(scattered::<T>),
+            listed: Dispatch::of::<Transpose<Listed, T, false>>(),
+            listed_scattered: Dispatch::scalar(Listed::scattered::<T>),
         }
     }
 
     /// A 16-byte element is a vector by itself.
     const WIDEST: Loops = {
         let any = Dispatch::scalar(scattered::<u128>);
+        let listed = Dispatch::scalar(Listed::scattered::<u128>);
         Loops {
             contiguous: any,
             reversed: any,
@@ -190,6 +243,8 @@ impl Loops {
             small_transpose: any,
             transpose: any,
             scattered: any,
+            listed,
+            listed_scattered: listed,
         }
     };
 }

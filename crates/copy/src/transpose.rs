@@ -1,20 +1,17 @@
 //! Loops for a source that is contiguous down its columns and a target that is across its rows.
 
-use crate::{Block, word::Word};
+use crate::{crossed::Crossed, word::Word};
 use axiswise_simd::*;
 use std::marker::PhantomData;
 
-/// How far ahead to prefetch. No hardware follows so many runs at once.
-const COLUMNS_AHEAD: isize = 32;
-
 /// Transposes squares in registers.
-pub struct Transpose<T, const SMALL: bool>(PhantomData<T>);
+pub struct Transpose<B, T, const SMALL: bool>(PhantomData<(B, T)>);
 
-impl<T: Word, const SMALL: bool> Kernel for Transpose<T, SMALL> {
-    type Args = Block;
+impl<B: Crossed, T: Word, const SMALL: bool> Kernel for Transpose<B, T, SMALL> {
+    type Args = B;
 
     #[inline(always)]
-    unsafe fn run<S: Simd>(simd: S, block: &Block) {
+    unsafe fn run<S: Simd>(simd: S, block: &B) {
         let block = *block;
         // SAFETY: the caller's promise, and each loop gets a block that is large enough for it.
         unsafe {
@@ -22,13 +19,16 @@ impl<T: Word, const SMALL: bool> Kernel for Transpose<T, SMALL> {
                 return squares::<S, T::SmallSide<S>>(simd, block);
             }
             #[cfg(target_arch = "x86_64")]
-            if block.columns * size_of::<T>() >= crate::lanes::LANE {
-                let size = size_of::<T>();
-                let has_avx512 = simd.level().as_avx512().is_some();
+            if block.extents()[1] * size_of::<T>() >= crate::lanes::LANE {
+                let column_bytes = block.extents()[0] * size_of::<T>();
                 // Four-byte words fill the 32 registers of AVX-512 with a whole square of lines.
-                if has_avx512 && size < 4 && block.rows * size >= 64 {
+                if const { register_bytes::<S>() == 64 && size_of::<T>() < 4 } && column_bytes >= 64
+                {
                     return crate::lanes::transpose::<S, u8x64<S>, T>(simd, block);
-                } else if !is_baseline(simd) && (size < 4 || !has_avx512) && block.rows * size >= 32
+                } else if const {
+                    register_bytes::<S>() == 32
+                        || (register_bytes::<S>() == 64 && size_of::<T>() < 4)
+                } && column_bytes >= 32
                 {
                     return crate::lanes::transpose::<S, u8x32<S>, T>(simd, block);
                 }
@@ -38,48 +38,44 @@ impl<T: Word, const SMALL: bool> Kernel for Transpose<T, SMALL> {
     }
 }
 
-/// Calls `copy` with the source and target of squares that cover the block, and the distance at
-/// which to prefetch the source. The last of each row and column go back over elements that are
-/// done, so that they are whole.
+/// Calls `copy` with the corners of squares that cover the block. The last of each row and column
+/// go back over elements that are done, so that they are whole.
 #[inline(always)]
 pub fn for_each_square(
-    block: &Block,
+    [rows, columns]: [usize; 2],
     [height, width]: [usize; 2],
-    mut copy: impl FnMut(*const u8, *mut u8, isize),
+    mut copy: impl FnMut([usize; 2]),
 ) {
-    let ahead = block.source_strides[1].wrapping_mul(COLUMNS_AHEAD);
-    for column in (0..block.columns).step_by(width) {
-        for row in (0..block.rows).step_by(height) {
-            let (source, target) =
-                block.at(row.min(block.rows - height), column.min(block.columns - width));
-            copy(source, target, ahead);
+    let mut column = 0;
+    while column < columns {
+        let mut row = 0;
+        while row < rows {
+            copy([row.min(rows - height), column.min(columns - width)]);
+            row += height;
         }
+        column += width;
     }
 }
 
 #[inline(always)]
-unsafe fn squares<S: Simd, V: SimdBase<S>>(simd: S, block: Block) {
-    let [rows, columns] = [block.rows, block.columns].map(|extent| extent.min(V::LEN));
-    let strides = [block.source_strides[1], block.target_strides[0]];
+unsafe fn squares<S: Simd, V: SimdBase<S>>(simd: S, block: impl Crossed) {
+    let extents = block.extents();
+    let clipped = [extents[0].min(V::LEN), extents[1].min(V::LEN)];
     // SAFETY: each square lies within the block.
     unsafe {
-        if [rows, columns] == [V::LEN; 2] {
+        if clipped == [V::LEN; 2] {
             for_each_square(
-                &block,
+                extents,
                 [V::LEN; 2],
                 #[inline(always)]
-                |source, target, ahead| {
-                    square::<S, V>(simd, source, target, strides, [V::LEN; 2], ahead)
-                },
+                |corner| square::<S, V>(simd, &block, corner, [V::LEN; 2]),
             )
         } else {
             for_each_square(
-                &block,
-                [rows, columns],
+                extents,
+                clipped,
                 #[inline(always)]
-                |source, target, ahead| {
-                    square::<S, V>(simd, source, target, strides, [rows, columns], ahead)
-                },
+                |corner| square::<S, V>(simd, &block, corner, clipped),
             )
         }
     }
@@ -101,30 +97,33 @@ macro_rules! unrolled {
     }};
 }
 
-#[cfg(target_arch = "x86_64")]
 pub(crate) use unrolled;
 
 #[inline(always)]
 unsafe fn square<S: Simd, V: SimdBase<S>>(
     simd: S,
-    source: *const u8,
-    target: *mut u8,
-    [across, down]: [isize; 2],
+    block: &impl Crossed,
+    corner: [usize; 2],
     [rows, columns]: [usize; 2],
-    ahead: isize,
 ) {
     let mut lines = [V::splat(simd, Default::default()); 16];
     // SAFETY: reads and writes `rows × columns` elements, which the caller clipped.
     unsafe {
         unrolled!(i < columns.min(V::LEN) => {
-            prefetch(source.wrapping_offset((i as isize * across).wrapping_add(ahead)));
-            lines[i] = load_first(simd, source.offset(i as isize * across), rows)
+            lines[i] = load_first(simd, block.source::<V::Element>(corner, i), rows)
         });
         lines = shuffle(shuffle(shuffle(lines)));
         if V::LEN == 16 {
             lines = shuffle(lines);
         }
-        unrolled!(i < rows.min(V::LEN) => store_first(target.offset(i as isize * down), lines[i], columns));
+        // Masked stores that overlap are slow. What whole ones spill, the rows below write again.
+        if columns < V::LEN
+            && block.is_packed::<V::Element>()
+            && corner[0] + 2 * V::LEN <= block.extents()[0]
+        {
+            return unrolled!(i < V::LEN => store(block.target::<V::Element>(corner, i), lines[i]));
+        }
+        unrolled!(i < rows.min(V::LEN) => store_first(block.target::<V::Element>(corner, i), lines[i], columns));
     }
 }
 
@@ -135,54 +134,4 @@ fn shuffle<S: Simd, V: SimdBase<S>>(lines: [V; 16]) -> [V; 16] {
     let half = V::LEN / 2;
     unrolled!(i < half => (shuffled[2 * i], shuffled[2 * i + 1]) = lines[i].interleave(lines[i + half]); 0 1 2 3 4 5 6 7);
     shuffled
-}
-
-/// Splits packed groups of `WIDTH` into as many rows. The compiler finds the shuffles.
-pub struct Deinterleave<T, const WIDTH: usize>(PhantomData<T>);
-
-impl<T: Word, const WIDTH: usize> Kernel for Deinterleave<T, WIDTH> {
-    type Args = Block;
-
-    #[inline(always)]
-    unsafe fn run<S: Simd>(_: S, block: &Block) {
-        let Block { source, target, columns, target_strides: [down, _], .. } = *block;
-        for column in 0..columns {
-            for row in 0..WIDTH {
-                // SAFETY: the element is within the block.
-                unsafe {
-                    let word = source.cast::<T>().add(column * WIDTH + row).read_unaligned();
-                    target
-                        .offset(row as isize * down)
-                        .cast::<T>()
-                        .add(column)
-                        .write_unaligned(word);
-                }
-            }
-        }
-    }
-}
-
-/// Joins `WIDTH` runs into packed groups. The compiler finds the shuffles.
-pub struct Interleave<T, const WIDTH: usize>(PhantomData<T>);
-
-impl<T: Word, const WIDTH: usize> Kernel for Interleave<T, WIDTH> {
-    type Args = Block;
-
-    #[inline(always)]
-    unsafe fn run<S: Simd>(_: S, block: &Block) {
-        let Block { source, target, rows, source_strides: [_, across], .. } = *block;
-        for row in 0..rows {
-            // SAFETY: the elements are within the block.
-            unsafe {
-                let mut group = [source.cast::<T>().add(row).read_unaligned(); WIDTH];
-                for (column, word) in group.iter_mut().enumerate().skip(1) {
-                    let run = source.offset(column as isize * across).cast::<T>();
-                    *word = run.add(row).read_unaligned();
-                }
-                for (column, word) in group.into_iter().enumerate() {
-                    target.cast::<T>().add(row * WIDTH + column).write_unaligned(word);
-                }
-            }
-        }
-    }
 }

@@ -154,9 +154,9 @@ operations! {
         .through(&[Bool], I8);
 
     /// The angle of the point (b, a), from −π to π.
-    Atan2 atan2 = function(scalar!(floats, |a, b| math::scalar::atan2(a, b)));
+    Atan2 atan2 = widened!(atan2(a, b));
     /// √(a² + b²), with no overflow or underflow on the way.
-    Hypot hypot = function(scalar!(floats, |a, b| math::scalar::hypot(a, b)));
+    Hypot hypot = widened!(hypot(a, b));
     /// ln(eᵃ + eᵇ), with no overflow on the way.
     Logaddexp logaddexp = function(vector!(floats, |a, b| math::logaddexp(a, b)));
     /// |a| with the sign of b.

@@ -190,6 +190,16 @@ macro_rules! scalar {
     };
 }
 
+/// The row of a function that has a vector form for `f32`, and a scalar one for `f64`.
+macro_rules! widened {
+    ($name:ident($($input:ident),*)) => {
+        row(vector!([crate::lanes::Widened], |$($input),*| math::widened::$name($($input),*)))
+            .costing(4 * FUNCTION)
+            .with(scalar!([f64], |$($input),*| math::scalar::$name($($input),*)))
+            .float_function()
+    };
+}
+
 /// The steps of a constant row with their inputs exchanged. No loop is compiled again.
 macro_rules! mirrored {
     ($types:tt, $row:expr) => {

@@ -4,6 +4,7 @@ use crate::{Step, coded::Coded, lanes::Truth, real, row::*};
 use axiswise_dtype::{DType, DType::*, bf16, f16};
 use axiswise_simd::{Dispatch, F8E4M3, F8E5M2, prelude::*};
 use axiswise_span::for_each;
+use std::hint::select_unpredictable;
 
 const SELECT_BITS: &[Step] = hot!(
     each!(unsigned, T => kernel!(|condition: Truth<T>, a: T, b: T| -> T { condition.select(a, b) }))
@@ -12,7 +13,7 @@ const SELECT_BITS: &[Step] = hot!(
 const SELECT_WIDEST: Step = Step::new(
     // SAFETY: the span holds a byte and two 16-byte elements, and any bytes are valid integers.
     Dispatch::scalar(|span| unsafe {
-        for_each(span, |condition: u8, a: u128, b: u128| if condition != 0 { a } else { b })
+        for_each(span, |condition: u8, a: u128, b: u128| select_unpredictable(condition != 0, a, b))
     }),
     [Bool, Complex128, Complex128],
     Complex128,

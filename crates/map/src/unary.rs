@@ -35,7 +35,7 @@ operations! {
     Sign sign = row(vector!(floats, |x| real::sign(x)))
         .with(vector!(signed, |x| x.max(-1).min(1)))
         .with(vector!(unsigned, |x| x.min(1)))
-        .with(scalar!(complex, |z| math::complex::sign(z)));
+        .with(vector!(complex, |z| math::complex::vector_sign(z)));
     /// The complex conjugate. A real x is its own.
     Conj conj = real_unchanged().with(vector!(interleaved, |z| real::negate_odd_lanes(z)));
     /// The real part.
@@ -57,8 +57,8 @@ operations! {
         .float_function();
     /// √x, correctly rounded for real x.
     Sqrt sqrt = row(hot!(vector!(floats, |x| x.sqrt())))
+        .with(vector!(complex, |z| math::complex::vector_sqrt(z)))
         .costing(DIVISION)
-        .with(scalar!(complex, |z| math::complex::sqrt(z)))
         .float_function();
     /// 1/√x.
     Rsqrt rsqrt = function(vector!(floats, |x| 1.0 / x.sqrt()));
@@ -113,25 +113,25 @@ operations! {
     /// The cosine of an angle in radians.
     Cos cos = function(vector!(floats, |x| math::cos(x)));
     /// The tangent of an angle in radians.
-    Tan tan = function(scalar!(floats, |x| math::scalar::tan(x)));
+    Tan tan = widened!(tan(x));
     /// The inverse sine.
-    Asin asin = function(scalar!(floats, |x| math::scalar::asin(x)));
+    Asin asin = widened!(asin(x));
     /// The inverse cosine.
-    Acos acos = function(scalar!(floats, |x| math::scalar::acos(x)));
+    Acos acos = widened!(acos(x));
     /// The inverse tangent.
-    Atan atan = function(scalar!(floats, |x| math::scalar::atan(x)));
+    Atan atan = widened!(atan(x));
     /// The hyperbolic sine.
-    Sinh sinh = function(scalar!(floats, |x| math::scalar::sinh(x)));
+    Sinh sinh = widened!(sinh(x));
     /// The hyperbolic cosine.
-    Cosh cosh = function(scalar!(floats, |x| math::scalar::cosh(x)));
+    Cosh cosh = widened!(cosh(x));
     /// The hyperbolic tangent.
     Tanh tanh = function(hot!(vector!(floats_and_halves, |x| math::tanh(x))));
     /// The inverse hyperbolic sine.
-    Asinh asinh = function(scalar!(floats, |x| math::scalar::asinh(x)));
+    Asinh asinh = widened!(asinh(x));
     /// The inverse hyperbolic cosine.
-    Acosh acosh = function(scalar!(floats, |x| math::scalar::acosh(x)));
+    Acosh acosh = widened!(acosh(x));
     /// The inverse hyperbolic tangent.
-    Atanh atanh = function(scalar!(floats, |x| math::scalar::atanh(x)));
+    Atanh atanh = widened!(atanh(x));
 
     /// The error function.
     Erf erf = function(vector!(floats, |x| math::erf(x)));

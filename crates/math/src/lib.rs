@@ -25,6 +25,7 @@ mod rare;
 mod real;
 pub mod scalar;
 mod trigonometric;
+pub mod widened;
 
 pub use activation::{erf, gelu, gelu_tanh, logaddexp, sigmoid, silu, softplus, tanh};
 pub use division::{floor_divide, fmod, remainder, trunc_divide};

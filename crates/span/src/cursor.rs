@@ -101,7 +101,6 @@ impl<T> Cursor<T> {
     where
         T: Block<S>,
     {
-        self.prefetch(last, -1);
         // SAFETY: the caller's promise.
         unsafe { T::load_reversed(simd, self.ahead(last.wrapping_neg()), self.size) }
     }
@@ -115,7 +114,6 @@ impl<T> Cursor<T> {
     where
         T: Block<S>,
     {
-        self.prefetch(first, 2);
         // SAFETY: the caller's promise. A gap shares its page with an element beside it.
         unsafe { T::load_every_second(simd, self.ahead(2 * first), self.size) }
     }

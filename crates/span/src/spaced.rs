@@ -42,9 +42,19 @@ impl<M: Map> Kernel for Spaced<M> {
                 loop {
                     keep_rolled();
                     let (a, b, c) = if reversed {
+                        if stream {
+                            a.prefetch(column, -1);
+                            b.prefetch(column, -1);
+                            c.prefetch(column, -1);
+                        }
                         let end = column + M::LANES - 1;
                         (a.reversed(simd, end), b.reversed(simd, end), c.reversed(simd, end))
                     } else {
+                        if stream {
+                            a.prefetch(column, 2);
+                            b.prefetch(column, 2);
+                            c.prefetch(column, 2);
+                        }
                         let a = a.every_second(simd, column);
                         (a, b.every_second(simd, column), c.every_second(simd, column))
                     };

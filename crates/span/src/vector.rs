@@ -54,7 +54,7 @@ pub(crate) const fn is_tuned<S: Simd>() -> bool {
 }
 
 /// From this many blocks in a row, an extra step to align the stores pays for itself.
-pub(crate) const ALIGN_FROM_BLOCKS: usize = 16;
+pub(crate) const ALIGN_FROM_BLOCKS: usize = 48;
 
 /// Keeps the compiler from unrolling the loop that calls this.
 #[inline(always)]

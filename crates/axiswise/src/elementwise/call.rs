@@ -101,11 +101,7 @@ impl<'a> Call<'a> {
         // SAFETY: the shapes fit, and each input is apart from the output or exactly in place.
         unsafe {
             if let Some((place, input)) = self.tensors().find(|(_, input)| clashes(input)) {
-                let copy = self.context.snapshot(input)?;
-                let mut operands = SmallVec::<[_; 3]>::from_slice(self.operands);
-                operands[place] = Operand::Tensor(&copy);
-                let tensors = each_place(|place| operands.get(place)?.tensor());
-                return Call { operands: &operands, tensors, ..*self }.writing(out);
+                return self.writing_with(place, &*self.context.snapshot(input)?, out);
             }
             let mut grid = Grid::EMPTY;
             if out.dtype == self.step.result && !out.swapped && grid.plan_for(&self.tensors, out) {
@@ -113,6 +109,20 @@ impl<'a> Call<'a> {
             }
             self.run_tiled(&inputs, out, false)
         }
+    }
+
+    /// As [`writing`](Self::writing), with a copy in `place` of the operand.
+    pub unsafe fn writing_with(
+        &self,
+        place: usize,
+        copy: &TensorRef,
+        out: &TensorRef,
+    ) -> Result<()> {
+        let mut operands = SmallVec::<[_; 3]>::from_slice(self.operands);
+        operands[place] = Operand::Tensor(copy);
+        let tensors = each_place(|place| operands.get(place)?.tensor());
+        // SAFETY: the caller's promise.
+        unsafe { Call { operands: &operands, tensors, ..*self }.writing(out) }
     }
 
     /// The scalar operand in a place.

@@ -5,6 +5,7 @@ use super::Conversion;
 use super::cost::{element_picos, is_short};
 use super::driver::{Job, Port, Tile};
 use super::grid::Grid;
+use super::permutation::{Permutation, holding};
 use super::rows::{Kernel, Routine};
 use super::run::Run;
 use super::shapes::{Overlap, check_output, result_layout};
@@ -137,10 +138,24 @@ impl Context {
     ) -> Result<()> {
         let ports = [out, x].map(|tensor| Port { tensor, dtype: tensor.dtype });
         let copies = plain && x.dtype == out.dtype && !is_between_bools(x.dtype, out.dtype);
+        if plain
+            && !(x.swapped || out.swapped)
+            && let Some(permutation) = Permutation::new(x, out)
+        {
+            // SAFETY: the two are apart, and the output then holds the elements of `x` in place.
+            unsafe {
+                permutation.run(self)?;
+                return if copies {
+                    Ok(())
+                } else {
+                    self.run_cast(cast, &holding(out, x), out, false)
+                };
+            }
+        }
         let (job, isa) =
             (Job { copies, works_in_place: true, ..Job::new(out.shape(), &ports, 1) }, self.isa());
         // SAFETY: the caller's promise, and the driver gives tiles in the cast's dtypes.
-        unsafe { self.run_tiles(&job, &|tile: &Tile<'_>| cast.run_span(isa, &tile.span())) }
+        unsafe { self.run_tiles(&job, &move |tile: &Tile<'_>| cast.run_span(isa, &tile.span())) }
     }
 }
 

@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 /// What a core moves to and from its own caches.
 const PICOS_PER_BYTE: usize = 12;
-/// Work that is too short for a second thread.
-const SHORT_PICOS: usize = 2_000_000;
+/// Work that is too short for a second thread. In the caches it takes about half of this estimate.
+const SHORT_PICOS: usize = 3_000_000;
 /// The work that a thread takes at a time.
-const TASK_PICOS: RangeInclusive<usize> = 1_500_000..=8_000_000;
+const TASK_PICOS: RangeInclusive<usize> = 5_000_000..=32_000_000;
 
 /// The time of one element that moves `bytes` and computes for `picos`.
 #[inline(always)]

@@ -84,9 +84,10 @@ impl Context {
         let mut routes = Routes::new();
         let tiling = Tiling::new(job, &mut routes);
         // SAFETY: tiles are disjoint, and each belongs to one task.
-        let routes = unsafe { Shared::new(&routes[..]) };
+        let routes = unsafe { Shared::new(routes) };
         let (tiles, per_task, isa) = (tiling.count(), tiling.per_task, self.isa());
-        self.run_tasks(tiles.div_ceil(per_task), tiling.nanos, |tasks| {
+        // What the work holds by value reaches another thread soonest.
+        self.run_tasks(tiles.div_ceil(per_task), tiling.nanos, move |tasks| {
             let buffer = (tiling.scratch > 0).then(|| self.buffer(tiling.scratch)).transpose()?;
             let scratch = buffer.as_ref().map_or(null_mut(), |buffer| buffer.as_ptr());
             let mut worker = Worker::new(&tiling, &routes, isa, scratch);

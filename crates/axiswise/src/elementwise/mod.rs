@@ -15,6 +15,7 @@ mod grid;
 mod methods;
 mod operand;
 pub(crate) mod operators;
+mod permutation;
 mod plane;
 mod route;
 mod rows;

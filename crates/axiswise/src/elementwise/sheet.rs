@@ -42,7 +42,10 @@ impl<'a> Sheet<'a> {
             (grid.extent(0), grid.extent(1), kernel.sizes, start.target);
         let (mut spacing, mut is_spaced, mut widest) = (None, true, usize::from(sizes.output));
         let (mut bytes, mut in_place) = (grid.len * widest, false);
-        let mut way = Rows { are_equal: rows > 1, join: rows > FEW_ROWS && columns <= MOST_JOINED };
+        let mut way = Rows {
+            are_equal: rows > if kernel.picos > 0 { 1 } else { FEW_ROWS },
+            join: rows > FEW_ROWS && columns <= MOST_JOINED,
+        };
         let inputs = each_place(
             #[inline(always)]
             |place| {

@@ -4,11 +4,16 @@
 use super::call::Call;
 use super::driver::{Job, Port, Tile};
 use super::grid::each_place;
+use super::permutation::{Permutation, TILED_LOOPS, holding};
+use super::shapes::broadcasts_to;
 use crate::{Result, TensorRef};
 use axiswise_map::Check;
 use axiswise_span::{Input, Span};
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Three such buffers stay within a thread's allowance of scratch.
+const MOST_PERMUTED_BYTES: usize = 256 << 10;
 
 impl Call<'_> {
     /// Into a `fresh` output, which a failure discards, each tile checks its own divisors.
@@ -43,6 +48,10 @@ impl Call<'_> {
                 self.context.duplicate(&first, &rest)
             };
         }
+        // SAFETY: the caller's promise.
+        if let Some(done) = unsafe { self.run_permuted(out, fresh) } {
+            return done;
+        }
         let mut check = step.check;
         let is_whole = |divisor: &TensorRef| divisor.len() == out.len();
         if let Some(early) =
@@ -65,12 +74,20 @@ impl Call<'_> {
             scratch: rounding.map_or(0, |_| step.output.size()),
             ..Job::new(out.shape(), &ports, 1)
         };
-        let failed = AtomicBool::new(false);
-        let program = |tile: &Tile<'_>| {
-            let mut span = Span { inputs: each_place(|place| self.constant(place)), ..tile.span() };
-            for ((place, _), port) in self.tensors().zip(&tile.ports[1..]) {
-                span.inputs[place] = *port;
-            }
+        let (failed, step, constants) = (&AtomicBool::new(false), *step, *self.constants);
+        let is_tensor = self.tensors.map(|tensor| tensor.is_some());
+        // What the program holds by value reaches another thread soonest.
+        let program = move |tile: &Tile<'_>| {
+            let mut port = 0;
+            let input = |place: usize| {
+                port += usize::from(is_tensor[place]);
+                if is_tensor[place] {
+                    tile.ports[port]
+                } else {
+                    Input::scalar(constants[place].as_ptr())
+                }
+            };
+            let span = Span { inputs: each_place(input), ..tile.span() };
             let Span { rows, columns, inputs, .. } = span;
             // SAFETY: the driver gives the tile in the kernel's dtypes, and scratch for its output.
             unsafe {
@@ -88,7 +105,32 @@ impl Call<'_> {
         };
         // SAFETY: the caller's promise.
         unsafe { self.context.run_tiles(&job, &program)? };
-        check.filter(|_| failed.into_inner()).map_or(Ok(()), |check| Err(self.failure(check)))
+        check.filter(|_| failed.load(Relaxed)).map_or(Ok(()), |check| Err(self.failure(check)))
+    }
+
+    /// Copies an operand that lies in another order into the result's, where that is quicker than
+    /// tiles: into a fresh result itself, or with many axes into a small buffer.
+    ///
+    /// # Safety
+    /// As for [`run_tiled`](Self::run_tiled).
+    unsafe fn run_permuted(&self, out: &TensorRef, fresh: bool) -> Option<Result<()>> {
+        // A part of the result, which is about to be repeated, has another shape.
+        self.tensors().all(|(_, x)| broadcasts_to(x.shape(), out.shape())).then_some(())?;
+        let differs = |(_, x): &(usize, &TensorRef)| x.byte_strides() != out.byte_strides();
+        // SAFETY: the copy is apart from the operand, and is filled before it is read.
+        self.tensors().filter(differs).find_map(|(place, x)| unsafe {
+            let mut buffer = None;
+            let home = if fresh && x.dtype.size() == out.dtype.size() {
+                out
+            } else if out.rank() > TILED_LOOPS && out.len() <= MOST_PERMUTED_BYTES / x.dtype.size()
+            {
+                buffer.insert(self.context.uninit_like(out, x.dtype).ok()?)
+            } else {
+                return None;
+            };
+            let copied = Permutation::new(x, home)?.run(self.context);
+            Some(copied.and_then(|()| self.writing_with(place, &holding(home, x), out)))
+        })
     }
 
     /// Reads the second operand before anything is written.

@@ -1,7 +1,7 @@
 //! Random operations, dtypes, layouts and aliasing, on every instruction set and thread count.
 #![allow(unsafe_code)]
 
-use crate::support::{CONTEXTS, Dice, Stored, assert_same};
+use crate::support::{CONTEXTS, Dice, Stored, assert_same, same};
 use crate::{oracle::check, values::divides};
 use axiswise::{
     Binary, Conversion, DType, Op, Operand, Order, Result, Scalar, Tensor, View, ViewMut,
@@ -182,6 +182,29 @@ fn every_order_of_four_axes() -> Result<()> {
                 &case,
             );
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn shuffled_axes_of_any_number_and_size() -> Result<()> {
+    for seed in 0..300 {
+        let mut dice = Dice::new(9000 + seed);
+        let (dtype, widest) = (dice.pick(&DType::ALL), dice.pick(&[2, 3, 9, 70, 1500]));
+        let (mut shape, mut left) = (Vec::new(), dice.pick(&[3000, 3000, 150_000]));
+        while left > 1 {
+            shape.push(2 + dice.below(widest - 1).min(left));
+            left /= shape[shape.len() - 1];
+        }
+        let mut order: Vec<isize> = (0..shape.len() as isize).collect();
+        (1..order.len()).for_each(|axis| order.swap(axis, dice.below(axis + 1)));
+        let stored = Stored::run(dice.elements(dtype, shape.iter().product(), false), dtype);
+        let x = stored.view().reshape(&shape)?.permute(&order)?;
+        let x = if dice.one_in(4) { x.flip(dice.below(shape.len()) as isize)? } else { x };
+        let context = &CONTEXTS[dice.below(CONTEXTS.len())];
+        let (copy, case) = (context.copy(&x, Order::RowMajor)?, format!("seed {seed}"));
+        assert!(copy.scalars().zip(x.scalars()).all(|(a, b)| same(a, b)), "{case}");
+        assert_same(&*context.binary(Binary::Add, &copy, &x)?, &*copy.add(&copy)?, &case);
     }
     Ok(())
 }

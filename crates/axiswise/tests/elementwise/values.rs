@@ -3,7 +3,8 @@
 use crate::oracle::check;
 use crate::support::{Dice, Stored, assert_same, serial_contexts};
 use axiswise::{
-    Binary, Complex, Context, DType, DType::*, Error, Op, Operand, Result, Unary, View, bf16, f16,
+    Binary, Complex, Context, DType, DType::*, Error, Op, Operand, Result, Tensor, Unary, View,
+    bf16, f16,
 };
 
 /// Whether the second operand must be a positive integer.
@@ -101,6 +102,35 @@ fn division_of_integers_around_the_limit_of_f32() {
             check_everywhere(Op::Binary(op), &[draw(most - 64, 64), draw(most - 64, 64)]);
         }
     }
+}
+
+#[test]
+fn widened_functions_round_as_their_f64_forms_do() -> Result<()> {
+    use Unary::*;
+    let (mut dice, context) = (Dice::new(5), Context::global()?);
+    let mut draw = || {
+        let mut value = |n: u32| match n % 3 {
+            0 => f32::from_bits(dice.below(u32::MAX as usize) as u32),
+            1 => f32::from_bits(1f32.to_bits() - 2000 + dice.below(4000) as u32),
+            _ => dice.below(1 << 24) as f32 / 2097152.0 - 4.0,
+        };
+        Tensor::from_vec((0..60_000).map(&mut value).collect(), &[60_000])
+    };
+    let singles = [draw()?, draw()?];
+    let doubles = [singles[0].astype(F64)?, singles[1].astype(F64)?];
+    let unary = [Tan, Asin, Acos, Atan, Sinh, Cosh, Asinh, Acosh, Atanh].map(Op::Unary);
+    for op in unary.into_iter().chain([Binary::Atan2, Binary::Hypot].map(Op::Binary)) {
+        let [got, want] = [&singles, &doubles]
+            .map(|pair| context.map(op, &pair.each_ref().map(Operand::from)[..op.arity()]));
+        for (got, want) in got?.to_vec::<f32>()?.into_iter().zip(want?.to_vec::<f64>()?) {
+            let near = [1.0 - 1e-14, 1.0 + 1e-14].map(|factor| ((want * factor) as f32).to_bits());
+            assert!(
+                near.contains(&got.to_bits()) || (got.is_nan() && want.is_nan()),
+                "{op:?}: {got} for {want}"
+            );
+        }
+    }
+    Ok(())
 }
 
 #[test]

@@ -7,4 +7,6 @@ mod scalar;
 mod vector;
 
 pub use scalar::{exp, log, pow, sign, sqrt};
-pub use vector::{abs, divide, multiply, reciprocal, vector_exp, vector_log};
+pub use vector::{
+    abs, divide, multiply, reciprocal, vector_exp, vector_log, vector_sign, vector_sqrt,
+};

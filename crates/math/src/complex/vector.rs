@@ -51,6 +51,32 @@ pub fn abs<S: Simd, V: Real<S>>((re, im): (V, V)) -> V {
     redo_lanes(!safe, [re, im], [norm.sqrt()], |[re, im]| [libm::hypot(re, im)])[0]
 }
 
+/// z / |z|, and 0 at 0.
+#[inline(always)]
+pub fn vector_sign<S: Simd, V: Real<S>>((re, im): (V, V)) -> (V, V) {
+    let (norm, zero, is_zero) = (fma(re, re, im * im), re.constant(0.0), is_zero(re, im));
+    let parts = [is_zero.select(zero, re / norm.sqrt()), is_zero.select(zero, im / norm.sqrt())];
+    redo_lanes(!(in_safe_range(norm) | is_zero), [re, im], parts, |[re, im]| {
+        let result = scalar::sign(Complex64::new(re, im));
+        [result.re, result.im]
+    })
+    .into()
+}
+
+/// The square root whose real part is not negative.
+#[inline(always)]
+pub fn vector_sqrt<S: Simd, V: Real<S>>((re, im): (V, V)) -> (V, V) {
+    let (norm, zero, is_zero) = (fma(re, re, im * im), re.constant(0.0), is_zero(re, im));
+    let large = ((re.abs() + norm.sqrt()) * re.constant(0.5)).sqrt();
+    let (small, left) = (is_zero.select(zero, im.abs() / (large + large)), re.simd_lt(zero));
+    let parts = [left.select(small, large), left.select(large, small).copysign(im)];
+    redo_lanes(!(in_safe_range(norm) | is_zero), [re, im], parts, |[re, im]| {
+        let result = scalar::sqrt(Complex64::new(re, im));
+        [result.re, result.im]
+    })
+    .into()
+}
+
 /// eᶻ.
 #[inline(always)]
 pub fn vector_exp<S: Simd, V: Real<S>>((re, im): (V, V)) -> (V, V) {

@@ -120,16 +120,20 @@ both_widths! {
         check_scalar::<T>("complex exp", complex::exp, &ranges, |z| exp(z.map(exact)));
     }
 
-    fn vector_exp_and_log() {
+    fn vector_functions() {
         let reals = [ORDINARY, Near(0.0), Uniform(-105.0, 92.0), Uniform(-750.0, 712.0)];
         let ranges = reals.map(|re| [ORDINARY, Uniform(-2e5, 2e5), Any].map(|im| [re, im]));
         check::<T, 2>(kernels::complex_exp(), &draw::<T, 2>(ranges.as_flattened()), exp);
         check::<T, 2>(kernels::complex_log(), &draw::<T, 2>(NUMBERS), |z| log(z.map(|x| x.to_f64())));
+        let cases = draw::<T, 2>(NUMBERS);
+        check::<T, 2>(kernels::complex_sign(), &cases, |z| z.clone().map(|part| part / modulus(&z)));
+        check::<T, 2>(kernels::complex_sqrt(), &cases, |z| exp(log(z.map(|x| x.to_f64())).map(|x| x / exact(2.0))));
 
         let parts_of = [0.0, -0.0, 1.0, -1.0, INF, -INF, NAN];
         let cases = parts_of.map(|re| parts_of.map(|im| [re, im])).concat();
-        let scalar_forms = [complex::exp::<T>, complex::log::<T>];
-        for (f, scalar) in [kernels::complex_exp(), kernels::complex_log()].iter().zip(scalar_forms) {
+        let scalar_forms = [complex::exp::<T>, complex::log::<T>, complex::sign::<T>, complex::sqrt::<T>];
+        let vector_forms = [kernels::complex_exp(), kernels::complex_log(), kernels::complex_sign(), kernels::complex_sqrt()];
+        for (f, scalar) in vector_forms.iter().zip(scalar_forms) {
             for (&z, got) in cases.iter().zip(evaluate::<T, 2>(f, &cases)) {
                 for (got, want) in got.into_iter().zip(parts(scalar(number(z)))) {
                     let close = (got / want - 1.0).abs() < 1e-6;

@@ -123,6 +123,8 @@ functions! {
     complex_reciprocal: |[a, b, ..]| <[V; 2]>::from(complex::reciprocal((a, b)));
     complex_exp: |[a, b, ..]| <[V; 2]>::from(complex::vector_exp((a, b)));
     complex_log: |[a, b, ..]| <[V; 2]>::from(complex::vector_log((a, b)));
+    complex_sign: |[a, b, ..]| <[V; 2]>::from(complex::vector_sign((a, b)));
+    complex_sqrt: |[a, b, ..]| <[V; 2]>::from(complex::vector_sqrt((a, b)));
     complex_multiply: |[a, b, c, d]| <[V; 2]>::from(complex::multiply((a, b), (c, d)));
     complex_divide: |[a, b, c, d]| <[V; 2]>::from(complex::divide((a, b), (c, d)));
 }

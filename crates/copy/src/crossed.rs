@@ -1,0 +1,122 @@
+//! Blocks whose source is adjacent down the columns, and whose target is across the rows.
+
+use crate::Block;
+use axiswise_simd::{Isa, prefetch};
+
+/// How far ahead to prefetch. No hardware follows so many runs at once.
+const COLUMNS_AHEAD: isize = 32;
+
+/// Where the lines of a square lie, whose first element is at `[row, column]`.
+pub trait Crossed: Copy {
+    fn extents(&self) -> [usize; 2];
+
+    /// Whether the target's rows follow each other.
+    #[inline(always)]
+    fn is_packed<T>(&self) -> bool {
+        false
+    }
+
+    /// Column number `line` of the square in the source, which is about to be read.
+    ///
+    /// # Safety
+    /// It is one of the block's.
+    unsafe fn source<T>(&self, corner: [usize; 2], line: usize) -> *const u8;
+
+    /// Row number `line` of the square in the target.
+    ///
+    /// # Safety
+    /// It is one of the block's.
+    unsafe fn target<T>(&self, corner: [usize; 2], line: usize) -> *mut u8;
+}
+
+impl Crossed for Block {
+    #[inline(always)]
+    fn extents(&self) -> [usize; 2] {
+        [self.rows, self.columns]
+    }
+
+    #[inline(always)]
+    fn is_packed<T>(&self) -> bool {
+        self.target_strides[0] == (self.columns * size_of::<T>()) as isize
+    }
+
+    #[inline(always)]
+    unsafe fn source<T>(&self, [row, column]: [usize; 2], line: usize) -> *const u8 {
+        let across = self.source_strides[1];
+        let source = self.at(row, column).0.wrapping_offset(line as isize * across);
+        prefetch(source.wrapping_offset(across.wrapping_mul(COLUMNS_AHEAD)));
+        source
+    }
+
+    #[inline(always)]
+    unsafe fn target<T>(&self, [row, column]: [usize; 2], line: usize) -> *mut u8 {
+        self.at(row, column).1.wrapping_offset(line as isize * self.target_strides[0])
+    }
+}
+
+/// A transposing copy whose rows and columns start at listed offsets, so that each side can be
+/// several axes. It is meant for data in the caches, and does not prefetch.
+///
+/// The lists are readable. Every element is readable in the source and writable in the target.
+/// Target elements overlap neither each other nor the source.
+#[derive(Clone, Copy, Debug)]
+pub struct Listed {
+    /// What the columns' offsets count from. A column's elements are adjacent here.
+    pub source: *const u8,
+    /// The byte offset of each column in the source.
+    pub columns: *const [isize],
+    /// What the rows' offsets count from. A row's elements are adjacent here.
+    pub target: *mut u8,
+    /// The byte offset of each row in the target.
+    pub rows: *const [isize],
+}
+
+impl Listed {
+    /// Copies elements of `size` bytes (1, 2, 4, 8 or 16).
+    ///
+    /// # Safety
+    /// The block is valid as its type describes, and the CPU has `isa`.
+    #[inline]
+    pub unsafe fn copy(&self, isa: Isa, size: usize) {
+        let loops = &crate::LOOPS[size.trailing_zeros() as usize];
+        let is_thin = self.rows.len().min(self.columns.len()) < 2;
+        // SAFETY: the caller's promise.
+        unsafe { if is_thin { &loops.listed_scattered } else { &loops.listed }.call(isa, self) }
+    }
+
+    /// Copies one element at a time.
+    pub(crate) unsafe fn scattered<T: Copy>(&self) {
+        let block = *self;
+        for row in 0..block.rows.len() {
+            // SAFETY: the elements are within the block.
+            unsafe {
+                let target = block.target::<T>([row, 0], 0).cast::<T>();
+                for column in 0..block.columns.len() {
+                    let source = block.source::<T>([row, column], 0).cast::<T>();
+                    target.add(column).write_unaligned(source.read_unaligned());
+                }
+            }
+        }
+    }
+}
+
+impl Crossed for Listed {
+    #[inline(always)]
+    fn extents(&self) -> [usize; 2] {
+        [self.rows.len(), self.columns.len()]
+    }
+
+    #[inline(always)]
+    unsafe fn source<T>(&self, [row, column]: [usize; 2], line: usize) -> *const u8 {
+        // SAFETY: the caller's promise.
+        let offset = unsafe { self.columns.cast::<isize>().add(column + line).read() };
+        self.source.wrapping_add(row * size_of::<T>()).wrapping_offset(offset)
+    }
+
+    #[inline(always)]
+    unsafe fn target<T>(&self, [row, column]: [usize; 2], line: usize) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        let offset = unsafe { self.rows.cast::<isize>().add(row + line).read() };
+        self.target.wrapping_add(column * size_of::<T>()).wrapping_offset(offset)
+    }
+}
