@@ -4,7 +4,7 @@ use super::Quantiles;
 use super::picks::{Picks, Ranks};
 use crate::select::lanes::{Group, Lanes};
 use crate::select::work::SMALL_TILE;
-use crate::{Context, Result, TensorRef};
+use crate::{Context, Isa, Result, TensorRef};
 use axiswise_select::{Columns, Keying};
 
 /// Longer lanes are narrowed down by a sample before they are searched.
@@ -24,6 +24,8 @@ impl Driver<'_> {
         let (len, size) = (self.lanes.len, self.keying.size());
         // A sort costs the same for any number of quantiles.
         let longest_sorted = if self.wanted.fractions.len() > 2 { 4096 } else { 1536 } / size;
+        // With fewer registers, a block of the sort spills.
+        let longest_sorted = longest_sorted / if self.lanes.isa == Isa::Avx512 { 1 } else { 3 };
         if len <= longest_sorted
             && self.lanes.neighbours() >= (len / 16 + 2).min(48 / size).min(len / 4)
         {

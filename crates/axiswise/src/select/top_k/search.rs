@@ -5,7 +5,7 @@ use crate::plan::Stage;
 use crate::runtime::Shared;
 use crate::select::lanes::{Group, Lanes};
 use crate::select::work::{LARGE_TILE, SMALL_TILE, piece, steps};
-use crate::{Context, DType, Result, TensorRef};
+use crate::{Context, DType, Isa, Result, TensorRef};
 use axiswise_select::{Columns, Keying, Leaders, WholeRows};
 
 /// The longest lane whose keys are kept for a second look.
@@ -26,8 +26,8 @@ impl Search<'_> {
         let Search { lanes, keying, k, .. } = *self;
         // Side by side, each element costs `k` steps; alone, each lane has a fixed cost.
         let longest = if lanes.interleaved() { 1024 } else { 768 } / keying.size();
-        // Leaders beyond ten wait in memory.
-        let longest = if k <= 10 { longest } else { longest / 2 };
+        // More leaders, or fewer registers, mean waiting in memory.
+        let longest = if k <= 10 && lanes.isa == Isa::Avx512 { longest } else { longest / 2 };
         if lanes.len <= longest && k <= 16 && lanes.neighbours() > (lanes.len / 4).min(7) {
             self.side_by_side()
         } else if k <= WholeRows::MOST && lanes.len <= WHOLE_ROW_BYTES / keying.size() {
