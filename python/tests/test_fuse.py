@@ -49,7 +49,7 @@ FORMULAS = [
     (2, lambda x, y: x[::-2, 1:] - np.diff(y)[4::-2] + x[-1, :-1] + x[:1, 5:-8:-1]),
     (1, lambda x, y: x.T * y.reshape(y.shape[1], -1) + np.arange(5, dtype=np.float32)),
     (1, lambda x, y: np.moveaxis(np.expand_dims(x, (0, 2)), 1, -1).squeeze() * np.flip(y.T)),
-    (3, lambda x, y: x @ y[0] + np.add.reduce(np.asarray(x), 1) + np.average(x, 1, y[0] ** 2)),
+    (1, lambda x, y: x @ y[0] + np.add.reduce(np.asarray(x), 1) + np.average(x, 1, y[0] ** 2)),
     (1, lambda x, y: np.multiply.outer(x[0], y[1]) + np.outer(x[1], y[0])),
     (1, lambda x, y: np.sum(x, where=y > 0) + np.nansum(np.nan_to_num(y))),
     (1, lambda x, y: np.zeros(x.shape) + np.full_like(x, 3) + np.isclose(x, y, atol=0.5)),

@@ -59,8 +59,10 @@ pub trait Format<S: Simd, V: Real<S>> {
         // SAFETY: the caller's promise.
         let backwards = Self::widen(unsafe { read(simd, lowest, count) });
         match count {
-            Some(count) => reverse_first(backwards, count),
-            None => backwards.reverse(),
+            Some(count) if count < V::LEN || has_lane_masks(simd) => {
+                reverse_first(backwards, count)
+            }
+            _ => backwards.reverse(),
         }
     }
 

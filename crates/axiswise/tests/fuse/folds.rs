@@ -161,6 +161,28 @@ fn the_greatest_magnitude_keeps_nan() -> Result<()> {
 }
 
 #[test]
+fn many_tiny_axes_in_two_orders() -> Result<()> {
+    let shape = [2, 3, 2, 4, 2, 3, 2, 2, 3, 2];
+    for seed in 0..40 {
+        let mut dice = Dice::new(seed);
+        let stored = [(); 2].map(|()| Stored::random(&mut dice, DType::I16, &shape, false));
+        let ([x, y], axes) = (
+            stored.each_ref().map(Stored::view),
+            (0..10).filter(|_| seed % 4 == 0 || dice.one_in(2)),
+        );
+        let axes: Vec<isize> = axes.collect();
+        let (over, case) = (Over::axes(&axes), format!("seed {seed}"));
+        let lazy = (x.lazy() - &y).astype(DType::F32);
+        let [sum, max] =
+            Context::global()?.evaluate([(x.lazy() - &y).sum(over), lazy.max(over)])?;
+        let eager = (&x - &y)?;
+        assert_same(&sum, &*eager.sum(over)?, &case);
+        assert_same(&max, &*eager.max(over)?.astype(DType::F32)?, &case);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_remembered_course_serves_only_its_own_layout() -> Result<()> {
     let (x, scale) = (matrix("x"), Expr::parameter("scale"));
     let closed = Program::new([&x], [&x - x.max(crate::keeping(1))])?;

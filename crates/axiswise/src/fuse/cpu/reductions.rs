@@ -4,7 +4,7 @@
 use super::bound::Bound;
 use super::lookout::{self, Lookout, Sight};
 use super::machine::{Frame, Machine};
-use crate::reduce::{Demand, Job, Sink, Source, Target, Window};
+use crate::reduce::{Demand, Job, Sink, Source, Target, Window, listed_rows};
 use crate::{Error, Isa, Reduction, Result, TensorRef, plan::Stage};
 use axiswise_reduce::Rows;
 use axiswise_span::Input;
@@ -19,6 +19,8 @@ struct Computed<'a> {
     bound: &'a Bound<'a>,
     operands: SmallVec<[&'a TensorRef; 4]>,
     slots: usize,
+    /// Whether the shape has so many axes that the driver may list a tile's columns.
+    takes_lists: bool,
     sight: Option<Sight>,
 }
 
@@ -52,12 +54,17 @@ impl Source for Computed<'_> {
         self.slots
     }
 
+    fn takes_lists(&self) -> bool {
+        self.takes_lists
+    }
+
     fn demand(&self, column_strides: &[isize]) -> Demand {
         let code = self.bound.code;
         let picos = code.picos + code.bytes * READ_PICOS;
         let mut demand = Demand { scratch: code.scratch[0], staged: true, picos };
         for ((port, tensor), &stride) in code.ports.iter().zip(&self.operands).zip(column_strides) {
-            if !port.is_direct(tensor, stride) {
+            // Listed columns have a stride of 0.
+            if !port.is_direct(tensor, stride) || self.takes_lists && stride == 0 {
                 demand.scratch += port.dtype.size();
                 demand.picos += port.dtype.size() * STAGING_PICOS;
             }
@@ -75,11 +82,26 @@ impl Source for Computed<'_> {
             let data = tensor.data.wrapping_offset(window.offsets[index]);
             let strides = [window.row_strides[index], window.column_strides[index]];
             let mut input = Input { data, row_stride: strides[0], splat: port.splats(strides[1]) };
-            if !port.is_direct(tensor, strides[1]) {
+            if !port.is_direct(tensor, strides[1]) || !window.listed.is_empty() {
                 input = Input::rows(free, (columns * port.dtype.size()) as isize);
-                let stage = Stage::new(port.dtype, tensor.swapped, port.dtype);
                 // SAFETY: the caller's promise; each staged port takes the scratch that it demanded.
-                unsafe { gather(&stage, isa, data, strides, [rows, columns], input) };
+                unsafe {
+                    if window.listed.is_empty() {
+                        let stage = Stage::new(port.dtype, tensor.swapped, port.dtype);
+                        gather(&stage, isa, data, strides, [rows, columns], input);
+                    } else {
+                        let offsets = &window.listed[index * columns..][..columns];
+                        listed_rows(
+                            isa,
+                            tensor,
+                            data,
+                            (rows, strides[0]),
+                            offsets,
+                            port.dtype,
+                            free,
+                        );
+                    }
+                }
                 free = free.wrapping_add(capacity * port.dtype.size());
             }
             if let Some(sight) = self.sight {
@@ -126,6 +148,7 @@ impl Bound<'_> {
             bound: self,
             operands,
             slots: sinks.len(),
+            takes_lists: shape.len() > 3,
             sight: lookout::sight(shape.iter().product(), tensors.iter().copied(), [1; 2], true),
         };
         let settled_by = match code.reductions().next().map(|reduce| reduce.op) {
