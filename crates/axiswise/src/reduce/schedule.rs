@@ -136,13 +136,8 @@ impl<'a> Schedule<'a> {
         let most_rows = match self.input_bytes {
             _ if self.demand.staged => 4 * BAND,
             ..=NEARBY_BYTES => usize::MAX,
-            bytes => {
-                if bytes <= DISTANT_BYTES {
-                    2 * BAND
-                } else {
-                    BAND
-                }
-            }
+            bytes if bytes <= DISTANT_BYTES => 2 * BAND,
+            _ => BAND,
         };
         plain
             && length == self.length
