@@ -1,12 +1,12 @@
 //! Runs a kernel on a span whose rows are short, equal, or too ragged to stream.
 #![allow(unsafe_code)]
 
+use crate::plan::Stack;
 use crate::{DType, Isa};
 use axiswise_cast::{Cast, copy_kernel};
 use axiswise_copy::Block;
 use axiswise_simd::{Dispatch, VECTOR_BYTES as LINE};
 use axiswise_span::{Input, Sizes, Spacing, Span};
-use std::mem::MaybeUninit;
 
 /// The most columns of rows that are joined. A whole number of vectors then fits a [`Page`].
 pub(super) const MOST_JOINED: usize = PAGE_BYTES / LINE;
@@ -19,8 +19,7 @@ const COPIED_FROM: usize = 256;
 const PAGE_BYTES: usize = 8 << 10;
 
 /// Scratch that stays in the first-level cache.
-#[repr(align(64))]
-struct Page(MaybeUninit<[u8; PAGE_BYTES]>);
+type Page = Stack<PAGE_BYTES>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Routine<'a> {
@@ -108,13 +107,13 @@ impl Rows {
             height *= 2;
         }
         height = height.min(rows);
-        let mut pages = [const { Page(MaybeUninit::uninit()) }; 3];
+        let mut pages = [const { Page::new() }; 3];
         let target_stride = span.target_stride * height as isize;
         let mut joined =
             Span { rows: rows / height, columns: columns * height, target_stride, ..*span };
         for ((input, size), page) in joined.inputs.iter_mut().zip(sizes.inputs).zip(&mut pages) {
             if input.row_stride == 0 && !input.splat {
-                let (source, target) = (input.data, page.0.as_mut_ptr().cast::<u8>());
+                let (source, target) = (input.data, page.start());
                 let step = isize::from(size);
                 let (source_strides, target_strides) = ([0, step], [columns as isize * step, step]);
                 let block =
@@ -139,8 +138,8 @@ impl Rows {
 /// Computes one row, and copies it to them all.
 #[inline(never)]
 unsafe fn run_equal(kernel: &Kernel<'_>, span: &Span) {
-    let mut page = Page(MaybeUninit::uninit());
-    let (scratch, sizes) = (page.0.as_mut_ptr().cast::<u8>(), kernel.sizes);
+    let mut page = Page::new();
+    let (scratch, sizes) = (page.start(), kernel.sizes);
     let width = PAGE_BYTES >> sizes.output.ilog2();
     for start in (0..span.columns).step_by(width) {
         let part = span.part(0..span.rows, start..span.columns.min(start + width), sizes);
@@ -158,8 +157,8 @@ unsafe fn run_equal(kernel: &Kernel<'_>, span: &Span) {
 /// Computes a page of rows at a time, and streams it as one.
 #[inline(never)]
 unsafe fn run_ragged(kernel: &Kernel<'_>, span: &Span) {
-    let mut page = Page(MaybeUninit::uninit());
-    let scratch = page.0.as_mut_ptr().cast::<u8>();
+    let mut page = Page::new();
+    let scratch = page.start();
     let height = 1 << (PAGE_BYTES / span.target_stride as usize).ilog2();
     let pages = span.rows.div_ceil(height);
     for page in 0..pages {

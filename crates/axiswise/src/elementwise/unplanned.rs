@@ -7,18 +7,17 @@ use super::cost::{element_picos, is_short};
 use super::grid::{Grid, each_place};
 use super::rows::{Kernel, Routine};
 use super::{run::Run, sheet::Sheet};
+use crate::plan::Stack;
 use crate::{DType, Order, Result, Tensor, TensorRef};
 use axiswise_map::Step;
 use axiswise_simd::VECTOR_BYTES as LINE;
 use axiswise_span::{Input, Sizes, Spacing, Span};
-use std::mem::MaybeUninit;
 
 /// Beyond this, packing operands whole costs more than planning tiles.
 const MOST_PACKED_BYTES: usize = 64 << 10;
 
 /// Scratch for the smallest calls, which would notice taking a buffer.
-#[repr(align(64))]
-struct Pocket(MaybeUninit<[u8; 2 << 10]>);
+type Pocket = Stack<{ 2 << 10 }>;
 
 impl Call<'_> {
     /// Gives the result, in `order` or else in the operands' own.
@@ -164,10 +163,10 @@ impl Call<'_> {
                 Some((x, Some(bytes - room(dtype))))
             },
         );
-        let mut pocket = Pocket(MaybeUninit::uninit());
+        let mut pocket = Pocket::new();
         let buffer =
             if bytes > size_of::<Pocket>() { Some(self.context.buffer(bytes)?) } else { None };
-        let scratch = buffer.as_ref().map_or(pocket.0.as_mut_ptr().cast(), |all| all.as_ptr());
+        let scratch = buffer.as_ref().map_or(pocket.start(), |all| all.as_ptr());
         let mut span = self.runs(grid.len, if rounding.is_some() { scratch } else { target });
         // SAFETY: the scratch has room for the kernel's output, and then the other operands.
         unsafe {

@@ -3,9 +3,9 @@
 
 use super::Job;
 use super::sheet::{Loop, Patch, Sheet, is_adjacent};
+use crate::plan::Stack;
 use crate::{Context, TensorRef};
 use axiswise_lane::Pass;
-use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 
 /// The most that a sheet may stage. Its four areas fit in a page.
@@ -15,8 +15,7 @@ const JOB_BYTES: usize = 20 << 10;
 /// With more, lanes that repeat are quicker to copy than to compute.
 const REPEATED_BYTES: usize = 8 << 10;
 
-#[repr(align(64))]
-struct Areas(MaybeUninit<[u8; 4 * STAGED_BYTES]>);
+type Areas = Stack<{ 4 * STAGED_BYTES }>;
 
 /// The one loop that these axes merge into, in row- or column-major order.
 #[inline(always)]
@@ -64,8 +63,8 @@ pub(super) unsafe fn run_small(job: &Job<'_>, context: &Context, out: &TensorRef
         return None;
     }
     let sheet = Sheet::new(job, out, context.isa(), steps, lanes);
-    let (mut areas, buffer) = (Areas(MaybeUninit::uninit()), &mut None);
-    let (mut scratch, mut bytes) = (areas.0.as_mut_ptr().cast::<u8>(), STAGED_BYTES);
+    let (mut areas, buffer) = (Areas::new(), &mut None);
+    let (mut scratch, mut bytes) = (areas.start(), STAGED_BYTES);
     if area * size > STAGED_BYTES {
         let is_staged =
             |it: &&TensorRef| it.swapped || !is_adjacent(it, routine.input, it.byte_strides()[0]);

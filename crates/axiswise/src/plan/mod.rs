@@ -3,9 +3,11 @@
 mod cache;
 mod nest;
 mod order;
+mod scratch;
 mod stage;
 
 pub(crate) use cache::exceeds_cache;
 pub(crate) use nest::{LoopNest, Offsets};
 pub(crate) use order::{is_faster, memory_order, settle_last};
+pub(crate) use scratch::Stack;
 pub(crate) use stage::Stage;

@@ -1,15 +1,14 @@
 //! Moves blocks between a tensor's memory and the rows of adjacent elements that kernels take.
 #![allow(unsafe_code)]
 
+use super::Stack;
 use crate::{DType, Isa};
 use axiswise_cast::{Cast, cast};
 use axiswise_copy::{Block, swap_bytes};
 use axiswise_span::{Input, Spacing, Span};
-use std::mem::MaybeUninit;
 
 /// Holds elements between their packing and their cast.
-#[repr(align(64))]
-struct Between(MaybeUninit<[u8; 8 << 10]>);
+type Between = Stack<{ 8 << 10 }>;
 
 /// A change of strides, byte order and dtype.
 #[derive(Clone, Copy)]
@@ -152,8 +151,8 @@ unsafe fn convert(cast: Cast, isa: Isa, block: Block, spacing: Spacing, stream: 
 /// Moves `block` part by part in two steps, with elements of `size` bytes between them.
 #[inline(never)]
 fn through_between(block: Block, size: usize, first: impl Fn(Block), second: impl Fn(Block)) {
-    let mut between = Between(MaybeUninit::uninit());
-    let (middle, capacity) = (between.0.as_mut_ptr().cast::<u8>(), size_of::<Between>() / size);
+    let mut between = Between::new();
+    let (middle, capacity) = (between.start(), size_of::<Between>() / size);
     let crosses = |[down, across]: [isize; 2]| down.unsigned_abs() < across.unsigned_abs();
     // A transpose needs several rows at once.
     let transposes = crosses(block.source_strides) || crosses(block.target_strides);

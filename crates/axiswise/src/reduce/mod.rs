@@ -15,7 +15,6 @@ mod over;
 mod place;
 mod reduction;
 mod schedule;
-mod scratch;
 mod small;
 mod source;
 mod summary;

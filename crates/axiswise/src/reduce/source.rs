@@ -1,8 +1,8 @@
 //! The source of an eager reduction: tensors, in the dtypes that its sinks read.
 #![allow(unsafe_code)]
 
-use super::{Demand, Source, Window, scratch::Stack, tiling::LISTED};
-use crate::{DType, Isa, TensorRef, plan::Stage};
+use super::{Demand, Source, Window, tiling::LISTED};
+use crate::{DType, Isa, TensorRef, plan::Stack, plan::Stage};
 use axiswise_reduce::Rows;
 use smallvec::SmallVec;
 

@@ -2,7 +2,7 @@
 
 use super::GATHERED;
 use super::plan::{Loop, Small};
-use crate::reduce::scratch::Stack;
+use crate::plan::Stack;
 use crate::reduce::source::{gather, list_offsets};
 
 impl<'a> Small<'a> {

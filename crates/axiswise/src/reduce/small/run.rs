@@ -1,8 +1,8 @@
 //! Runs a small reduction, with its states and scratch on the stack.
 
 use super::{COUNTED, GATHERED, MASKED, STAGED_BYTES, STATE_BYTES, Small};
-use crate::reduce::{place::Place, scratch::Stack, source::rows_of};
-use crate::{DType, Isa};
+use crate::reduce::{place::Place, source::rows_of};
+use crate::{DType, Isa, plan::Stack};
 use axiswise_copy::Block;
 use axiswise_reduce::{Direction, Finish, Reducer, Rows, ShortLanes, Tile};
 
