@@ -64,6 +64,13 @@ impl Grower {
             lazy.push(expr);
             eager.push(operand);
         }
+        // The sign of a computed NaN is not promised.
+        if let (Op::Binary(Binary::Copysign) | Op::Unary(Unary::Signbit), Some(Operand::Tensor(x))) =
+            (op, eager.last())
+            && x.isnan().is_ok_and(|nan| nan.any(..).unwrap().item::<bool>().unwrap())
+        {
+            return None;
+        }
         let context = Context::global().unwrap();
         if context
             .map_output(op, &eager)

@@ -52,6 +52,9 @@ impl Group {
 
 /// Whether `x` differs from its copy in more than the order of its axes, and is no smaller.
 fn has_gaps_or_flips(x: &TensorRef) -> bool {
+    if x.is_empty() {
+        return false;
+    }
     let mut span = x.dtype.size();
     for (extent, stride) in x.layout.axes() {
         span += (extent - 1) * stride.unsigned_abs();
