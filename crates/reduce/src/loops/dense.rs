@@ -1,7 +1,7 @@
 //! The run of a tile whose elements are all present.
 
 use super::run::{Indices, Live, Mask, Run, Values, Walk, part};
-use super::{Lanes, Load, is_compact, opaque};
+use super::{Lanes, Load, apply, is_compact, load_lanes, opaque};
 use axiswise_simd::*;
 use std::marker::PhantomData;
 
@@ -38,7 +38,7 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Dense<S, L> {
         match self.whole_steps() {
             0 => None,
             // SAFETY: a walk lies within its tile.
-            steps => Some((steps, unsafe { L::load(self.0, self.1.values.data, None) })),
+            steps => Some((steps, unsafe { load_lanes::<S, L>(self.0, self.1.values.data, None) })),
         }
     }
 
@@ -61,9 +61,14 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Dense<S, L> {
             }};
         }
         macro_rules! join_ways {
-            ($a:expr, $b:expr, $c:expr, $d:expr) => {
-                if WAYS == 4 { join(join($a, $b), join($c, $d)) } else { join($a, $b) }
-            };
+            ($a:expr, $b:expr, $c:expr, $d:expr) => {{
+                let front = apply::<S, _, _, _>(&join, $a, $b);
+                if const { WAYS == 4 } {
+                    apply::<S, _, _, _>(&join, front, apply::<S, _, _, _>(&join, $c, $d))
+                } else {
+                    front
+                }
+            }};
         }
         let (mut joined, mut rest) = (None, start);
         if const { is_compact::<S>() } {
@@ -78,13 +83,13 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Dense<S, L> {
             }
             rest = ways[4];
         } else {
-            if WAYS > 1 && left >= WAYS {
+            if const { WAYS > 1 } && left >= WAYS {
                 let [mut a, mut b, mut c, mut d] = [start; 4];
                 while left >= WAYS {
                     self.1.prefetch::<L>(source, WAYS);
                     advance!(a);
                     advance!(b);
-                    if WAYS == 4 {
+                    if const { WAYS == 4 } {
                         advance!(c);
                         advance!(d);
                     }
@@ -92,17 +97,17 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Dense<S, L> {
                 }
                 joined = Some(join_ways!(a, b, c, d));
             }
-            while WAYS == 1 && left > 0 {
+            while const { WAYS == 1 } && left > 0 {
                 self.1.prefetch::<L>(source, 1);
                 advance!(rest);
                 left = opaque(left);
             }
             // Not a loop, which the compiler would unroll far beyond three rounds.
-            if WAYS == 4 && left >= 2 {
+            if const { WAYS == 4 } && left >= 2 {
                 advance!(rest);
                 advance!(rest);
             }
-            if WAYS > 1 && left > 0 {
+            if const { WAYS > 1 } && left > 0 {
                 advance!(rest);
             }
         }
@@ -110,11 +115,11 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Dense<S, L> {
         if last_lanes < L::Lanes::LEN {
             let count = part(simd, source, L::SIZE * L::Lanes::LEN, values, last_lanes);
             // SAFETY: it reads the walk's last elements, or bytes before the rows' end.
-            let last = unsafe { L::load(simd, source, count) };
+            let last = unsafe { load_lanes::<S, L>(simd, source, count) };
             rest = step(rest, last, Live(Some(first_lanes(simd, last_lanes))));
         }
         match joined {
-            Some(joined) => join(joined, rest),
+            Some(joined) => apply::<S, _, _, _>(&join, joined, rest),
             None => rest,
         }
     }

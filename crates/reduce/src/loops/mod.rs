@@ -1,5 +1,6 @@
 //! The loops that all reductions share, and the traits that a reduction fills in.
 
+mod across;
 mod dense;
 mod groups;
 mod lanes;
@@ -12,13 +13,14 @@ mod unrolling;
 mod update;
 
 use crate::{Finish, Tile, reducer::Settings};
+pub use across::{fold_lanes, join_neighbours, join_quarters};
 use axiswise_simd::{Dispatch, Simd};
 pub use lanes::*;
 pub use load::*;
-pub use merge::{FoldArgs, MergeArgs, fold_lanes, join_neighbours, join_quarters};
+pub use merge::{FoldArgs, MergeArgs};
 pub use results::Results;
 pub use run::{Component, Indices, Live, Run, select};
-pub use unrolling::{is_compact, opaque};
+pub use unrolling::{apply, is_compact, load_lanes, opaque};
 
 /// What is known of some elements, lane by lane.
 pub trait State: 'static {

@@ -1,7 +1,7 @@
 //! The run of a tile with a mask, with skipped values, or with too few columns.
 
 use super::run::{Indices, Live, Mask, Run, Values, Walk, part};
-use super::{Lanes, Load, is_compact};
+use super::{Lanes, Load, is_compact, load_lanes};
 use crate::{Rows, reducer::Settings};
 use axiswise_simd::*;
 use std::marker::PhantomData;
@@ -45,7 +45,7 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Sparse<'_, S, L> {
             ($lanes:expr) => {{
                 let count = part(simd, source, L::SIZE * L::Lanes::LEN, values, $lanes);
                 // SAFETY: it reads the step's elements, or bytes before the rows' end.
-                let loaded = unsafe { L::load(simd, source, count) };
+                let loaded = unsafe { load_lanes::<S, L>(simd, source, count) };
                 let mut live: Mask<L, S> = first_lanes(simd, $lanes);
                 if !mask.data.is_null() {
                     // SAFETY: the mask has a byte for each element.

@@ -175,7 +175,7 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Update<L, A> {
         walk: Walk,
         settings: &Settings,
     ) -> Parts<A::State, S> {
-        if SPARSE {
+        if const { SPARSE } {
             A::absorb(states, Sparse::<S, L>(simd, walk, settings, PhantomData), settings)
         } else {
             A::absorb(states, Dense::<S, L>(simd, walk, PhantomData), settings)

@@ -3,7 +3,7 @@
 use super::{Args, Batch, ShortLanes, Shortcut, Step};
 use crate::Finish;
 use crate::loops::{Lanes, Live, Load, Results, Vectors, fold_lanes, is_compact, join_neighbours};
-use crate::loops::{join_quarters, opaque, pattern};
+use crate::loops::{apply, join_quarters, load_lanes, opaque, pattern};
 use axiswise_simd::*;
 use std::{marker::PhantomData, mem::MaybeUninit};
 
@@ -114,8 +114,8 @@ impl<S: Simd, L: Load, const DOWN: bool> Lines<'_, S, L, DOWN> {
         macro_rules! advance {
             ($way:ident) => {
                 // SAFETY: the lanes lie within the tile. Those past its edge make no result.
-                let x = unsafe { L::load(simd, source, Some(count)) };
-                $way = step($way, Step { x, live: Live(None), index, given });
+                let x = unsafe { load_lanes::<S, L>(simd, source, Some(count)) };
+                $way = apply::<S, _, _, _>(&step, $way, Step { x, live: Live(None), index, given });
                 (source, left) = (source.wrapping_offset(values.stride), left - 1);
                 index += splat::<S, W>(simd, 1);
                 if left == 0 {
@@ -128,7 +128,7 @@ impl<S: Simd, L: Load, const DOWN: bool> Lines<'_, S, L, DOWN> {
             advance!(odd);
             left = opaque(left);
         }
-        join(even, odd)
+        apply::<S, _, _, _>(&join, even, odd)
     }
 
     #[inline(always)]
@@ -166,9 +166,14 @@ impl<S: Simd, L: Load, const DOWN: bool> Lines<'_, S, L, DOWN> {
                 ($source:expr, $count:expr, $live:expr) => {
                     for row in 0..together.min(TOGETHER) {
                         // SAFETY: the elements lie within the tile.
-                        let x = unsafe { L::load(simd, $source.offset(offsets[row]), $count) };
-                        let next =
-                            step(rows[row], Step { x, live: $live, index, given: givens[row] });
+                        let x = unsafe {
+                            load_lanes::<S, L>(simd, $source.offset(offsets[row]), $count)
+                        };
+                        let next = apply::<S, _, _, _>(
+                            &step,
+                            rows[row],
+                            Step { x, live: $live, index, given: givens[row] },
+                        );
                         (rows[row], others[row]) =
                             if SPLIT { (others[row], next) } else { (next, start) };
                     }
@@ -189,7 +194,7 @@ impl<S: Simd, L: Load, const DOWN: bool> Lines<'_, S, L, DOWN> {
                 index += splat::<S, W>(simd, last);
             }
             for row in 0..if SPLIT { TOGETHER } else { 0 } {
-                rows[row] = join(rows[row], others[row]);
+                rows[row] = apply::<S, _, _, _>(&join, rows[row], others[row]);
             }
             packed[first / TOGETHER % packed.len()].write(join_quarters::<S, A>(rows, &join));
             first = opaque(first + TOGETHER);
