@@ -4,6 +4,7 @@ use super::loops::visits;
 use super::schedule::Schedule;
 use super::{Sink, tiling::Plane};
 use axiswise_reduce::{Direction, Reducer};
+use axiswise_simd::VECTOR_BYTES;
 
 /// The input in one tile that is read where it lies, by one sink. It grows with the job, as long
 /// as there are tiles enough to share.
@@ -16,6 +17,8 @@ const SCRATCH_BYTES: usize = 256 << 10;
 /// many that are further apart than `NEAR_BYTES`.
 pub(super) const BAND: usize = 16;
 pub(super) const NEAR_BYTES: usize = 512;
+/// The longest that a cheap kernel takes for a vector.
+pub(super) const CHEAP_PICOS: usize = 500;
 /// The input in each of those rows, and the most state for all sinks.
 const RUN_BYTES: usize = 8 << 10;
 const STATE_BYTES: usize = 24 << 10;
@@ -156,8 +159,11 @@ impl Schedule<'_> {
             Direction::Down => {
                 width.0 = self.block * copies.count();
                 if rows.strides[0].unsigned_abs() > NEAR_BYTES {
-                    // Costly states are worth more rows than prefetchers like.
-                    self.band = if total(sinks, Reducer::picos) > 500 { 2 * BAND } else { BAND };
+                    // Costly states are worth more rows than prefetchers like, unless those come
+                    // from memory in pieces of a line, of which the kernel prefetches only some.
+                    let in_pieces = sinks[0].reducer.lanes() << room.shift < VECTOR_BYTES;
+                    let is_costly = total(sinks, Reducer::picos) > CHEAP_PICOS;
+                    self.band = BAND << u32::from(is_costly && !(in_pieces && self.is_distant()));
                 }
                 if !self.shortcut {
                     let most = (capacity / width.0).max(if confined { BAND } else { 2 * BAND });

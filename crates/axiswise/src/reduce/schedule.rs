@@ -3,7 +3,7 @@
 //! All of it follows from the layout alone, so results have the same bits on any CPU and any
 //! number of threads.
 
-use super::cuts::{BAND, NEAR_BYTES};
+use super::cuts::{BAND, CHEAP_PICOS, NEAR_BYTES};
 use super::loops::{Loop, Loops, visits};
 use super::tiling::Plane;
 use super::{Demand, Job, Sink, Target};
@@ -15,7 +15,7 @@ const NEARBY_BYTES: usize = 1 << 20;
 const DISTANT_BYTES: usize = 14 << 20;
 /// How far ahead to prefetch along a row, and in each of the rows that are walked side by side.
 const LEAD_ALONG: isize = 4 << 10;
-const LEAD_DOWN: isize = 128;
+const LEAD_DOWN: isize = 512;
 /// The time of one row's or one vector of columns' states.
 const PICOS_PER_GROUP: usize = 2_000;
 
@@ -101,15 +101,24 @@ impl<'a> Schedule<'a> {
         }
     }
 
+    /// Whether the input comes from memory, not from a cache.
+    #[inline(always)]
+    pub fn is_distant(&self) -> bool {
+        self.input_bytes > DISTANT_BYTES
+    }
+
     /// How far beyond each vector of a tile to prefetch, or 0.
     #[inline(always)]
     pub fn lead(&self, sink: &Sink<'_>) -> isize {
         let down = self.plane.rows.strides[0];
-        let near = if sink.mask.is_some() { DISTANT_BYTES } else { NEARBY_BYTES };
+        // The last cache keeps up with a cheap kernel by itself.
+        let is_costly = sink.mask.is_none() && sink.reducer.picos() > CHEAP_PICOS;
+        let near = if is_costly { NEARBY_BYTES } else { DISTANT_BYTES };
         match self.plane.direction {
             _ if self.demand.scratch > 0 || self.input_bytes <= near => 0,
             Direction::Down if down.unsigned_abs() <= NEAR_BYTES => 4 * BAND as isize * down,
-            Direction::Down => LEAD_DOWN,
+            Direction::Down if self.is_distant() => LEAD_DOWN,
+            Direction::Down => LEAD_DOWN / 4,
             _ => LEAD_ALONG,
         }
     }
@@ -119,8 +128,8 @@ impl<'a> Schedule<'a> {
     pub fn short_lead(&self) -> isize {
         let Plane { direction, rows, columns, .. } = self.plane;
         match direction {
-            _ if self.demand.scratch > 0 || self.input_bytes <= DISTANT_BYTES => 0,
-            Direction::Down => 4 * LEAD_DOWN,
+            _ if self.demand.scratch > 0 || !self.is_distant() => 0,
+            Direction::Down => LEAD_DOWN,
             _ if columns.leads_to(rows, 1) => LEAD_ALONG.max(16 * rows.strides[0]),
             _ => 0,
         }
@@ -136,8 +145,8 @@ impl<'a> Schedule<'a> {
         let most_rows = match self.input_bytes {
             _ if self.demand.staged => 4 * BAND,
             ..=NEARBY_BYTES => usize::MAX,
-            bytes if bytes <= DISTANT_BYTES => 2 * BAND,
-            _ => BAND,
+            _ if self.is_distant() => BAND,
+            _ => 2 * BAND,
         };
         plain
             && length == self.length
