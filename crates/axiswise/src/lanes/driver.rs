@@ -4,7 +4,7 @@
 use super::Job;
 use super::schedule::{Schedule, plan_loops};
 use super::sheet::{Patch, Sheet};
-use crate::runtime::{Buffer, Shared};
+use crate::runtime::{Buffer, Shared, share_start};
 use crate::{Context, Result, TensorRef};
 use axiswise_lane::{Merge, Pass};
 use std::ops::Range;
@@ -26,7 +26,7 @@ impl Job<'_> {
             return unsafe { run_in_parts(&plan) };
         }
         let (blocks, chunks) = (plan.blocks(), 0..plan.chunks());
-        let first_block = |task: usize| blocks / count * task + task.min(blocks % count);
+        let first_block = |task: usize| share_start(blocks, count, task);
         context.run_tasks(count, nanos, |tasks| {
             let mut worker = Worker::new(&plan)?;
             for block in tasks.flat_map(|task| first_block(task)..first_block(task + 1)) {

@@ -5,8 +5,8 @@ use super::Job;
 use super::loops::with_loops;
 use super::schedule::Schedule;
 use super::{areas::Areas, worker::Worker};
+use crate::runtime::{Shared, share_start};
 use crate::{Context, Result};
-use std::ptr::with_exposed_provenance_mut;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 impl Context {
@@ -76,13 +76,11 @@ impl Context {
         let pitch = areas.states.next_multiple_of(128);
         self.with_scratch::<{ 16 << 10 }>(areas.bytes + blocks * parts * pitch + 64, |memory| {
             let start = memory.wrapping_add(areas.bytes);
-            let start = start.wrapping_add(start.addr() & 64).expose_provenance();
-            let partial = move |task: usize| {
-                with_exposed_provenance_mut::<u8>(start).wrapping_add(task * pitch)
-            };
-            let (settled, each, extra) = (AtomicBool::new(false), steps / parts, steps % parts);
-            let bound = move |part: usize| each * part + part.min(extra);
-            let settled = &settled;
+            // SAFETY: each task has its own states.
+            let start = unsafe { Shared::new(start.wrapping_add(start.addr() & 64)) };
+            let partial = move |task: usize| start.wrapping_add(task * pitch);
+            let bound = move |part: usize| share_start(steps, parts, part);
+            let settled = &AtomicBool::new(false);
             self.run_tasks(blocks * parts, nanos, move |tasks| {
                 self.with_scratch::<{ 20 << 10 }>(areas.bytes, |memory| {
                     // SAFETY: the caller's promise.

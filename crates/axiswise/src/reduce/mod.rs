@@ -27,6 +27,6 @@ pub(crate) use derived::check_asked_dtype;
 pub(crate) use job::{Demand, Job, Sink, Source, Target, Window};
 pub use over::Over;
 pub use reduction::Reduction;
-pub(crate) use source::listed_rows;
+pub(crate) use source::{STAGING_PICOS, listed_rows};
 pub use summary::{Summaries, Summary};
 pub(crate) use tiling::runs_along;

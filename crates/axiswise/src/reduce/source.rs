@@ -7,7 +7,7 @@ use axiswise_reduce::Rows;
 use smallvec::SmallVec;
 
 /// The time to pack or cast a byte.
-const STAGING_PICOS: usize = 25;
+pub(crate) const STAGING_PICOS: usize = 25;
 
 #[derive(Default)]
 pub(crate) struct Views<'a> {

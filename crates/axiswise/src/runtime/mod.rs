@@ -16,4 +16,4 @@ mod thread_pool_tests;
 pub use buffer::Buffer;
 pub use context::{Context, ContextBuilder, MAX_THREADS};
 pub use executor::Executor;
-pub(crate) use tasks::Shared;
+pub(crate) use tasks::{Shared, share_start};

@@ -96,7 +96,7 @@ impl Context {
         if workers < 2 {
             return work(Tasks { shares: &[], pending: 0..count });
         }
-        let bound = |worker: usize| count / workers * worker + worker.min(count % workers);
+        let bound = |worker: usize| share_start(count, workers, worker);
         let share =
             |worker| Share { next: AtomicUsize::new(bound(worker)), end: bound(worker + 1) };
         let shares: SmallVec<[_; 16]> = (0..workers).map(share).map(CachePadded::new).collect();
@@ -124,7 +124,14 @@ impl Context {
     }
 }
 
+/// Where share number `share` starts, of `shares` that divide `count` things as evenly as they can.
+#[inline]
+pub(crate) fn share_start(count: usize, shares: usize, share: usize) -> usize {
+    count / shares * share + share.min(count % shares)
+}
+
 /// Lets tasks share a value that holds raw pointers.
+#[derive(Clone, Copy)]
 pub(crate) struct Shared<T>(T);
 
 #[allow(unsafe_code)]

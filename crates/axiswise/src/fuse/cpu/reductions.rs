@@ -4,15 +4,14 @@
 use super::bound::Bound;
 use super::lookout::{self, Lookout, Sight};
 use super::machine::{Frame, Machine};
-use crate::reduce::{Demand, Job, Sink, Source, Target, Window, listed_rows};
+use crate::reduce::{Demand, Job, STAGING_PICOS, Sink, Source, Target, Window, listed_rows};
 use crate::{Error, Isa, Reduction, Result, TensorRef, plan::Stage};
 use axiswise_reduce::Rows;
 use axiswise_span::Input;
 use smallvec::SmallVec;
 
-/// The time to read a byte of an operand, and to pack one.
+/// The time to read a byte of an operand.
 const READ_PICOS: usize = 8;
-const STAGING_PICOS: usize = 25;
 
 /// The input of each reduction is a slot.
 struct Computed<'a> {

@@ -14,7 +14,7 @@ use super::{Over, Reduction};
 use crate::tensor::{Dims, Layout, TensorBase};
 use crate::{Context, Result, Tensor, TensorRef};
 use plan::{Loop, Small};
-pub(super) use recipe::Recipe;
+use recipe::Recipe;
 
 /// The most input that is staged, and the most state or results.
 const STAGED_BYTES: usize = 24 << 10;

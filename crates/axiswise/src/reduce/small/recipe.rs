@@ -5,7 +5,7 @@ use crate::{DType, Reduction};
 use axiswise_reduce::{Reducer, Request, Skip};
 use std::sync::OnceLock;
 
-pub(in crate::reduce) struct Recipe {
+pub(super) struct Recipe {
     pub reducer: Reducer,
     pub result: DType,
     /// Counts the elements that a mean divides by, if some may be absent.
