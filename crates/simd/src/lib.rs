@@ -11,6 +11,7 @@ mod isa;
 mod memory;
 mod narrow;
 mod resize;
+mod unrolling;
 
 pub use fearless_simd::*;
 pub use float_mode::DefaultFloatMode;
@@ -22,3 +23,4 @@ pub use memory::{
 };
 pub use narrow::{F8E4M3, F8E5M2, F32Lanes, round_to_odd};
 pub use resize::Extend;
+pub use unrolling::{is_compact, opaque};

@@ -1,9 +1,9 @@
 //! The vector loop for inputs that are not adjacent, which it rearranges in registers.
 
 use crate::cursor::{Cursor, Slot};
-use crate::vector::{ALIGN_FROM_BLOCKS, is_tuned, keep_rolled};
+use crate::vector::ALIGN_FROM_BLOCKS;
 use crate::{Block, Map, Sizes, Spacing, Span};
-use axiswise_simd::{Dispatch, Isa, Kernel, Simd, VECTOR_BYTES};
+use axiswise_simd::{Dispatch, Isa, Kernel, Simd, VECTOR_BYTES, is_compact, opaque};
 use std::{marker::PhantomData, mem::MaybeUninit};
 
 /// Takes rows of at least a block, in whole blocks. The second and the last go back over results
@@ -16,7 +16,7 @@ impl<M: Map> Kernel for Spaced<M> {
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, span: &Span) {
         let Span { rows, columns, inputs: [a, b, c], stream, .. } = *span;
-        if const { !is_tuned::<S>() } {
+        if const { is_compact::<S>() } {
             unreachable!("the baseline packs its inputs");
         }
         let size = const { size_of::<M::Out<S>>() / M::LANES };
@@ -40,7 +40,7 @@ impl<M: Map> Kernel for Spaced<M> {
                 let b = Cursor::<M::B<S>>::new(simd, b, row, M::LANES, slot_b);
                 let c = Cursor::<M::C<S>>::new(simd, c, row, M::LANES, slot_c);
                 loop {
-                    keep_rolled();
+                    column = opaque(column);
                     let (a, b, c) = if reversed {
                         if stream {
                             a.prefetch(column, -1);

@@ -47,20 +47,8 @@ pub fn isa_of<S: Simd>(simd: S) -> Isa {
     }
 }
 
-/// Whether `S` is not the baseline, which has no speed target. As a constant, it spares compiling
-/// what it rules out.
-pub(crate) const fn is_tuned<S: Simd>() -> bool {
-    cfg!(target_arch = "aarch64") || register_bytes::<S>() > 16
-}
-
 /// From this many blocks in a row, an extra step to align the stores pays for itself.
 pub(crate) const ALIGN_FROM_BLOCKS: usize = 48;
-
-/// Keeps the compiler from unrolling the loop that calls this.
-#[inline(always)]
-pub(crate) fn keep_rolled() {
-    black_box(());
-}
 
 struct Loop<M>(PhantomData<M>);
 
@@ -73,7 +61,7 @@ impl<M: Map> Kernel for Loop<M> {
         unsafe {
             match span.spacing {
                 Spacing::Adjacent => {}
-                _ if const { M::HOT && is_tuned::<S>() } && span.columns >= M::LANES => {
+                _ if const { M::HOT && !is_compact::<S>() } && span.columns >= M::LANES => {
                     // Inlined, it would lengthen the start of every call.
                     return black_box(const { Dispatch::of::<Spaced<M>>() })
                         .call(isa_of(simd), span);
@@ -111,7 +99,7 @@ impl<M: Map> Kernel for Loop<M> {
                 // One partial step serves as head and tail, so `apply` is compiled twice. The
                 // baseline takes every step that way.
                 loop {
-                    if const { !is_tuned::<S>() } {
+                    if const { is_compact::<S>() } {
                         partial = left.min(M::LANES);
                     }
                     if partial > 0 {
@@ -121,9 +109,9 @@ impl<M: Map> Kernel for Loop<M> {
                         target = target.add(partial * size);
                         left -= partial;
                     }
-                    while const { is_tuned::<S>() } && left >= M::LANES {
+                    while const { !is_compact::<S>() } && left >= M::LANES {
                         if const { !M::HOT } {
-                            keep_rolled();
+                            left = opaque(left);
                         } else if streams {
                             a.prefetch(0, 1);
                             b.prefetch(0, 1);

@@ -40,7 +40,8 @@ impl Stage {
         self.cast.is_none() && !self.swapped && column_stride == self.from.size() as isize
     }
 
-    /// Reads a strided block into rows that are `target_stride` bytes apart.
+    /// Reads a strided block into rows that are `target_stride` bytes apart, as one row if both
+    /// follow each other.
     ///
     /// # Safety
     /// The CPU has `isa`. The source is readable and the target writable, and they share no byte.
@@ -58,6 +59,9 @@ impl Stage {
     ) {
         let size = self.from.size();
         let target_strides = [target_stride, self.to.size() as isize];
+        let follow = |[down, across]: [isize; 2]| down == across.wrapping_mul(columns as isize);
+        let joins = follow(source_strides) && follow(target_strides);
+        let [rows, columns] = if joins { [1, rows * columns] } else { [rows, columns] };
         let block = Block { rows, columns, source, source_strides, target, target_strides };
         // SAFETY: each step stays within the caller's blocks, or a part that fits `Between`.
         unsafe {
