@@ -3,13 +3,13 @@
 import argparse
 import gc
 import re
-from collections import defaultdict
 
-from .compare import Cliff, cliffs
+from . import causes, report
+from .compare import Case, Time, cliffs
 from .operations import GROUPS, operations
-from .timing import Case, Time, cases, measure
+from .timing import cases, measure
 
-FIRST_CALLS, LATER_CALLS = 2, 3
+FIRST_CALLS, LATER_CALLS, RETIMINGS = 2, 4, 2
 
 
 def options() -> argparse.Namespace:
@@ -21,26 +21,9 @@ def options() -> argparse.Namespace:
     parser.add_argument("--limit", type=float, default=3, help="the ratio that makes a cliff")
     parser.add_argument("--worst", type=int, default=25, help="lines for each kind of neighbour")
     parser.add_argument("--each", action="store_true", help="a line for each cliff, not each class")
+    parser.add_argument("--all", action="store_true", help="list the explained cliffs too")
     parser.add_argument("--times", action="store_true", help="print every time instead")
     return parser.parse_args()
-
-
-def print_cliffs(found: list[Cliff], times: dict[Case, Time], each: bool, worst: int) -> None:
-    """A class is the cliffs of one operation and one changed value. Its worst stands for it."""
-    for field in Case._fields:
-        classes: dict[object, list[Cliff]] = defaultdict(list)
-        for cliff in (cliff for cliff in found if cliff.field == field):
-            key = cliff.case if each else (cliff.case.operation, getattr(cliff.case, field))
-            classes[key].append(cliff)
-        if classes:
-            print(f"\nby {field}: {sum(map(len, classes.values()))} in {len(classes)} classes")
-        for members in list(classes.values())[:worst]:
-            ratio, case, _, neighbour = members[0]
-            ours, theirs = (f"{times[c].seconds * 1e6:.1f} µs" for c in (case, neighbour))
-            beside = f"{getattr(neighbour, field) or 'usual'} {theirs}"
-            dtypes = " ".join(dict.fromkeys(cliff.case.dtype for cliff in members))
-            others = f"; {len(members)} cases: {dtypes}" if len(members) > 1 else ""
-            print(f"{ratio:6.1f}x {case}: {ours}, beside {beside}{others}")
 
 
 def main() -> None:
@@ -57,16 +40,19 @@ def main() -> None:
 
     gc.disable()
     time_each(wanted, FIRST_CALLS)
-    # Noise only adds time, so a suspect gets a second chance.
-    suspects = {cliff.case for cliff in cliffs(times, groups, chosen.limit)}
-    time_each([case for case in wanted if case in suspects], LATER_CALLS)
+    if chosen.times:
+        return report.print_times(times)
+    # Noise only adds time, so both sides of a suspected cliff get further chances.
+    for _ in range(RETIMINGS):
+        found = cliffs(times, groups, chosen.limit)
+        suspects = {case for cliff in found for case in (cliff.case, cliff.neighbour)}
+        time_each([case for case in wanted if case in suspects], LATER_CALLS)
     found = cliffs(times, groups, chosen.limit)
 
-    print(f"{len(times)} cases timed, {len({cliff.case for cliff in found})} over {chosen.limit}x")
-    if not chosen.times:
-        return print_cliffs(found, times, chosen.each, chosen.worst)
-    for case, (seconds, nbytes) in sorted(times.items()):
-        print(f"{seconds * 1e6:9.1f} µs {nbytes / seconds / 1e9:6.1f} GB/s  {case}")
+    print(f"{len(times)} cases timed, {len(found)} cliffs over {chosen.limit:g}x")
+    by_cause = causes.explain(found, causes.known(chosen.family))
+    report.print_causes(by_cause)
+    report.print_cliffs(found if chosen.all else by_cause[None], times, chosen.each, chosen.worst)
 
 
 main()

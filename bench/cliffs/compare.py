@@ -1,11 +1,30 @@
-"""Which cases are cliffs."""
+"""What a case is, and which cases are cliffs."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .inputs import HARD_LAYOUTS
-from .timing import POOLS, Case, Time
+
+# A state of the threads is compared with one thread, which has waited as long.
+POOLS = {"asleep": "alone-asleep", "crowded": "alone"}
+
+
+class Case(NamedTuple):
+    operation: str
+    dtype: str
+    layout: str = "row-major"
+    axis: str = ""
+    values: str = ""
+    pool: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, self._replace(axis=self.axis and f"axis={self.axis}")))
+
+
+class Time(NamedTuple):
+    seconds: float
+    nbytes: int
 
 
 class Cliff(NamedTuple):

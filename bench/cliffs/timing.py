@@ -1,40 +1,22 @@
-"""What a case is, and how long it takes."""
+"""Lists the cases, and times one."""
 
 import os
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import axiswise
 import numpy as np
 
+from .compare import POOLS, Case, Time
 from .inputs import DTYPES, HARD_LAYOUTS, HARD_VALUES, LAYOUTS, array, is_inexact
 from .operations import SEGMENTS, USUAL_VALUES, Operation
 
 HARD_DTYPES = ("u8", "i64", "bf16", "f32", "f64", "complex64")
 AXES = {"all": None, "first": 0, "last": -1}
-# A state of the threads is compared with one thread, which has waited as long.
-POOLS = {"asleep": "alone-asleep", "crowded": "alone"}
 SLEEP_SECONDS = 1e-3
-
-
-class Case(NamedTuple):
-    operation: str
-    dtype: str
-    layout: str = "row-major"
-    axis: str = ""
-    values: str = ""
-    pool: str = ""
-
-    def __str__(self) -> str:
-        return " ".join(filter(None, self._replace(axis=self.axis and f"axis={self.axis}")))
-
-
-class Time(NamedTuple):
-    seconds: float
-    nbytes: int
 
 
 def cases(operations: list[Operation]) -> Iterator[Case]:
