@@ -24,6 +24,7 @@ def parse() -> Namespace:
     option = parser.add_argument_group("timing").add_argument
     option("--threads", type=int, choices=range(1, cores + 1), default=cores, metavar="N")
     option("--isa", choices=("baseline", "avx2", "avx512", "neon"), help="cap axiswise's level")
+    option("--cap-peers", action="store_true", help="with --isa avx2: also those that can be")
     option("--reruns", type=int, default=2, metavar="N", help="further runs of a miss (2)")
     libraries = parser.add_argument_group("libraries")
     peers = [peer for names in PEERS.values() for peer in names]
@@ -54,6 +55,8 @@ def parse() -> Namespace:
     options.interfaces = options.interfaces or list(PEERS)
     if unknown := set(options.interfaces) - PEERS.keys():
         parser.error(f"no interface {', '.join(unknown)}: choose from {', '.join(PEERS)}")
+    if options.cap_peers and options.isa != "avx2":
+        parser.error("--cap-peers keeps the peers to AVX2: give --isa avx2 too")
     if options.seed < 0:
         parser.error("--seed cannot be negative")
     if options.against and options.against.resolve() == options.out.resolve():

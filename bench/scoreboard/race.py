@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic
 
-from . import machine, scores
+from . import caps, machine, scores
 from .build import OUR_PACKAGE
 from .cases import Case
 from .references import References
@@ -25,6 +25,7 @@ def race(
     options: Namespace,
 ) -> Run:
     run = Run(interface, options.seed, options.threads, options.isa, machine.describe())
+    run.peers_capped = options.cap_peers
     path = options.out / f"{interface}.json"
     if options.resume and path.exists():
         run = run.comparable(path)
@@ -73,7 +74,8 @@ def _start(run: Run, commands: dict[str, list[str]], tmp: Path, stack: ExitStack
         env["AXISWISE_ISA"] = run.isa
     workers = []
     for library, command in commands.items():
-        workers.append(Worker(library, command, env))
+        cap = caps.switches(library) if run.peers_capped else {}
+        workers.append(Worker(library, command, env | cap))
         stack.callback(workers[-1].close)
     for worker in workers:
         facts = worker.greet()

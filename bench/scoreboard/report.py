@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from . import scores
+from . import caps, scores
 from .cases import FAMILIES, SIZES
 from .checks import checks
 from .results import BANDWIDTH, BY_HAND, NEAR_CEILING, OURS, PARITY, Row, Run, Timing
@@ -133,9 +133,11 @@ def _peers(run: Run) -> str:
         ran = [row for row in run.rows if name in row.timed and row.case.size in SIZES]
         fastest = sum(name == next(iter(row.peers), None) for row in ran)
         wrong = sum(not row.timings[name].right for row in ran)
-        return [name, run.versions[name], str(len(ran)), str(fastest), str(wrong)]
+        cap = [caps.verdict(name)] * run.peers_capped
+        return [name, run.versions[name], str(len(ran)), str(fastest), str(wrong), *cap]
 
     header = ["peer", "version", "cases timed", "the fastest peer in", "outside our error bound in"]
+    header += ["capped at AVX2"] * run.peers_capped
     return _table(header, (line(name) for name in run.versions if name not in (OURS, BY_HAND)))
 
 

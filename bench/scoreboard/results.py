@@ -80,6 +80,7 @@ class Run:
     caveats: list[str] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     seconds: float = 0
+    peers_capped: bool = False
 
     @property
     def title(self) -> str:
@@ -94,7 +95,8 @@ class Run:
 
         def settings(run: Run) -> str:
             cap = f", capped at {run.isa}" if run.isa and same_isa else ""
-            return f"seed {run.seed}, {run.threads} threads, {run.machine['CPU']}{cap}"
+            peers = ", capped peers" if run.peers_capped else ""
+            return f"seed {run.seed}, {run.threads} threads, {run.machine['CPU']}{cap}{peers}"
 
         earlier = Run.load(path)
         if settings(earlier) != settings(self):

@@ -61,9 +61,8 @@ class Worker:
         assert self.process.stdout
         line, deadline = b"", monotonic() + patience
         while (start := line.find(b'{"')) < 0:  # Any other output is the library's own.
-            answered = select.select([self.process.stdout], [], [], max(0, deadline - monotonic()))[
-                0
-            ]
+            left = max(0, deadline - monotonic())
+            answered, _, _ = select.select([self.process.stdout], [], [], left)
             if not answered or not (line := self.process.stdout.readline()):
                 self.close()
                 return {"failed": "crashed" if answered else f"over {patience:.2g} s"}
