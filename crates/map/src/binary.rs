@@ -2,7 +2,7 @@
 
 use crate::coded::Coded;
 use crate::integer::{Divide, if_within_width, wrapping_pow};
-use crate::lanes::{Interleaved, Truth};
+use crate::lanes::{Interleaved, Truth, Widened};
 use crate::{Check, Step, real, row::*};
 use axiswise_dtype::{Complex, DType, DType::*, Kind, bf16, f16};
 use axiswise_math as math;
@@ -27,6 +27,15 @@ macro_rules! across_signs {
         scalar_kernel!(|a: i64, b: u64| -> bool { i128::from(a) $operator i128::from(b) }),
             ]
         }
+    };
+}
+
+/// Steps of `nextafter`. A scalar target may be beyond a narrow float's range, so it can be wider.
+macro_rules! next_after {
+    ($($T:ty, $Target:ty: $digits:expr, $least_exponent:expr, $largest:expr;)*) => {
+        &[$(kernel!(|a: $T, b: $Target| -> $T {
+            math::next_after(a, b, $digits, $least_exponent, $largest)
+        })),*]
     };
 }
 
@@ -91,8 +100,8 @@ operations! {
         .costing(FUNCTION);
     /// aᵇ. Integers wrap, and refuse a negative exponent.
     Pow pow = row(vector!(floats, |a, b| math::pow(a, b)))
+        .with(vector!([Widened<Complex<f32>>, Complex<f64>], |a, b| math::complex::pow(a, b)))
         .costing(4 * FUNCTION)
-        .with(scalar!(complex, |a, b| math::complex::pow(a, b)))
         .any_sign(vector!(unsigned, |a, b| wrapping_pow(a, b)))
         .costing(FUNCTION)
         .through(&[Bool], I8)
@@ -154,17 +163,22 @@ operations! {
         .through(&[Bool], I8);
 
     /// The angle of the point (b, a), from −π to π.
-    Atan2 atan2 = widened!(atan2(a, b));
+    Atan2 atan2 = widened!(|a, b| math::atan2(a, b));
     /// √(a² + b²), with no overflow or underflow on the way.
-    Hypot hypot = widened!(hypot(a, b));
+    Hypot hypot = widened!(|a, b| math::complex::abs((a, b)));
     /// ln(eᵃ + eᵇ), with no overflow on the way.
     Logaddexp logaddexp = function(vector!(floats, |a, b| math::logaddexp(a, b)));
     /// |a| with the sign of b.
     Copysign copysign = row(vector!(floats, |a, b| a.copysign(b))).float_function();
     /// The neighbour of a, in the result's dtype, on the side of b.
-    Nextafter nextafter = function(each!([f16, bf16, F8E4M3, F8E5M2, f32, f64], T => {
-        scalar_kernel!(|a: T, b: f64| -> T { real::next_after(a, b) })
-    }))
+    Nextafter nextafter = function(next_after! {
+        F8E4M3, f32: 4, -6, 448.0;
+        F8E5M2, f32: 3, -14, 57344.0;
+        f16, f32: 11, -14, 65504.0;
+        bf16, bf16: 8, -126, bf16::MAX.to_f64_const();
+        f32, f32: 24, -126, f32::MAX.into();
+        f64, f64: 53, -1022, f64::MAX;
+    })
     .role(Role::Steps);
 }
 

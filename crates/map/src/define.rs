@@ -165,16 +165,10 @@ macro_rules! predicate {
 
 /// A step that takes one element at a time, and is compiled once. Its inputs are not `bool`.
 macro_rules! scalar_kernel {
-    (|$a:tt: $A:ty| -> $Out:ty $body:block) => {
-        scalar_kernel!($A, $A, $Out, |$a: $A, (), ()| -> $Out { $body })
-    };
-    (|$a:tt: $A:ty, $b:tt: $B:ty| -> $Out:ty $body:block) => {
-        scalar_kernel!($A, $B, $Out, |$a: $A, $b: $B, ()| -> $Out { $body })
-    };
-    ($A:ty, $B:ty, $Out:ty, $function:expr) => {{
+    (|$a:tt: $A:ty, $b:tt: $B:ty| -> $Out:ty $body:block) => {{
         use axiswise_dtype::Element;
         let kernel = axiswise_simd::Dispatch::scalar(|span| {
-            let function = $function;
+            let function = |$a: $A, $b: $B, ()| -> $Out { $body };
             // SAFETY: the span is for these dtypes, and any bytes are a valid number.
             unsafe { axiswise_span::for_each(span, function) }
         });
@@ -183,19 +177,11 @@ macro_rules! scalar_kernel {
     }};
 }
 
-/// Scalar steps whose operands and result all have one type.
-macro_rules! scalar {
-    ($types:tt, |$($input:tt),*| $body:expr) => {
-        each!($types, T => scalar_kernel!(|$($input: T),*| -> T { $body }))
-    };
-}
-
-/// The row of a function that has a vector form for `f32`, and a scalar one for `f64`.
+/// The row of a function that computes in `f64`, which nearly always rounds to the nearest `f32`.
 macro_rules! widened {
-    ($name:ident($($input:ident),*)) => {
-        row(vector!([crate::lanes::Widened], |$($input),*| math::widened::$name($($input),*)))
-            .costing(4 * FUNCTION)
-            .with(scalar!([f64], |$($input),*| math::scalar::$name($($input),*)))
+    ($($rule:tt)*) => {
+        row(vector!([crate::lanes::Widened<f32>, f64], $($rule)*))
+            .costing(3 * FUNCTION)
             .float_function()
     };
 }

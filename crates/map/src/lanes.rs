@@ -21,8 +21,8 @@ pub trait Lanes {
 /// `bool`s, as the mask that goes with the lanes of `T`.
 pub struct Truth<T>(PhantomData<T>);
 
-/// `f32`s that compute as `f64`s.
-pub struct Widened;
+/// `f32`s, or complex numbers of them, that compute as `f64`s.
+pub struct Widened<T>(PhantomData<T>);
 
 /// Complex numbers as they lie in memory, for rules that treat both parts alike.
 pub struct Interleaved<T>(PhantomData<T>);
@@ -106,7 +106,14 @@ lanes!((): DType::Bool, 0, Unused => Unused, |_, x| x, x);
 lanes!(bool: DType::Bool, 64, u8x64<S> => u8x64<S>, |_, x| x.min(1), x);
 native!(u8: u8x64, u16: u16x32, u32: u32x16, u64: u64x8, f32: f32x16);
 native!(i8: i8x64, i16: i16x32, i32: i32x16, i64: i64x8, f64: f64x8);
-lanes!(Widened: DType::F32, 8, f32x8<S> => f64x8<S>, |_, x| x.extend(), f32x8::shorten(x));
+lanes!(Widened<f32>: DType::F32, 8, f32x8<S> => f64x8<S>, |_, x| x.extend(), f32x8::shorten(x));
+lanes!(Widened<Complex<f32>>: DType::Complex64, 8, f32x16<S> => (f64x8<S>, f64x8<S>), |_, z| {
+    let (low, high) = z.split();
+    low.extend().deinterleave(high.extend())
+}, {
+    let (low, high) = z.0.interleave(z.1);
+    f32x8::shorten(low).combine(f32x8::shorten(high))
+});
 narrow!(F8E4M3, F8E5M2, f16);
 coded!(F8E4M3: i8x64, 0x7E; F8E5M2: i8x64, 0x7C; f16: i16x32, 0x7C00; bf16: i16x32, 0x7F80;);
 complex!(f32: f32x16, f64: f64x8);

@@ -1,7 +1,6 @@
 //! The rules on real floats that take more than an instruction.
 
 use crate::lanes::ones_where;
-use axiswise_dtype::Element;
 use axiswise_simd::{prelude::*, register_bytes};
 
 /// The larger, with +0 above −0. NaN lanes hold anything.
@@ -84,25 +83,6 @@ pub fn sign<S: Simd, V: SimdFloat<S>>(x: V) -> V {
 pub fn relu<S: Simd, V: SimdFloat<S>>(x: V) -> V {
     let zero = V::splat(x.token(), V::Element::default());
     x.simd_le(zero).select(zero, x)
-}
-
-/// The neighbour of `from` on the side of `toward`, in any of the float formats.
-pub fn next_after<T: Element>(from: T, toward: f64) -> T {
-    let low = if cfg!(target_endian = "big") { 8 - size_of::<T>() } else { 0 };
-    let mut bytes = [0; 8];
-    bytes[low..][..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&from));
-    let (bits, sign) = (u64::from_ne_bytes(bytes), 1 << (8 * size_of::<T>() - 1));
-    let from = from.into().to_f64();
-    let toward_sign = if toward.is_sign_negative() { sign } else { 0 };
-    let next = match from.partial_cmp(&toward) {
-        // With every exponent and fraction bit set, each of the formats has a NaN.
-        None => sign - 1,
-        Some(order) if order.is_eq() => bits & !sign | toward_sign,
-        _ if from == 0.0 => toward_sign | 1,
-        Some(order) if order.is_lt() == (from > 0.0) => bits + 1,
-        _ => bits - 1,
-    };
-    T::from_bytes(&next.to_ne_bytes()[low..][..size_of::<T>()])
 }
 
 /// Conjugates interleaved complex numbers.

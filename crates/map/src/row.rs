@@ -187,7 +187,7 @@ pub const NARROW: &[DType] = &[F8E4M3, F8E5M2, F16, BF16];
 pub const FLOATS: &[DType] = &[F8E4M3, F8E5M2, F16, BF16, F32, F64];
 pub const COMPLEX: &[DType] = &[Complex64, Complex128];
 
-/// The row of a float function that takes some dozens of instructions, or is scalar.
+/// The row of a float function that takes some dozens of instructions.
 pub const fn function(floats: &[Step]) -> Row {
     row(floats).costing(FUNCTION).float_function()
 }

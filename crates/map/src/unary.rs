@@ -35,7 +35,7 @@ operations! {
     Sign sign = row(vector!(floats, |x| real::sign(x)))
         .with(vector!(signed, |x| x.max(-1).min(1)))
         .with(vector!(unsigned, |x| x.min(1)))
-        .with(vector!(complex, |z| math::complex::vector_sign(z)));
+        .with(vector!(complex, |z| math::complex::sign(z)));
     /// The complex conjugate. A real x is its own.
     Conj conj = real_unchanged().with(vector!(interleaved, |z| real::negate_odd_lanes(z)));
     /// The real part.
@@ -57,7 +57,7 @@ operations! {
         .float_function();
     /// √x, correctly rounded for real x.
     Sqrt sqrt = row(hot!(vector!(floats, |x| x.sqrt())))
-        .with(vector!(complex, |z| math::complex::vector_sqrt(z)))
+        .with(vector!(complex, |z| math::complex::sqrt(z)))
         .costing(DIVISION)
         .float_function();
     /// 1/√x.
@@ -95,12 +95,12 @@ operations! {
 
     /// eˣ.
     Exp exp = function(hot!(vector!(floats_and_halves, |x| math::exp(x))))
-        .with(vector!(complex, |z| math::complex::vector_exp(z))).costing(4 * FUNCTION);
+        .with(vector!(complex, |z| math::complex::exp(z))).costing(4 * FUNCTION);
     /// eˣ − 1, accurate near 0.
     Expm1 expm1 = function(vector!(floats, |x| math::expm1(x)));
     /// The natural logarithm.
     Log log = function(hot!(vector!(floats_and_halves, |x| math::log(x))))
-        .with(vector!(complex, |z| math::complex::vector_log(z))).costing(4 * FUNCTION);
+        .with(vector!(complex, |z| math::complex::log(z))).costing(4 * FUNCTION);
     /// ln(1 + x), accurate near 0.
     Log1p log1p = function(vector!(floats, |x| math::log1p(x)));
     /// The logarithm to base 2.
@@ -113,25 +113,25 @@ operations! {
     /// The cosine of an angle in radians.
     Cos cos = function(vector!(floats, |x| math::cos(x)));
     /// The tangent of an angle in radians.
-    Tan tan = widened!(tan(x));
+    Tan tan = widened!(|x| math::tan(x));
     /// The inverse sine.
-    Asin asin = widened!(asin(x));
+    Asin asin = widened!(|x| math::asin(x));
     /// The inverse cosine.
-    Acos acos = widened!(acos(x));
+    Acos acos = widened!(|x| math::acos(x));
     /// The inverse tangent.
-    Atan atan = widened!(atan(x));
+    Atan atan = widened!(|x| math::atan(x));
     /// The hyperbolic sine.
-    Sinh sinh = widened!(sinh(x));
+    Sinh sinh = widened!(|x| math::sinh(x));
     /// The hyperbolic cosine.
-    Cosh cosh = widened!(cosh(x));
+    Cosh cosh = widened!(|x| math::cosh(x));
     /// The hyperbolic tangent.
     Tanh tanh = function(hot!(vector!(floats_and_halves, |x| math::tanh(x))));
     /// The inverse hyperbolic sine.
-    Asinh asinh = widened!(asinh(x));
+    Asinh asinh = widened!(|x| math::asinh(x));
     /// The inverse hyperbolic cosine.
-    Acosh acosh = widened!(acosh(x));
+    Acosh acosh = widened!(|x| math::acosh(x));
     /// The inverse hyperbolic tangent.
-    Atanh atanh = widened!(atanh(x));
+    Atanh atanh = widened!(|x| math::atanh(x));
 
     /// The error function.
     Erf erf = function(vector!(floats, |x| math::erf(x)));

@@ -26,7 +26,10 @@ struct Worst {
 }
 
 fn main() -> ExitCode {
-    let elementary = [exp, expm1, log, log1p, log2, log10, tanh, sin, cos];
+    let elementary = [
+        exp, expm1, log, log1p, log2, log10, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh,
+        asinh, acosh, atanh,
+    ];
     let activations = [erf, sigmoid, silu, softplus, gelu, gelu_tanh];
     let mut chosen: Vec<_> = activations.iter().map(|f| (f(), ACTIVATION_ULP)).collect();
     chosen.extend(elementary.iter().map(|f| (f(), ELEMENTARY_ULP)));

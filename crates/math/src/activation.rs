@@ -1,28 +1,10 @@
-//! The S-shaped functions, and the activations built on them.
+//! The error function, the logistic function, and the activations built on them.
 
 use crate::coefficients::*;
-use crate::double_word::ordered_sum;
-use crate::exponential::{Expm1, exp_unscaled, saturation};
+use crate::exponential::{exp_unscaled, saturation};
 use crate::real::{at_least, at_most, scale};
 use crate::{Real, log1p};
 use axiswise_simd::{fma, prelude::*};
-
-/// The hyperbolic tangent.
-#[inline(always)]
-pub fn tanh<S: Simd, V: Real<S>>(x: V) -> V {
-    if const { V::SINGLE } {
-        return TANH_SINGLE.at_magnitude(x).1.copysign(x);
-    }
-    // E / (E + 2) with E = expm1(2|x|), and one Newton step that takes in the low words.
-    let magnitude = at_most(x.abs(), x.constant(20.0));
-    let Expm1 { high, low, unit, .. } = Expm1::of(magnitude + magnitude);
-    let (numerator, numerator_low) = ordered_sum(high, low);
-    let (divisor, error) = ordered_sum(unit + unit, numerator);
-    let inverse = x.constant(1.0) / divisor;
-    let quotient = numerator * inverse;
-    let residual = fma(-quotient, divisor, numerator) + numerator_low;
-    fma(fma(-quotient, error + numerator_low, residual), inverse, quotient).copysign(x)
-}
 
 /// The error function.
 #[inline(always)]
@@ -77,7 +59,8 @@ pub fn silu<S: Simd, V: Real<S>>(x: V) -> V {
 /// ln(1 + eˣ).
 #[inline(always)]
 pub fn softplus<S: Simd, V: Real<S>>(x: V) -> V {
-    at_least(x, x.constant(0.0)) + log1p(decay(x))
+    // Beyond the limit the second term is negligible, and slow to compute where it is subnormal.
+    at_least(x, x.constant(0.0)) + log1p(decay(at_most(x, x.constant(40.0))))
 }
 
 /// ln(eˣ + eʸ).

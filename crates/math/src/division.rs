@@ -2,7 +2,7 @@
 
 use crate::Real;
 use crate::rare::redo_lanes;
-use crate::real::{at_most, flip_sign};
+use crate::real::{at_most, binade, decompose, flip_sign};
 use axiswise_simd::{fma, prelude::*};
 
 /// The exact remainder with the sign of `x`, as in C.
@@ -66,10 +66,24 @@ fn modulo<S: Simd, V: Real<S>>(x: V, y: V) -> V {
     // The division may have rounded up to the next integer.
     let rest = rest.simd_lt(x.constant(0.0)).select(rest + y, rest);
     let huge = quotient.abs().simd_ge(x.constant((2u64 << V::FRACTION_BITS) as f64));
-    redo_lanes(huge, [x, y], [rest], |[x, y]| match libm::fmod(x, y) {
-        rest if rest < 0.0 => [rest + y],
-        rest => [rest],
-    })[0]
+    redo_lanes!(huge & !rest.is_nan(), long_modulo(x, y), [rest])[0]
+}
+
+/// As [`modulo`], by long division, with nearly a significand's worth of the quotient in each step.
+#[inline(always)]
+fn long_modulo<S: Simd, V: Real<S>>(x: V, y: V) -> [V; 1] {
+    let zero = x.constant(0.0);
+    let mut rest = (x.is_finite() & y.simd_gt(zero)).select(x, zero);
+    let unit = decompose(y)[0] * x.constant(4.0 / (1u64 << V::FRACTION_BITS) as f64);
+    loop {
+        let multiple = unit * binade(rest);
+        let unfinished = multiple.simd_gt(y) & rest.is_finite();
+        let divisor = unfinished.select(multiple, y);
+        rest = fma(-(rest / divisor).round_ties_even(), divisor, rest);
+        if !unfinished.any_true() {
+            return [rest.simd_lt(zero).select(rest + y, rest)];
+        }
+    }
 }
 
 /// The lanes whose quotient is negative and not whole.

@@ -10,6 +10,22 @@ pub fn ordered_sum<S: Simd, V: Real<S>>(a: V, b: V) -> (V, V) {
     (sum, (a - sum) + b)
 }
 
+/// `a + b`, whichever is larger.
+#[inline(always)]
+pub fn sum<S: Simd, V: Real<S>>(a: V, b: V) -> (V, V) {
+    let sum = a + b;
+    let taken = sum - a;
+    (sum, (a - (sum - taken)) + (b - taken))
+}
+
+/// The quotient of two double words, for a divisor whose reciprocal is finite.
+#[inline(always)]
+pub fn quotient<S: Simd, V: Real<S>>((a, a_low): (V, V), (b, b_low): (V, V)) -> (V, V) {
+    let inverse = b.constant(1.0) / b;
+    let quotient = a * inverse;
+    (quotient, fma(-quotient, b_low, fma(-quotient, b, a) + a_low) * inverse)
+}
+
 /// `a * b`.
 #[inline(always)]
 pub fn product<S: Simd, V: Real<S>>(a: V, b: V) -> (V, V) {

@@ -4,12 +4,17 @@ use crate::Real;
 use crate::coefficients::EXP;
 use crate::double_word::{LN_2, ordered_sum};
 use crate::real::{at_least, at_most, power_of_two, rounder, scale};
-use axiswise_simd::{Simd, fma};
+use axiswise_simd::{fma, prelude::*, register_bytes};
 use std::f64::consts::LOG2_E;
 
 /// eˣ.
 #[inline(always)]
 pub fn exp<S: Simd, V: Real<S>>(x: V) -> V {
+    // Without AVX-512 scaling is dear, but a normal result takes n in its exponent by one addition.
+    if const { register_bytes::<S>() < 64 } && x.abs().simd_lt(x.by_width(86.0, 707.0)).all_true() {
+        let exponent = nearest_octave(x).to_bits() << V::FRACTION_BITS;
+        return V::from_bits(exp_unscaled(x).0.to_bits() + exponent);
+    }
     let (significand, n) = exp_unscaled(at_most(at_least(x, -saturation(x)), saturation(x)));
     scale(significand, n)
 }
@@ -44,8 +49,14 @@ pub fn exp_reduced<S: Simd, V: Real<S>>(r: V) -> V {
 /// The integer n nearest to x / ln 2, and exactly x less n times the high word of ln 2.
 #[inline(always)]
 pub fn reduce<S: Simd, V: Real<S>>(x: V) -> (V, V) {
-    let n = fma(x, x.constant(LOG2_E), rounder(x)) - rounder(x);
+    let n = nearest_octave(x) - rounder(x);
     (n, fma(n, -LN_2.split(x).0, x))
+}
+
+/// That integer, plus the [`rounder`].
+#[inline(always)]
+fn nearest_octave<S: Simd, V: Real<S>>(x: V) -> V {
+    fma(x, x.constant(LOG2_E), rounder(x))
 }
 
 /// eˣ − 1 as (`high` + `low`) · 2ⁿ.

@@ -38,12 +38,16 @@ pub fn log<S: Simd, V: Real<S>>(x: V) -> V {
 /// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p<S: Simd, V: Real<S>>(x: V) -> V {
-    let one = x.constant(1.0);
-    let sum = one + x;
-    let Terms { exponent, f, factor, cofactor } = terms(sum);
-    let lost = (x - (sum - one)) / sum;
-    let lost = lost.is_nan().select(x.constant(0.0), lost);
-    fma(exponent, x.constant(LN_2), f + fma(factor, cofactor, lost)).copysign(x)
+    log_of_words(ordered_sum(x.constant(1.0), x), x.constant(-0.0)).copysign(x)
+}
+
+/// ln((`high` + `low`) · 2^`octaves`). A `low` of NaN counts as zero.
+#[inline(always)]
+pub fn log_of_words<S: Simd, V: Real<S>>((high, low): (V, V), octaves: V) -> V {
+    let Terms { exponent, f, factor, cofactor } = terms(high);
+    let lost = low / high;
+    let lost = lost.is_nan().select(high.constant(0.0), lost);
+    fma(exponent + octaves, high.constant(LN_2), f + fma(factor, cofactor, lost))
 }
 
 /// The base-2 logarithm, exact at powers of two.

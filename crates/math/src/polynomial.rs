@@ -43,31 +43,31 @@ fn horner<S: Simd, V: Real<S>, T: ScalarReal>(x: V, coefficients: &[T]) -> V {
     total
 }
 
-/// Sixteen polynomials that cover `0..=limit`, so that each power's coefficients fit in registers.
-pub struct Piecewise<T: 'static> {
+/// Eight or sixteen polynomials that cover `0..=limit`, so that each power's coefficients fit in registers.
+pub struct Piecewise<T: 'static, const N: usize> {
     pub limit: T,
     /// The bits of `x * slope + offset`, shifted right by `shift`, end in the piece's number.
     pub slope: T,
     pub offset: T,
     pub shift: u32,
     /// The points that the pieces are expanded about.
-    pub centres: &'static [T; 16],
-    pub coefficients: &'static [[T; 16]],
+    pub centres: &'static [T; N],
+    pub coefficients: &'static [[T; N]],
 }
 
-impl<T: ScalarReal> Piecewise<T> {
+impl<T: ScalarReal, const N: usize> Piecewise<T, N> {
     /// |x|, clamped to the limit, and the function's value there.
     #[inline(always)]
     pub fn at_magnitude<S: Simd, V: Real<S>>(&self, x: V) -> (V, V) {
         let x = at_most(x.abs(), x.constant(self.limit.to_f64()));
         let position = fma(x, x.constant(self.slope.to_f64()), x.constant(self.offset.to_f64()));
         let piece = position.to_bits() >> self.shift;
-        let distance = x - lookup::<S, V, T>(self.centres, piece);
+        let distance = x - lookup::<S, V, T, N>(self.centres, piece);
         let mut power = self.coefficients.len() - 1;
         let mut total: V = lookup(&self.coefficients[power], piece);
         while power > 0 {
             power -= 1;
-            total = fma(total, distance, lookup::<S, V, T>(&self.coefficients[power], piece));
+            total = fma(total, distance, lookup::<S, V, T, N>(&self.coefficients[power], piece));
         }
         (x, total)
     }

@@ -1,54 +1,61 @@
-//! The scalar detour for lanes that a vector formula cannot serve.
+//! The detour for lanes that a quick formula cannot serve.
 
-use crate::{Real, ScalarReal};
+use crate::Real;
 use axiswise_simd::prelude::*;
 
-/// Room for a vector of either width.
-type Lanes<T> = [T; 16];
+/// Replaces the `$rare` lanes of the array `$results` with those that `$careful` gives.
+///
+/// `$careful` is compiled once for each width and instruction set, outside the kernels' loops. It
+/// sees the other lanes too, and may give anything for them.
+macro_rules! redo_lanes {
+    ($rare:expr, $($careful:ident)::+($($argument:ident),*), $results:expr) => {
+        crate::rare::redo(
+            $rare,
+            [$($argument),*],
+            $results,
+            #[inline(always)]
+            |[$($argument),*]| $($careful)::+($($argument),*),
+        )
+    };
+}
 
-/// Replaces the `rare` lanes of `results` with what `function` makes of those of `arguments`.
+pub(crate) use redo_lanes;
+
 #[inline(always)]
-pub fn redo_lanes<S: Simd, V: Real<S>, const IN: usize, const OUT: usize>(
+pub fn redo<S: Simd, V: Real<S>, const IN: usize, const OUT: usize>(
     rare: V::Mask,
     arguments: [V; IN],
     mut results: [V; OUT],
-    function: fn([f64; IN]) -> [f64; OUT],
+    careful: impl FnOnce([V; IN]) -> [V; OUT],
 ) -> [V; OUT] {
     if rare.any_true() {
         std::hint::cold_path();
         // Passing the vectors themselves would keep them in memory on the common path too.
-        let mut spilled = spill(results);
-        redo(rare.to_bitmask(), &spill(arguments), &mut spilled, function);
+        let mut spilled = [[V::Element::default(); 16]; IN];
+        for i in 0..IN {
+            arguments[i].store_slice(&mut spilled[i][..V::LEN]);
+        }
+        let (simd, spilled) = (rare.token(), &spilled);
+        let redone = out_of_line(
+            simd,
+            #[inline(always)]
+            move || {
+                let mut arguments = [V::splat(simd, V::Element::default()); IN];
+                for i in 0..IN {
+                    arguments[i] = V::from_slice(simd, &spilled[i][..V::LEN]);
+                }
+                careful(arguments)
+            },
+        );
         for i in 0..OUT {
-            results[i] = V::from_slice(rare.token(), &spilled[i][..V::LEN]);
+            results[i] = rare.select(redone[i], results[i]);
         }
     }
     results
 }
 
-#[inline(always)]
-fn spill<S: Simd, V: Real<S>, const N: usize>(vectors: [V; N]) -> [Lanes<V::Element>; N] {
-    let mut spilled = [Lanes::default(); N];
-    for i in 0..N {
-        vectors[i].store_slice(&mut spilled[i][..V::LEN]);
-    }
-    spilled
-}
-
-#[cold]
+/// Runs `work`, which is `#[inline(always)]`, in a function of its own that has the level's features.
 #[inline(never)]
-fn redo<T: ScalarReal, const IN: usize, const OUT: usize>(
-    mut lanes: u64,
-    arguments: &[Lanes<T>; IN],
-    results: &mut [Lanes<T>; OUT],
-    function: fn([f64; IN]) -> [f64; OUT],
-) {
-    while lanes != 0 {
-        let lane = lanes.trailing_zeros() as usize;
-        lanes &= lanes - 1;
-        let values = function(arguments.each_ref().map(|argument| argument[lane].to_f64()));
-        for (result, value) in results.iter_mut().zip(values) {
-            result[lane] = T::from_f64(value);
-        }
-    }
+pub fn out_of_line<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
+    simd.vectorize(work)
 }

@@ -4,7 +4,7 @@
 use crate::ScalarReal;
 #[cfg(target_arch = "x86_64")]
 use axiswise_simd::register_bytes;
-use axiswise_simd::{f32x16, f64x8, is_baseline, prelude::*, u32x16};
+use axiswise_simd::{SimdElement, f32x16, f64x8, is_baseline, prelude::*, u32x16};
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 use std::mem::transmute_copy;
@@ -88,8 +88,21 @@ pub fn scale<S: Simd, V: Real<S>>(x: V, n: V) -> V {
         _mm512_scalef_ps(transmute_copy(&x), transmute_copy(&n)),
         _mm512_scalef_pd(transmute_copy(&x), transmute_copy(&n))
     );
-    let half = (n * n.constant(0.5) + rounder(n)) - rounder(n);
-    x * power_of_two(half) * power_of_two(n - half)
+    scale_in_halves(x, n)
+}
+
+/// As [`scale`], for any `x`. It rounds twice if `x` · 2^(n/2) is subnormal, on every CPU alike.
+#[inline(always)]
+pub fn scale_in_halves<S: Simd, V: Real<S>>(x: V, n: V) -> V {
+    let biased = (n + (rounder(n) + n.by_width(254.0, 2046.0))).to_bits();
+    let half = biased >> 1;
+    x * V::from_bits(half << V::FRACTION_BITS) * V::from_bits((biased - half) << V::FRACTION_BITS)
+}
+
+/// The greatest power of two that is at most |x|: 0 for a subnormal, and infinity for NaN.
+#[inline(always)]
+pub fn binade<S: Simd, V: Real<S>>(x: V) -> V {
+    V::from_bits(x.to_bits() & x.constant(f64::INFINITY).to_bits())
 }
 
 /// `[m, e]` with `x` = m · 2ᵉ and m in [¾, 1½).
@@ -126,18 +139,22 @@ pub fn decompose<S: Simd, V: Real<S>>(x: V) -> [V; 2] {
 
 #[inline(always)]
 fn decompose_normal<S: Simd, V: Real<S>>(x: V) -> [V; 2] {
-    let one = x.constant(1.0).to_bits();
-    let biased = (x.to_bits() + (one - x.constant(0.75).to_bits())) >> V::FRACTION_BITS;
-    let m = V::from_bits(x.to_bits() - (biased << V::FRACTION_BITS) + one);
+    let (one, least) = (x.constant(1.0).to_bits(), x.constant(0.75).to_bits());
+    let moved = x.to_bits() + (one - least);
+    let m = V::from_bits((moved & !x.constant(f64::INFINITY).to_bits()) + least);
+    let biased = moved >> V::FRACTION_BITS;
     let e = V::from_bits(biased | rounder(x).to_bits()) - (rounder(x) + x.by_width(127.0, 1023.0));
     [m, e]
 }
 
-/// The entries of `table` that the low four bits of `indices` choose. `T` is the lanes' type.
+/// The entries of `table` at `indices` modulo `N`, which is 8 or 16. `T` is as wide as a lane.
 #[inline(always)]
-pub fn lookup<S: Simd, V: Real<S>, T: ScalarReal>(table: &[T; 16], indices: V::Bits) -> V {
-    assert!(size_of::<T>() == size_of::<V::Element>());
-    let simd = indices.token();
+pub fn lookup<S: Simd, V: Real<S>, T: SimdElement, const N: usize>(
+    table: &[T; N],
+    indices: V::Bits,
+) -> V {
+    assert!(size_of::<T>() == size_of::<V::Element>() && matches!(N, 8 | 16));
+    let (simd, entries, table) = (indices.token(), table, &[*table; 2]);
     return_on_avx512!(_mm512_permutexvar_ps(transmute_copy(&indices), transmute_copy(table)), {
         let [low, high]: [__m512d; 2] = transmute_copy(table);
         _mm512_permutex2var_pd(low, transmute_copy(&indices), high)
@@ -149,11 +166,12 @@ pub fn lookup<S: Simd, V: Real<S>, T: ScalarReal>(table: &[T; 16], indices: V::B
             let [low, high]: [__m256; 2] = transmute_copy(table);
             let mut halves: [__m256i; 2] = transmute_copy(&indices);
             for half in &mut halves {
-                *half = _mm256_castps_si256(_mm256_blendv_ps(
-                    _mm256_permutevar8x32_ps(low, *half),
-                    _mm256_permutevar8x32_ps(high, *half),
-                    _mm256_castsi256_ps(_mm256_slli_epi32::<28>(*half)),
-                ));
+                let mut found = _mm256_permutevar8x32_ps(low, *half);
+                if N == 16 {
+                    let upper = _mm256_castsi256_ps(_mm256_slli_epi32::<28>(*half));
+                    found = _mm256_blendv_ps(found, _mm256_permutevar8x32_ps(high, *half), upper);
+                }
+                *half = _mm256_castps_si256(found);
             }
             return transmute_copy(&halves);
         }
@@ -162,13 +180,20 @@ pub fn lookup<S: Simd, V: Real<S>, T: ScalarReal>(table: &[T; 16], indices: V::B
         // SAFETY: each is 64 bytes of plain data, and the token exists.
         let (table, indices): (u32x16<S>, u32x16<S>) =
             unsafe { (transmute_copy(table), transmute_copy(&indices)) };
-        let entries = table.swizzle_dyn(((indices & 15) * 0x0404_0404 + 0x0302_0100).to_bytes());
+        let found = table.swizzle_dyn(((indices & 15) * 0x0404_0404 + 0x0302_0100).to_bytes());
         // SAFETY: as above.
-        return unsafe { transmute_copy(&entries) };
+        return unsafe { transmute_copy(&found) };
     }
-    let mut entries = V::from_bits(indices);
-    for entry in entries.as_mut_slice() {
-        *entry = ScalarReal::from_f64(table[entry.low_bits() as usize % 16].to_f64());
+    let mut found = V::from_bits(indices);
+    for lane in found.as_mut_slice() {
+        // SAFETY: the sizes are equal, and any bits are a valid number.
+        *lane = unsafe {
+            let index = match V::SINGLE {
+                true => transmute_copy::<_, u32>(lane) as usize,
+                false => transmute_copy::<_, u64>(lane) as usize,
+            };
+            transmute_copy(&entries[index % N])
+        };
     }
-    entries
+    found
 }

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import mpmath as mp  # type: ignore[import-untyped]
@@ -12,7 +13,6 @@ mp.mp.prec = 200
 Function = Callable[[Any], Any]
 Width = type[np.float32] | type[np.float64]
 WIDTHS: dict[str, Width] = {"single": np.float32, "double": np.float64}
-PIECES = 16
 
 
 def fit(
@@ -92,7 +92,8 @@ class Layout:
 
     limit: float
     terms: int
-    # Four pieces to each doubling of the width, in place of equal widths.
+    # Eight pieces, which AVX2 looks up in one instruction, and two to each doubling of the width.
+    # Otherwise there are sixteen of one width.
     geometric: bool = False
     # The last piece is zero, and errors below this value count as absolute.
     vanishes_below: float = 0.0
@@ -126,24 +127,24 @@ def piecewise(name: str, doc: str, target: Function, layouts: list[Layout]) -> N
     """Prints a table for each width that has a layout."""
     for (field, width), layout in zip(WIDTHS.items(), layouts, strict=False):
         fraction = np.finfo(width).nmant
-        # The first piece is half as wide, as it is expanded about its edge.
         if layout.geometric:
-            offset, shift = 2.25, fraction - 2
-            edges = [2 ** (1 + i // 4) * (1 + i % 4 / 4) - offset for i in range(PIECES + 1)]
+            offset, shift = 2.0, fraction - 1
+            edges = [2 ** (1 + i // 2) * (1 + i % 2 / 2) - offset for i in range(9)]
         else:
+            # The first piece is half as wide, as it is expanded about its edge.
             offset, shift = 2.0**fraction, 0
-            edges = [i - 0.5 for i in range(PIECES + 1)]
+            edges = [i - 0.5 for i in range(17)]
         slope = float(width(edges[-1] * 0.999 / layout.limit))
         pieces = [
-            fit_piece(target, edges[i] / slope, edges[i + 1] / slope, layout, width)
-            for i in range(PIECES)
+            fit_piece(target, low / slope, high / slope, layout, width)
+            for low, high in pairwise(edges)
         ]
         if layout.vanishes_below:
             pieces[-1] = [0.0] * (layout.terms + 1), 0.0
         report(name, width, max(error for _, error in pieces))
         centres, *rows = (list(row) for row in zip(*(piece for piece, _ in pieces), strict=True))
-        element = f"f{np.finfo(width).bits}"
-        print(f"\n/// {doc}\npub const {name}_{field.upper()}: Piecewise<{element}> = Piecewise {{")
+        kind = f"Piecewise<f{np.finfo(width).bits}, {len(pieces)}>"
+        print(f"\n/// {doc}\npub const {name}_{field.upper()}: {kind} = Piecewise {{")
         print(
             f"    limit: {layout.limit}, slope: {width(slope)!s}, offset: {offset}, shift: {shift},"
         )
@@ -151,6 +152,19 @@ def piecewise(name: str, doc: str, target: Function, layouts: list[Layout]) -> N
         for row in rows:
             print(f"        {literal(row, width)},")
         print("    ],\n};")
+
+
+def two_over_pi() -> None:
+    """Prints enough bits to reduce the largest float, in words of each width."""
+    zeros, words = 16, 19
+    for field, width in WIDTHS.items():
+        bits = np.finfo(width).bits
+        with mp.workprec(words * bits + 64):
+            number = int(mp.ldexp(2 / mp.pi, words * bits - zeros))
+        digits = [number >> (bits * i) & (2**bits - 1) for i in reversed(range(words))]
+        print(f"\n/// The fraction of 2 / pi after {zeros} zero bits, highest word first.")
+        listed = ", ".join(f"{digit:#x}" for digit in digits)
+        print(f"pub const TWO_OVER_PI_{field.upper()}: [u{bits}; {words}] = [{listed}];")
 
 
 def atanh_tail(z: Any) -> Any:
@@ -221,7 +235,16 @@ def main() -> None:
         (0, 0.25),
         (5, 12),
     )
-    piecewise("TANH", "tanh(x).", mp.tanh, [Layout(9.1, 6, geometric=True)])
+    polynomial(
+        "ASIN",
+        "(asin(t) - t) / t^3 in powers of t^2, for |t| up to 1/2.",
+        lambda z: (mp.asin(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
+        lambda z: 1 / z,
+        (0, 0.25),
+        (5, 12),
+    )
+    two_over_pi()
+    piecewise("TANH", "tanh(x).", mp.tanh, [Layout(9.1, 8, geometric=True)])
     piecewise("ERF", "erf(x).", mp.erf, [Layout(4.0, 6), Layout(6.0, 13)])
     piecewise(
         "GELU",

@@ -4,8 +4,7 @@ use crate::exact::{Exact, exact};
 use crate::kernels::{self, Function};
 use crate::samples::{Range::*, *};
 use crate::special::{assert_same, edge_pairs};
-use axiswise_math::{ScalarReal, bounds::*, complex};
-use num_complex::Complex;
+use axiswise_math::{ScalarReal, bounds::*};
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
 const INF: f64 = f64::INFINITY;
@@ -50,14 +49,6 @@ fn error<T>(value: &Pair, result: [f64; 2]) -> f64 {
     value[0].ulps_from::<T>(result[0], &size).max(value[1].ulps_from::<T>(result[1], &size))
 }
 
-fn number<T: ScalarReal>([re, im]: [f64; 2]) -> Complex<T> {
-    Complex::new(T::from_f64(re), T::from_f64(im))
-}
-
-fn parts<T: ScalarReal>(z: Complex<T>) -> [f64; 2] {
-    [z.re.to_f64(), z.im.to_f64()]
-}
-
 fn check<T: ScalarReal, const N: usize>(
     f: Function,
     cases: &[[f64; N]],
@@ -69,25 +60,36 @@ fn check<T: ScalarReal, const N: usize>(
     assert_within::<T, N>(f.name, COMPLEX_ULP, errors);
 }
 
-fn check_scalar<T: ScalarReal>(
-    name: &str,
-    function: fn(Complex<T>) -> Complex<T>,
-    ranges: &[[Range; 2]],
-    oracle: fn([f64; 2]) -> Pair,
-) {
-    let cases = draw::<T, 2>(ranges).into_iter();
-    let errors = cases.map(|z| (z, error::<T>(&oracle(z), parts(function(number(z))))));
-    assert_within::<T, 2>(name, COMPLEX_ULP, errors);
+fn assert_values<T: ScalarReal, const N: usize>(f: Function, values: &[([f64; N], [f64; 2])]) {
+    let cases: Vec<_> = values.iter().map(|value| value.0).collect();
+    for ((case, expected), [re, im]) in values.iter().zip(evaluate::<T, N>(&f, &cases)) {
+        let expected = expected.map(round::<T>);
+        assert!(same(re, expected[0]) && same(im, expected[1]), "{}{case:?} is {re}, {im}", f.name);
+    }
 }
 
-fn assert_values<T: ScalarReal>(function: fn(Complex<T>) -> Complex<T>, values: &[[[f64; 2]; 2]]) {
-    for &[z, expected] in values {
-        let (result, expected) = (parts(function(number(z))), expected.map(round::<T>));
-        assert!(
-            same(result[0], expected[0]) && same(result[1], expected[1]),
-            "{z:?} gives {result:?}"
-        );
-    }
+#[test]
+fn powers() {
+    let (large, zero) = (Uniform(-30.0, 30.0), Uniform(0.0, 0.0));
+    let ranges = [[ORDINARY; 4], [large; 4], [ORDINARY, ORDINARY, Multiples(0.5, 8), zero]];
+    let cases = draw::<f64, 4>(&ranges);
+    let results = cases.iter().zip(evaluate::<f64, 4>(&kernels::complex_pow(), &cases));
+    let errors = results.map(|(&[a, b, c, d], result)| {
+        let logarithm = product(log([a, b]), [c, d].map(exact));
+        let growth = modulus(&logarithm).to_f64() * COMPLEX_POW_GROWTH / f64::EPSILON;
+        ([a, b, c, d], (error::<f64>(&exp(logarithm), result) - growth).max(0.0))
+    });
+    assert_within::<f64, 4>("complex pow", COMPLEX_ULP, errors);
+    let values = [
+        ([1.0, 1.0, 2.0, 0.0], [0.0, 2.0]),
+        ([NAN, 1.0, 0.0, 0.0], [1.0, 0.0]),
+        ([0.0, 0.0, 3.0, 1.0], [0.0, 0.0]),
+        ([INF, 3.0, 1.0, 0.0], [INF, 3.0]),
+        ([0.0, 2.0, -1.0, 0.0], [0.0, -0.5]),
+        ([-4.0, 0.0, 0.5, 0.0], [0.0, 2.0]),
+        ([-2.0, 0.0, 5.0, 0.0], [-32.0, 0.0]),
+    ];
+    assert_values::<f64, 4>(kernels::complex_pow(), &values);
 }
 
 both_widths! {
@@ -110,53 +112,13 @@ both_widths! {
     }
 
     fn elementary_functions() {
-        check_scalar::<T>("complex sign", complex::sign, NUMBERS, |z| {
-            z.map(|part| exact(part) / modulus(&z.map(exact)))
-        });
-        check_scalar::<T>("complex log", complex::log, NUMBERS, log);
-        check_scalar::<T>("complex sqrt", complex::sqrt, NUMBERS, |z| exp(log(z).map(|x| x / exact(2.0))));
-        let reals = [ORDINARY, Uniform(-105.0, 92.0), Uniform(-750.0, -700.0), Uniform(705.0, 712.0)];
-        let ranges: Vec<_> = reals.iter().flat_map(|&re| [[re, ORDINARY], [re, Any]]).collect();
-        check_scalar::<T>("complex exp", complex::exp, &ranges, |z| exp(z.map(exact)));
-    }
-
-    fn vector_functions() {
-        let reals = [ORDINARY, Near(0.0), Uniform(-105.0, 92.0), Uniform(-750.0, 712.0)];
-        let ranges = reals.map(|re| [ORDINARY, Uniform(-2e5, 2e5), Any].map(|im| [re, im]));
+        let reals = [ORDINARY, Near(0.0), Uniform(-105.0, 92.0), Uniform(-750.0, -700.0), Uniform(705.0, 712.0)];
+        let ranges = reals.map(|re| [ORDINARY, Uniform(-2e5, 2e5), Tiny, Any].map(|im| [re, im]));
         check::<T, 2>(kernels::complex_exp(), &draw::<T, 2>(ranges.as_flattened()), exp);
         check::<T, 2>(kernels::complex_log(), &draw::<T, 2>(NUMBERS), |z| log(z.map(|x| x.to_f64())));
         let cases = draw::<T, 2>(NUMBERS);
         check::<T, 2>(kernels::complex_sign(), &cases, |z| z.clone().map(|part| part / modulus(&z)));
         check::<T, 2>(kernels::complex_sqrt(), &cases, |z| exp(log(z.map(|x| x.to_f64())).map(|x| x / exact(2.0))));
-
-        let parts_of = [0.0, -0.0, 1.0, -1.0, INF, -INF, NAN];
-        let cases = parts_of.map(|re| parts_of.map(|im| [re, im])).concat();
-        let scalar_forms = [complex::exp::<T>, complex::log::<T>, complex::sign::<T>, complex::sqrt::<T>];
-        let vector_forms = [kernels::complex_exp(), kernels::complex_log(), kernels::complex_sign(), kernels::complex_sqrt()];
-        for (f, scalar) in vector_forms.iter().zip(scalar_forms) {
-            for (&z, got) in cases.iter().zip(evaluate::<T, 2>(f, &cases)) {
-                for (got, want) in got.into_iter().zip(parts(scalar(number(z)))) {
-                    let close = (got / want - 1.0).abs() < 1e-6;
-                    assert!(same(got, want) || close, "{}{z:?}: {got}, not {want}", f.name);
-                }
-            }
-        }
-    }
-
-    fn powers() {
-        let (large, zero) = (Uniform(-30.0, 30.0), Uniform(0.0, 0.0));
-        let ranges = [[ORDINARY; 4], [large; 4], [ORDINARY, ORDINARY, Multiples(0.5, 8), zero]];
-        let errors = draw::<T, 4>(&ranges).into_iter().map(|[a, b, c, d]| {
-            let logarithm = product(log([a, b]), [c, d].map(exact));
-            let epsilon = if size_of::<T>() == 4 { f32::EPSILON.into() } else { f64::EPSILON };
-            let growth = modulus(&logarithm).to_f64() * COMPLEX_POW_GROWTH / epsilon;
-            let result = parts(complex::pow::<T>(number([a, b]), number([c, d])));
-            ([a, b, c, d], (error::<T>(&exp(logarithm), result) - growth).max(0.0))
-        });
-        assert_within::<T, 4>("complex pow", COMPLEX_ULP, errors);
-        assert_values::<T>(|z| complex::pow(z, number([2.0, 0.0])), &[[[1.0, 1.0], [0.0, 2.0]]]);
-        assert_values::<T>(|z| complex::pow(z, number([0.0, 0.0])), &[[[NAN, 1.0], [1.0, 0.0]]]);
-        assert_values::<T>(|w| complex::pow(number([0.0, 0.0]), w), &[[[3.0, 1.0], [0.0, 0.0]]]);
     }
 
     fn arithmetic_keeps_infinities_and_zeros() {
@@ -182,41 +144,42 @@ both_widths! {
     }
 
     fn special_values_match_c99() {
-        assert_values::<T>(complex::sqrt, &[
-            [[-4.0, 0.0], [0.0, 2.0]],
-            [[-4.0, -0.0], [0.0, -2.0]],
-            [[-0.0, -0.0], [0.0, -0.0]],
-            [[NAN, -INF], [INF, -INF]],
-            [[-INF, 1.0], [0.0, INF]],
-            [[INF, -1.0], [INF, -0.0]],
-            [[INF, NAN], [INF, NAN]],
-            [[-INF, NAN], [NAN, INF]],
-            [[-INF, -NAN], [NAN, INF]],
-            [[NAN, 1.0], [NAN, NAN]],
+        assert_values::<T, 2>(kernels::complex_sqrt(), &[
+            ([-4.0, 0.0], [0.0, 2.0]),
+            ([-4.0, -0.0], [0.0, -2.0]),
+            ([-0.0, -0.0], [0.0, -0.0]),
+            ([NAN, -INF], [INF, -INF]),
+            ([-INF, 1.0], [0.0, INF]),
+            ([INF, -1.0], [INF, -0.0]),
+            ([INF, NAN], [INF, NAN]),
+            ([-INF, NAN], [NAN, INF]),
+            ([-INF, -NAN], [NAN, INF]),
+            ([NAN, 1.0], [NAN, NAN]),
         ]);
-        assert_values::<T>(complex::exp, &[
-            [[0.0, -0.0], [1.0, -0.0]],
-            [[INF, 0.0], [INF, 0.0]],
-            [[INF, 2.0], [-INF, INF]],
-            [[-INF, 2.0], [-0.0, 0.0]],
-            [[-INF, NAN], [0.0, 0.0]],
-            [[INF, INF], [INF, NAN]],
-            [[1.0, INF], [NAN, NAN]],
-            [[NAN, 0.0], [NAN, 0.0]],
+        assert_values::<T, 2>(kernels::complex_exp(), &[
+            ([0.0, -0.0], [1.0, -0.0]),
+            ([INF, 0.0], [INF, 0.0]),
+            ([INF, 2.0], [-INF, INF]),
+            ([-INF, 2.0], [-0.0, 0.0]),
+            ([-INF, NAN], [0.0, 0.0]),
+            ([INF, INF], [INF, NAN]),
+            ([1.0, INF], [NAN, NAN]),
+            ([INF, -1e-45], [INF, -INF]),
+            ([NAN, 0.0], [NAN, 0.0]),
         ]);
-        assert_values::<T>(complex::log, &[
-            [[1.0, 0.0], [0.0, 0.0]],
-            [[-0.0, -0.0], [-INF, -PI]],
-            [[1.0, INF], [INF, FRAC_PI_2]],
-            [[INF, INF], [INF, FRAC_PI_4]],
-            [[NAN, INF], [INF, NAN]],
-            [[1.0, NAN], [NAN, NAN]],
+        assert_values::<T, 2>(kernels::complex_log(), &[
+            ([1.0, 0.0], [0.0, 0.0]),
+            ([-0.0, -0.0], [-INF, -PI]),
+            ([1.0, INF], [INF, FRAC_PI_2]),
+            ([INF, INF], [INF, FRAC_PI_4]),
+            ([NAN, INF], [INF, NAN]),
+            ([1.0, NAN], [NAN, NAN]),
         ]);
-        assert_values::<T>(complex::sign, &[
-            [[0.0, 0.0], [0.0, 0.0]],
-            [[0.0, -3.0], [0.0, -1.0]],
-            [[-INF, 2.0], [-1.0, 0.0]],
-            [[NAN, 2.0], [NAN, NAN]],
+        assert_values::<T, 2>(kernels::complex_sign(), &[
+            ([0.0, 0.0], [0.0, 0.0]),
+            ([0.0, -3.0], [0.0, -1.0]),
+            ([-INF, 2.0], [-1.0, 0.0]),
+            ([NAN, 2.0], [NAN, NAN]),
         ]);
     }
 }

@@ -3,6 +3,7 @@
 
 use axiswise_math::{self as math, Real, ScalarReal, complex};
 use axiswise_simd::{Dispatch, Isa, Kernel, Simd, VECTOR_BYTES, f32x16, f64x8, load, store};
+use std::mem::transmute_copy;
 
 /// Every pointer is valid for `bytes` bytes, a whole number of vectors.
 #[derive(Clone, Copy)]
@@ -106,6 +107,16 @@ functions! {
     log10: |[x, ..]| [math::log10(x)];
     sin: |[x, ..]| [math::sin(x)];
     cos: |[x, ..]| [math::cos(x)];
+    tan: |[x, ..]| [math::tan(x)];
+    asin: |[x, ..]| [math::asin(x)];
+    acos: |[x, ..]| [math::acos(x)];
+    atan: |[x, ..]| [math::atan(x)];
+    sinh: |[x, ..]| [math::sinh(x)];
+    cosh: |[x, ..]| [math::cosh(x)];
+    asinh: |[x, ..]| [math::asinh(x)];
+    acosh: |[x, ..]| [math::acosh(x)];
+    atanh: |[x, ..]| [math::atanh(x)];
+    atan2: |[y, x, ..]| [math::atan2(y, x)];
     tanh: |[x, ..]| [math::tanh(x)];
     erf: |[x, ..]| [math::erf(x)];
     sigmoid: |[x, ..]| [math::sigmoid(x)];
@@ -121,10 +132,28 @@ functions! {
     floor_divide: |[x, y, ..]| [math::floor_divide(x, y)];
     complex_abs: |[a, b, ..]| [complex::abs((a, b))];
     complex_reciprocal: |[a, b, ..]| <[V; 2]>::from(complex::reciprocal((a, b)));
-    complex_exp: |[a, b, ..]| <[V; 2]>::from(complex::vector_exp((a, b)));
-    complex_log: |[a, b, ..]| <[V; 2]>::from(complex::vector_log((a, b)));
-    complex_sign: |[a, b, ..]| <[V; 2]>::from(complex::vector_sign((a, b)));
-    complex_sqrt: |[a, b, ..]| <[V; 2]>::from(complex::vector_sqrt((a, b)));
+    complex_exp: |[a, b, ..]| <[V; 2]>::from(complex::exp((a, b)));
+    complex_log: |[a, b, ..]| <[V; 2]>::from(complex::log((a, b)));
+    complex_sign: |[a, b, ..]| <[V; 2]>::from(complex::sign((a, b)));
+    complex_sqrt: |[a, b, ..]| <[V; 2]>::from(complex::sqrt((a, b)));
     complex_multiply: |[a, b, c, d]| <[V; 2]>::from(complex::multiply((a, b), (c, d)));
     complex_divide: |[a, b, c, d]| <[V; 2]>::from(complex::divide((a, b), (c, d)));
+}
+
+/// Its parts are `f64` in either width, so only that one can be run.
+pub fn complex_pow() -> Function {
+    struct Body;
+    impl Lanewise for Body {
+        #[inline(always)]
+        fn apply<S: Simd, V: Real<S>>(inputs: [V; 4]) -> impl AsRef<[V]> {
+            assert!(!V::SINGLE);
+            // SAFETY: `V` is `f64x8`.
+            unsafe {
+                let [a, b, c, d]: [f64x8<S>; 4] = transmute_copy(&inputs);
+                transmute_copy::<_, [V; 2]>(&<[_; 2]>::from(complex::pow((a, b), (c, d))))
+            }
+        }
+    }
+    let kernel = Dispatch::of::<Loop<Body, false>>();
+    Function { name: "complex_pow", single: Dispatch::scalar(|_| unreachable!()), double: kernel }
 }

@@ -3,7 +3,7 @@
 use crate::exact::{Exact, exact};
 use crate::kernels::{self, Function};
 use crate::samples::{Range::*, *};
-use axiswise_math::{ScalarReal, bounds::*, scalar};
+use axiswise_math::{ScalarReal, bounds::*};
 use std::f64::consts::FRAC_PI_2;
 
 /// Where exponentials overflow and underflow in each width, and the ranges between.
@@ -33,8 +33,10 @@ const ANGLES: &[[Range; 1]] = &[
     [Uniform(-7.0, 7.0)],
     [Uniform(-2e5, 2e5)],
     [Uniform(-2e12, 2e12)],
+    [Uniform(0.7, 0.9)],
     [Multiples(FRAC_PI_2, 100_000)],
     [Multiples(FRAC_PI_2, 700_000_000_000)],
+    [Multiples(FRAC_PI_2, 1 << 50)],
 ];
 
 fn check<T: ScalarReal>(
@@ -63,17 +65,6 @@ fn check_gelu<T: ScalarReal>(f: Function, gate: fn(Exact) -> Exact) {
     assert_within::<T, 1>(&format!("{} tail", f.name), GELU_TAIL_EPSILONS, tail.into_iter());
 }
 
-fn check_scalar<T: ScalarReal>(
-    name: &str,
-    function: fn(T) -> T,
-    ranges: &[[Range; 1]],
-    oracle: fn(Exact) -> Exact,
-) {
-    let error = |x| oracle(exact(x)).ulps::<T>(function(T::from_f64(x)).to_f64());
-    let errors = draw::<T, 1>(ranges).into_iter().map(|[x]| ([x], error(x)));
-    assert_within::<T, 1>(name, ELEMENTARY_ULP, errors);
-}
-
 both_widths! {
     fn exponentials() {
         check::<T>(kernels::exp(), ELEMENTARY_ULP, EXPONENTS, Exact::exp);
@@ -92,6 +83,12 @@ both_widths! {
     fn sine_and_cosine() {
         check::<T>(kernels::sin(), ELEMENTARY_ULP, ANGLES, Exact::sin);
         check::<T>(kernels::cos(), ELEMENTARY_ULP, ANGLES, Exact::cos);
+    }
+
+    fn the_angle_nearest_to_a_quarter_turn() {
+        let x = if size_of::<T>() == 4 { libm::scalbn(16367173.0, 72) } else { libm::scalbn(6381956970095103.0, 797) };
+        check::<T>(kernels::cos(), ELEMENTARY_ULP, &[[Uniform(x, x)]], Exact::cos);
+        check::<T>(kernels::tan(), ELEMENTARY_ULP, &[[Uniform(x, x)]], Exact::tan);
     }
 
     fn activations() {
@@ -148,33 +145,30 @@ both_widths! {
         assert_within::<T, 2>("logaddexp", LOGADDEXP_EPSILONS, errors);
     }
 
-    fn scalar_trigonometry() {
-        let unit = [[Near(0.0)], [Uniform(-1.0, 1.0)], [Uniform(0.9999, 1.0)]];
-        check_scalar::<T>("tan", scalar::tan, ANGLES, Exact::tan);
-        check_scalar::<T>("asin", scalar::asin, &unit, Exact::asin);
-        check_scalar::<T>("acos", scalar::acos, &unit, Exact::acos);
-        check_scalar::<T>("atan", scalar::atan, SIGMOIDS, Exact::atan);
+    fn tangent_and_inverses() {
+        let unit = [[Near(0.0)], [Uniform(-1.0, 1.0)], [Uniform(0.49, 0.55)], [Uniform(0.9999, 1.0)]];
+        check::<T>(kernels::tan(), ELEMENTARY_ULP, ANGLES, Exact::tan);
+        check::<T>(kernels::asin(), ELEMENTARY_ULP, &unit, Exact::asin);
+        check::<T>(kernels::acos(), ELEMENTARY_ULP, &unit, Exact::acos);
+        check::<T>(kernels::atan(), ELEMENTARY_ULP, SIGMOIDS, Exact::atan);
     }
 
-    fn scalar_hyperbolic_functions() {
+    fn hyperbolic_functions() {
         let ranges = &EXPONENTS[1..];
-        check_scalar::<T>("sinh", scalar::sinh, ranges, Exact::sinh);
-        check_scalar::<T>("cosh", scalar::cosh, ranges, Exact::cosh);
-        check_scalar::<T>("asinh", scalar::asinh, SIGMOIDS, Exact::asinh);
-        let ranges = [[Uniform(1.0, 1.001)], [Uniform(1.0, 1.2)], [Uniform(1.0, 5.0)], [Uniform(1.0, 1e9)]];
-        check_scalar::<T>("acosh", scalar::acosh, &ranges, Exact::acosh);
+        check::<T>(kernels::sinh(), ELEMENTARY_ULP, ranges, Exact::sinh);
+        check::<T>(kernels::cosh(), ELEMENTARY_ULP, ranges, Exact::cosh);
+        check::<T>(kernels::asinh(), ELEMENTARY_ULP, SIGMOIDS, Exact::asinh);
+        let ranges = [[Uniform(1.0, 1.001)], [Uniform(1.0, 1.2)], [Uniform(1.0, 5.0)], [Uniform(1.0, 5e3)], [Uniform(1.0, 2e8)], [Uniform(1.0, 3e38)]];
+        check::<T>(kernels::acosh(), ELEMENTARY_ULP, &ranges, Exact::acosh);
         let ranges = [[Near(0.0)], [Uniform(-0.3, 0.3)], [Uniform(-0.99999, 0.99999)]];
-        check_scalar::<T>("atanh", scalar::atanh, &ranges, Exact::atanh);
+        check::<T>(kernels::atanh(), ELEMENTARY_ULP, &ranges, Exact::atanh);
     }
 
-    fn scalar_functions_of_two_arguments() {
-        let cases = draw::<T, 2>(&[[Any; 2], [Tiny; 2], [Huge; 2], [Uniform(-2.0, 2.0); 2]]);
-        let check = |name, function: fn(T, T) -> T, oracle: fn(f64, f64) -> Exact| {
-            let error = |x, y| oracle(x, y).ulps::<T>(function(T::from_f64(x), T::from_f64(y)).to_f64());
-            let errors = cases.iter().map(|&[x, y]| ([x, y], error(x, y)));
-            assert_within::<T, 2>(name, ELEMENTARY_ULP, errors);
-        };
-        check("atan2", scalar::atan2, Exact::atan2);
-        check("hypot", scalar::hypot, |x, y| (exact(x).square() + exact(y).square()).sqrt());
+    fn angles_of_points() {
+        let near_a_half = [Uniform(0.5, 0.56), Uniform(0.95, 1.0)];
+        let cases = draw::<T, 2>(&[[Any; 2], [Tiny; 2], [Huge; 2], [Uniform(-2.0, 2.0); 2], near_a_half]);
+        let results = cases.iter().zip(evaluate::<T, 2>(&kernels::atan2(), &cases));
+        let errors = results.map(|(&[y, x], [result, _])| ([y, x], Exact::atan2(y, x).ulps::<T>(result)));
+        assert_within::<T, 2>("atan2", ELEMENTARY_ULP, errors);
     }
 }

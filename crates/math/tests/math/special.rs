@@ -2,7 +2,7 @@
 
 use crate::kernels::{self, Function};
 use crate::samples::*;
-use axiswise_math::{ScalarReal, scalar};
+use axiswise_math::ScalarReal;
 
 const INF: f64 = f64::INFINITY;
 const NAN: f64 = f64::NAN;
@@ -10,7 +10,7 @@ const NAN: f64 = f64::NAN;
 /// Values that C99 treats specially, or that lie at the edge of a domain or of `T`'s range.
 pub fn edges<T: ScalarReal>() -> Vec<f64> {
     let (smallest, largest) = limits::<T>();
-    let subnormal = scalar::nextafter(T::from(0u8), T::from(1u8)).to_f64();
+    let subnormal = if size_of::<T>() == 4 { f32::from_bits(1).into() } else { f64::from_bits(1) };
     let magnitudes = [0.0, subnormal, smallest, 0.5, 1.0, 2.0, 2.5, 3.0, largest, INF, NAN];
     magnitudes.into_iter().flat_map(|x| [x, -x]).collect()
 }
@@ -59,24 +59,31 @@ both_widths! {
         check(kernels::log10(), libm::log10);
         check(kernels::sin(), libm::sin);
         check(kernels::cos(), libm::cos);
+        check(kernels::tan(), libm::tan);
+        check(kernels::asin(), libm::asin);
+        check(kernels::acos(), libm::acos);
+        check(kernels::atan(), libm::atan);
+        check(kernels::sinh(), libm::sinh);
+        check(kernels::cosh(), libm::cosh);
+        check(kernels::asinh(), libm::asinh);
+        check(kernels::atanh(), libm::atanh);
+        check(kernels::acosh(), |x| if x < 1.0 { NAN } else { libm::acosh(x) });
         check(kernels::tanh(), libm::tanh);
         check(kernels::erf(), libm::erf);
     }
 
-    fn scalar_functions_keep_to_their_domains() {
-        let at = |function: fn(T) -> T, x: f64| function(T::from_f64(x)).to_f64();
-        for odd in [scalar::tan, scalar::asin, scalar::atan, scalar::sinh, scalar::asinh, scalar::atanh] {
-            assert!([0.0, -0.0, NAN].into_iter().all(|x| same(at(odd, x), x)));
+    fn functions_keep_to_their_domains() {
+        let outside = [1.5, 3.0, 2e3, 1e4, 3e7, 1e8, 1e30, INF];
+        for bounded in [kernels::asin, kernels::acos, kernels::atanh] {
+            assert_values::<T>(bounded(), &outside.map(|x| [(x, NAN), (-x, NAN)]).concat());
         }
-        for x in [1.5, 3.0, 1e4, 3e7, 1e30, INF, NAN] {
-            for bounded in [scalar::asin, scalar::acos, scalar::atanh] {
-                assert!(at(bounded, x).is_nan() && at(bounded, -x).is_nan());
-            }
-            assert!(at(scalar::acosh, -x).is_nan() && at(scalar::acosh, 1.0 / x).is_nan());
-        }
-        assert_eq!([1.0, INF].map(|x| at(scalar::acosh, x)), [0.0, INF]);
-        assert_eq!([-1.0, 1.0].map(|x| at(scalar::atanh, x)), [-INF, INF]);
-        assert_eq!([scalar::sinh, scalar::cosh, scalar::asinh].map(|f| at(f, -INF)), [-INF, INF, -INF]);
+        assert_values::<T>(kernels::acosh(), &outside.map(|x| [(1.0 / x, NAN), (-x, NAN)]).concat());
+    }
+
+    fn angles_on_the_axes_and_diagonals_match_c99() {
+        let mut cases = edge_pairs::<T>();
+        cases.retain(|&[y, x]| y.abs() == x.abs() || [y, x].iter().any(|x| *x == 0.0 || !x.is_finite()));
+        assert_same::<T, 2>(kernels::atan2(), &cases, |[y, x]| libm::atan2(y, x));
     }
 
     fn special_powers_match_c99() {
@@ -123,14 +130,4 @@ both_widths! {
         cases.retain(|&[x, n]| libm::pow(x, n) < countable as f64);
         assert_same::<T, 2>(kernels::pow(), &cases, |[x, n]| (x as u64).pow(n as u32) as f64);
     }
-}
-
-#[test]
-fn nextafter_steps_in_its_own_width() {
-    assert_eq!(scalar::nextafter(1f32, 2.0), 1.0 + f32::EPSILON);
-    assert_eq!(scalar::nextafter(1f64, 0.0), 1.0 - f64::EPSILON / 2.0);
-    assert_eq!(scalar::nextafter(0f32, -1.0), -f32::from_bits(1));
-    assert!(scalar::nextafter(0f32, -0.0).is_sign_negative());
-    assert!(scalar::nextafter(0f64, -0.0).is_sign_negative());
-    assert!(scalar::nextafter(1f32, f32::NAN).is_nan());
 }
