@@ -10,7 +10,7 @@ import numpy as np
 from dask.core import flatten
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from . import _native
+from . import _axes, _native
 from ._accumulator import Plan
 
 Function = Callable[..., Any]
@@ -84,8 +84,13 @@ def _reduce(name: str, x: Any, options: dict[str, Any]) -> Any:
     function = partial(_call_by_names, getattr(_native, name))
     arrays = {key: da.asanyarray(options.pop(key)) for key in _ARRAY_OPTIONS if key in options}
     if name == "vecdot":
-        x, arrays["x2"] = da.broadcast_arrays(x, arrays["x2"])
-        options.setdefault("axis", -1)
+        rank, axis = max(x.ndim, arrays["x2"].ndim), options.setdefault("axis", -1)
+        pair = (_axes.lined_up(_axes.of_vectors, each, rank, axis) for each in (x, arrays["x2"]))
+        x, arrays["x2"] = da.broadcast_arrays(*pair)
+    if "weights" in arrays:
+        weights, axis = arrays["weights"], options.get("axis")
+        weights = _axes.lined_up(_axes.of_weights, weights, x.ndim, axis)
+        arrays["weights"] = da.broadcast_to(weights, x.shape)
     specimen = function(_specimen(x), **options, **{k: _specimen(v) for k, v in arrays.items()})
     if isinstance(specimen, tuple) or np.ndim(options.get("q", 0)):
         raise TypeError(f"{name}: with a Dask array, ask for one result at a time")
@@ -141,8 +146,6 @@ def _by_whole_lanes(
     function: Function, x: Any, arrays: dict[str, Any], axes: Axes, dtype: Any
 ) -> Any:
     """Joins the chunks along `axes`, for a reduction that has no state to merge."""
-    if "weights" in arrays and arrays["weights"].ndim == len(axes) == 1:
-        arrays["weights"] = arrays["weights"].reshape(-1, *[1] * (x.ndim - 1 - axes[0]))
     x = x.rechunk(dict.fromkeys(axes, -1))
     others = [da.broadcast_to(each, x.shape).rechunk(x.chunks) for each in arrays.values()]
     on_blocks = partial(_reduce_block, function, axes, list(arrays))

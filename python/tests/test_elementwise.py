@@ -163,6 +163,8 @@ def test_round_neither_overflows_nor_passes_integers_through_floats():
     assert_same(axiswise.round([1e308, -np.inf, np.nan], 2), np.array([1e308, -np.inf, np.nan]))
     assert_same(axiswise.round([1e308, 0.0], -400), np.zeros(2))
     assert_same(axiswise.round(np.int8([-128, 127]), -3), np.int8([0, 0]))
+    assert_same(axiswise.round(np.uint16([9, 60000]), -5), np.uint16([0, 100000 % 2**16]))
+    assert_same(axiswise.round([-5 * 10**18, 7], -19), np.array([0, 0]))
     assert_same(axiswise.round([1.5, 0.0], 400), np.array([1.5, 0.0]))
     assert_same(axiswise.round([2**60 + 9, -15, 25], -1), np.array([2**60 + 4, -20, 20]))
     assert_same(axiswise.round(np.array([700.5], "f2"), 2), np.array([700.5], "f2"))

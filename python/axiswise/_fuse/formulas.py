@@ -1,10 +1,10 @@
 """The functions that are formulas of other traced functions."""
 
-import operator
 from typing import Any
 
 import numpy as np
 
+from .. import _axes
 from .functions import reduce
 from .traced import unsupported
 from .views import array, astype, listed, supports, traced
@@ -36,18 +36,24 @@ def _allclose(*args: Any, **options: Any) -> Any:
 
 @supports("vector_norm")
 def _vector_norm(x: Any, *, ord: Any = 2, **options: Any) -> Any:
-    ord, x = float(ord), x * 1.0 if x.dtype.kind in "iub" else x
+    ord, natural = float(ord), reduce("norm", x).dtype
     if ord == 2:
         return reduce("norm", x, **options)
+    dtype = natural if options.get("dtype") is None else options["dtype"]
+    sizes = abs(x if x.dtype.kind == "c" else astype(x, natural, copy=False))
+    options["dtype"] = dtype
     if ord in (np.inf, -np.inf):
-        return reduce("max" if ord > 0 else "min", abs(x), **options)
-    if ord == 0:
-        return reduce("sum", astype(x != 0, abs(x).dtype), **options)
-    return (
-        reduce("sum", abs(x), **options)
-        if ord == 1
-        else reduce("sum", abs(x) ** ord, **options) ** (1 / ord)
-    )
+        return reduce("max" if ord > 0 else "min", sizes, **options)
+    if ord in (0, 1):
+        return reduce("sum", sizes if ord else astype(x != 0, natural), **options)
+    # Over the size that counts most, no power overflows.
+    wide = astype(sizes, np.float64)
+    rows = {**options, "dtype": None, "keepdims": True}
+    most = reduce("max" if ord > 0 else "min", wide, initial=0 if ord > 0 else np.inf, **rows)
+    scale = np.where((most > 0) & (most < np.inf), most, 1)
+    norm = scale * reduce("sum", (wide / scale) ** ord, **rows) ** (1 / ord)
+    # Summing axes of extent 1 drops them, unless they are to be kept.
+    return reduce("sum", norm, **{**options, "where": True})
 
 
 @supports("norm")
@@ -56,12 +62,6 @@ def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False, **o
     if not is_usual and (x.ndim if axis is None else len(listed(axis))) != 1:
         raise unsupported("this matrix norm", "use `np.linalg.vector_norm`")
     return _vector_norm(x, ord=2 if is_usual else ord, axis=axis, keepdims=keepdims, **options)
-
-
-def _summed(products: Any, axis: Any, **options: Any) -> Any:
-    total = products.sum(axis, **options)
-    keeps_dtype = total.dtype == products.dtype or options.get("dtype") is not None
-    return total if keeps_dtype else astype(total, products.dtype)
 
 
 def _aligned(a: Any, b: Any, axes: tuple[int, int]) -> None:
@@ -73,8 +73,15 @@ def _aligned(a: Any, b: Any, axes: tuple[int, int]) -> None:
 @supports("vecdot")
 def _vecdot(a: Any, b: Any, *, axis: int = -1, **options: Any) -> Any:
     a, b = traced(a), traced(b)
-    _aligned(a, b, (axis, axis))
-    return _summed((a.conj() if a.dtype.kind == "c" else a) * b, axis, **options)
+    rank = max(a.ndim, b.ndim)
+    a, b = (_axes.lined_up(_axes.of_vectors, x, rank, axis) for x in (a, b))
+    for each in listed(axis):
+        _aligned(a, b, (each, each))
+    # The products are as wide as their sum, so that integers wrap no sooner than it does.
+    wide = (a * b).sum(dtype=options.get("dtype")).dtype
+    if wide.itemsize > (a * b).dtype.itemsize:
+        a, b = astype(a, wide), astype(b, wide)
+    return ((a.conj() if a.dtype.kind == "c" else a) * b).sum(axis, **options)
 
 
 @supports("matmul", "dot")
@@ -84,7 +91,8 @@ def _matmul(a: Any, b: Any) -> Any:
         raise unsupported("a product of two matrices", "pass its result as an argument")
     axis = -1 if b.ndim == 1 else -2
     _aligned(a, b, (-1, axis))
-    return _summed((a if b.ndim == 1 else a[:, None]) * b, axis)
+    products = (a if b.ndim == 1 else a[:, None]) * b
+    return astype(products.sum(axis), products.dtype, copy=False)
 
 
 @supports("average")
@@ -94,9 +102,7 @@ def _average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = 
         return a.mean(axis, keepdims=keepdims)
     weights = traced(weights)
     weights = weights * 1.0 if weights.dtype.kind in "iub" and a.dtype.kind in "iub" else weights
-    if weights.ndim == 1 < a.ndim:
-        weights = weights[(..., *[None] * (a.ndim - 1 - operator.index(axis) % a.ndim))]
-    everywhere = np.broadcast_to(weights, a.shape)
-    return (a * weights).sum(axis, keepdims=keepdims) / astype(everywhere, (a * weights).dtype).sum(
-        axis, keepdims=keepdims
-    )
+    weights = _axes.lined_up(_axes.of_weights, weights, a.ndim, axis)
+    products = a * weights
+    everywhere = astype(np.broadcast_to(weights, a.shape), products.dtype)
+    return products.sum(axis, keepdims=keepdims) / everywhere.sum(axis, keepdims=keepdims)

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -28,14 +29,31 @@ def _axes(axis: Any) -> list[int] | None:
 
 
 def _ufunc(
-    name: str, arity: int, *args: Any, out: Any = None, dtype: Any = None, where: Any = True
+    name: str, arity: int, *args: Any, out: Any = None, dtype: Any = None, **options: Any
 ) -> Any:
     _refuse_out(args[arity] if len(args) > arity else out)
-    if where is not True:
+    if options.pop("where", True) is not True:
         raise unsupported("`where=` in an elementwise function", "write `np.where`")
-    result = elementwise(name, *(args if dtype is None else (astype(x, dtype) for x in args)))
+    for option in options:
+        raise unsupported(f"`{option}=` in an elementwise function", "leave it out")
+    result = (
+        elementwise(name, *args[:arity]) if dtype is None else _giving(dtype, name, args[:arity])
+    )
     # NumPy's result has a dtype, even where its operands are Python's numbers.
     return array(result) if result.is_weak else result
+
+
+def _giving(dtype: Any, name: str, operands: tuple[Any, ...]) -> Any:
+    """As in an eager call, the operands are cast only if that is what gives `dtype`."""
+    ones = [(np.ones((), x.dtype), x.is_weak) for x in map(traced, operands)]
+    specimens = [one.item() if is_weak else one for one, is_weak in ones]
+    function = getattr(_native, "rint" if name == "round" else name)
+    # This raises what the eager call would.
+    dtype = function(*specimens, dtype=dtype).dtype
+    with suppress(TypeError):
+        if function(*specimens).dtype == dtype:
+            return elementwise(name, *operands)
+    return elementwise(name, *(astype(x, dtype) for x in operands))
 
 
 def reduce(
@@ -249,7 +267,10 @@ def _round(a: Any, decimals: int = 0, out: Any = None) -> Any:
     if a.dtype.kind in "iub":
         raise unsupported("rounding integers to tens", "write it with `//`")
     scale = 10.0 ** abs(decimals)
-    return np.rint(a * scale) / scale if decimals > 0 else np.rint(a / scale) * scale
+    if decimals < 0:
+        return np.rint(a / scale) * scale
+    # A value that the scaling overflows has no digits to lose.
+    return np.where(np.isfinite(a * scale), np.rint(a * scale) / scale, a)
 
 
 @supports("where")

@@ -33,10 +33,19 @@ fn round_float(context: &Context, x: &TensorRef, decimals: i32) -> Result<Tensor
 
 /// The nearest multiple of `unit`, and the even one of two.
 fn round_integer(context: &Context, x: &TensorRef, unit: i128) -> Result<Tensor> {
-    if x.dtype().integer_range().is_some_and(|(_, largest)| largest < unit / 2) {
+    let largest = x.dtype().integer_range().map_or(0, |range| range.1);
+    if largest < unit / 2 {
         return context.binary(Multiply, x, false);
     }
-    let (half, unit) = (Scalar::Int(unit / 2), Scalar::Int(unit));
+    let half = Scalar::Int(unit / 2);
+    if largest < unit {
+        // Only 0 and ±`unit` are near, and that wraps.
+        let beyond = |op, edge| context.astype(&*context.binary(op, x, edge)?, x.dtype());
+        let units =
+            context.binary(Subtract, beyond(Greater, half), beyond(Less, Scalar::Int(-unit / 2)));
+        return context.binary(Multiply, context.binary(Multiply, units, half), 2);
+    }
+    let unit = Scalar::Int(unit);
     let units = context.binary(FloorDivide, x, unit)?;
     let odd = context.binary(BitwiseAnd, &units, 1);
     let excess = context.binary(Add, context.binary(Remainder, x, unit), odd);

@@ -54,7 +54,7 @@ fn cast_operands(
     }
     let cast = |operand: &Operand<'_>| match operand {
         Operand::Tensor(x) if x.dtype() == dtype => Ok(None),
-        _ => same_kind_cast(context, *operand, dtype).map(Some),
+        _ => same_kind_cast(context, op, *operand, dtype).map(Some),
     };
     let casts = operands.iter().map(cast).collect::<Result<Vec<_>>>()?;
     match context.map_output(op, &with_casts(operands, &casts))?.0 {
@@ -66,10 +66,13 @@ fn cast_operands(
     }
 }
 
-fn same_kind_cast(context: &Context, x: Operand<'_>, dtype: DType) -> Result<Tensor> {
+fn same_kind_cast(context: &Context, op: Op, x: Operand<'_>, dtype: DType) -> Result<Tensor> {
     match x {
         Operand::Tensor(x) if x.dtype().casts_same_kind(dtype) => context.astype(x, dtype),
-        // A number, or a cast that `copy_into` refuses with the reason.
+        Operand::Tensor(x) => {
+            let remedy = "ask for the operands' kind of dtype, and convert with `astype`";
+            Err(Error::ResultDType { op: op.name(), from: x.dtype(), to: dtype, remedy })
+        }
         _ => {
             let mut value = context.zeros(dtype, &[], Order::RowMajor)?;
             context.copy_into(x, &mut value).map(|()| value)
@@ -95,7 +98,7 @@ fn masked(
         (result, _) => result?,
     };
     if result.dtype() != out.dtype() {
-        result = same_kind_cast(context, (&result).into(), out.dtype())?;
+        result = same_kind_cast(context, op, (&result).into(), out.dtype())?;
     }
     context.where_into(mask, &result, before, out)
 }

@@ -3,7 +3,9 @@
 use super::elementwise::broadcast_len;
 use super::reduce::{over, reduce};
 use crate::call::Call;
+use crate::errors::Outcome;
 use crate::function::{Answer, Functions};
+use crate::input::small_integer;
 use crate::signature::Slot;
 use axiswise::{Context, Order, Over, Reduction, Result, Tensor, TensorRef, View};
 use pyo3::prelude::*;
@@ -35,7 +37,9 @@ fn norm<'py>(call: &Call<'_, 'py>) -> Answer<'py> {
 
 fn vecdot<'py>(call: &Call<'_, 'py>) -> Answer<'py> {
     let (a, b) = (call.array(Slot::First)?, call.array(Slot::Second)?);
-    let over = over(call)?;
+    let (over, rank) = (over(call)?, a.rank().max(b.rank()));
+    let moved = (lined_up(call, "of_vectors", a, rank)?, lined_up(call, "of_vectors", b, rank)?);
+    let (a, b) = (moved.0.as_deref().unwrap_or(a), moved.1.as_deref().unwrap_or(b));
     call.produce(
         broadcast_len(&[a.into(), b.into()]),
         |context| context.vecdot(a, b, over),
@@ -46,6 +50,12 @@ fn vecdot<'py>(call: &Call<'_, 'py>) -> Answer<'py> {
 fn average<'py>(call: &Call<'_, 'py>) -> Answer<'py> {
     let (x, weights) = (call.array(Slot::First)?, call.optional_array(Slot::Second)?);
     let over = over(call)?;
+    // The library itself lays one axis of weights along one reduced axis.
+    let moved = match weights.filter(|weights| weights.rank() > 1) {
+        Some(weights) => lined_up(call, "of_weights", weights, x.rank())?,
+        None => None,
+    };
+    let weights = moved.as_deref().or(weights);
     let mean = |context: &Context| match weights {
         Some(weights) => context.average(x, weights, over),
         None => context.reduce(Reduction::Mean, x, over),
@@ -58,6 +68,25 @@ fn average<'py>(call: &Call<'_, 'py>) -> Answer<'py> {
         let totals = total_weights(context, x, weights.unwrap_or(&one), over, &mean)?;
         Ok((mean, totals))
     })?)
+}
+
+/// `x` among `rank` axes, unless that rule of `axiswise._axes` leaves it to broadcasting.
+fn lined_up<'a>(
+    call: &Call<'_, '_>,
+    rule: &str,
+    x: &'a TensorRef,
+    rank: usize,
+) -> Outcome<Option<View<'a>>> {
+    let from_the_end = |axis| small_integer(axis).is_some_and(|axis| axis < 0);
+    let axis = call.get(Slot::Axis).filter(|&axis| x.rank() < rank && !from_the_end(axis));
+    let Some(axis) = axis else { return Ok(None) };
+    let places = axis.py().import("axiswise._axes")?.call_method1(rule, (x.rank(), rank, axis))?;
+    let Some(places) = places.extract::<Option<Vec<isize>>>()? else { return Ok(None) };
+    let mut shape = vec![1; rank];
+    for (&place, &extent) in places.iter().zip(x.shape()) {
+        shape[place as usize] = extent;
+    }
+    Ok(Some(x.view().broadcast_in_dim(&shape, &places)?))
 }
 
 /// The sum of the weights behind each element of `mean`.
