@@ -1,28 +1,13 @@
 //! Standard output, error lines, the progress bar and the exit status.
 
+use crate::text::Escaped;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::{
     cell::Cell,
-    fmt::{self, Display, Write as _},
+    fmt::Display,
     io::{self, BufWriter, ErrorKind, Write},
     time::Duration,
 };
-
-/// Displays text from outside so that it cannot drive the terminal or forge a line.
-pub struct Escaped<T>(pub T);
-
-impl<T: Display> Display for Escaped<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.to_string().chars().try_for_each(|c| {
-            if is_unsafe_to_print(c) { c.escape_default().fmt(f) } else { f.write_char(c) }
-        })
-    }
-}
-
-/// Control characters, and those that break or reorder a line.
-pub fn is_unsafe_to_print(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
 
 /// The one owner of the terminal, so that text and the progress bar do not garble each other.
 pub struct Console {

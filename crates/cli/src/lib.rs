@@ -5,6 +5,7 @@ mod console;
 #[doc(hidden)]
 pub mod files;
 mod inputs;
+mod text;
 
 use clap::Parser;
 use commands::Command;

@@ -1,8 +1,7 @@
 //! A comparison as a table, or as a JSON array with an object to a line.
 
 use super::measure::Errors;
-use crate::commands::stats::{json::Printable, table::rounded};
-use crate::console::Escaped;
+use crate::text::{Escaped, rounded, write_json};
 use serde::Serialize;
 use std::io::{self, Write};
 use tabwriter::TabWriter;
@@ -57,8 +56,7 @@ impl<W: Write> Report<W> {
     pub fn row(&mut self, row: &Row<'_>) {
         let mut line = Vec::new();
         if self.json {
-            let serializer = &mut serde_json::Serializer::with_formatter(&mut line, Printable);
-            row.serialize(serializer).expect("a row is plain data");
+            write_json(&mut line, row).expect("a row is plain data");
         } else {
             line = (cells(row).join("\t") + "\n").into_bytes();
         }

@@ -1,5 +1,6 @@
 //! A result as text.
 
+use crate::text::complex;
 use axiswise::{DType, Scalar, TensorRef};
 use std::io::{self, Write};
 
@@ -44,10 +45,7 @@ fn print_value(value: Scalar, dtype: DType, out: &mut impl Write) -> io::Result<
     };
     match value {
         Scalar::Float(value) => write!(out, "{}", digits(value)),
-        Scalar::Complex(z) => {
-            let sign = if z.im.is_sign_negative() { '-' } else { '+' };
-            write!(out, "{}{sign}{}j", digits(z.re), digits(z.im.abs()))
-        }
+        Scalar::Complex(z) => write!(out, "{}", complex(z, digits)),
         exact => write!(out, "{exact}"),
     }
 }

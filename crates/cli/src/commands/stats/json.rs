@@ -1,10 +1,9 @@
 //! Statistics as a JSON array, an object to a line.
 
 use super::{Distribution, Report, Row};
-use crate::console::is_unsafe_to_print;
+use crate::text::write_json;
 use axiswise::Scalar;
 use serde::Serialize;
-use serde_json::{Serializer, ser::Formatter};
 use std::io::{self, Write};
 
 pub struct Json<W> {
@@ -39,7 +38,7 @@ impl<W: Write> Report for Json<W> {
             norm: summary.norm,
             histogram: &row.histogram,
         };
-        Ok(object.serialize(&mut Serializer::with_formatter(&mut self.out, Printable))?)
+        write_json(&mut self.out, &object)
     }
 
     fn finish(&mut self) -> io::Result<()> {
@@ -78,21 +77,5 @@ impl Serialize for Exact {
             Scalar::Float(value) => serializer.serialize_f64(value),
             Scalar::Complex(value) => [value.re, value.im].serialize(serializer),
         }
-    }
-}
-
-/// Also escapes the control characters that JSON allows in a string.
-pub struct Printable;
-
-impl Formatter for Printable {
-    fn write_string_fragment<W: Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        text: &str,
-    ) -> io::Result<()> {
-        text.chars().try_for_each(|c| match is_unsafe_to_print(c) {
-            true => write!(out, "\\u{:04x}", u32::from(c)),
-            false => out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes()),
-        })
     }
 }

@@ -1,7 +1,7 @@
 //! `axiswise stats`.
 
-pub(super) mod json;
-pub(super) mod table;
+mod json;
+mod table;
 
 use crate::{
     console::Console,

@@ -1,7 +1,7 @@
 //! Statistics as a table for each file.
 
 use super::{Distribution, Report, Row};
-use crate::console::Escaped;
+use crate::text::{Escaped, complex, rounded};
 use axiswise::Scalar;
 use std::{
     io::{self, Write},
@@ -68,19 +68,6 @@ fn cell(value: Option<Scalar>) -> String {
         Some(Scalar::Bool(value)) => u8::from(value).to_string(),
         Some(Scalar::Int(value)) => value.to_string(),
         Some(Scalar::Float(value)) => rounded(value),
-        Some(Scalar::Complex(z)) => {
-            let sign = if z.im.is_sign_negative() { '-' } else { '+' };
-            format!("{}{sign}{}j", rounded(z.re), rounded(z.im.abs()))
-        }
-    }
-}
-
-/// Six significant digits at most, with an exponent only where that is easier to read.
-pub fn rounded(value: f64) -> String {
-    let value = format!("{value:.5e}").parse().unwrap_or(value);
-    if value == 0.0 || (1e-4..1e6).contains(&value.abs()) {
-        value.to_string()
-    } else {
-        format!("{value:e}")
+        Some(Scalar::Complex(z)) => complex(z, rounded),
     }
 }
