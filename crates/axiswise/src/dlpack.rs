@@ -1,9 +1,8 @@
 //! Views of [DLPack](https://github.com/dmlc/dlpack)'s `DLTensor`, the C description of a tensor.
 #![allow(unsafe_code)]
 
-use crate::tensor::{Dims, Layout};
 use crate::{DType, Error, Kind, MAX_RANK, Order, Result, View, ViewMut};
-use std::ffi::c_void;
+use std::{ffi::c_void, slice};
 
 /// Where a tensor's memory is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,9 +43,9 @@ pub struct DLDataType {
     pub lanes: u16,
 }
 
-impl From<DType> for DLDataType {
+impl DLDataType {
     #[inline]
-    fn from(dtype: DType) -> Self {
+    const fn of(dtype: DType) -> Self {
         let code = match (dtype, dtype.kind()) {
             (DType::BF16, _) => 4,
             (DType::F8E4M3, _) => 10,
@@ -61,13 +60,34 @@ impl From<DType> for DLDataType {
     }
 }
 
+impl From<DType> for DLDataType {
+    #[inline]
+    fn from(dtype: DType) -> Self {
+        DLDataType::of(dtype)
+    }
+}
+
+/// The dtypes by DLPack's code, and by their size in bytes.
+static BY_CODE: [[Option<DType>; 17]; 13] = {
+    let (mut table, mut next) = ([[None; _]; _], 0);
+    while next < DType::ALL.len() {
+        let dtype = DType::ALL[next];
+        table[DLDataType::of(dtype).code as usize][dtype.size()] = Some(dtype);
+        next += 1;
+    }
+    table
+};
+
 impl TryFrom<DLDataType> for DType {
     type Error = Error;
 
     #[inline]
     fn try_from(given: DLDataType) -> Result<DType> {
-        let found = DType::ALL.into_iter().find(|&dtype| given == dtype.into());
-        found.ok_or(Error::DLPackDType { code: given.code, bits: given.bits, lanes: given.lanes })
+        let DLDataType { code, bits, lanes } = given;
+        match BY_CODE.get(usize::from(code)).and_then(|sizes| sizes.get(usize::from(bits / 8))) {
+            Some(&Some(dtype)) if bits % 8 == 0 && lanes == 1 => Ok(dtype),
+            _ => Err(Error::DLPackDType { code, bits, lanes }),
+        }
     }
 }
 
@@ -115,10 +135,7 @@ impl DLTensor {
     /// [`View::from_raw_parts`] needs them.
     pub unsafe fn view<'a>(&self) -> Result<View<'a>> {
         // SAFETY: the caller's promises.
-        unsafe {
-            let (data, dtype, layout) = self.parts()?;
-            View::from_raw_parts(data, dtype, &layout.shape, &layout.strides)
-        }
+        unsafe { self.view_in(&mut None).map(|view| view.clone()) }
     }
 
     /// As [`view`](Self::view), for writing.
@@ -127,57 +144,104 @@ impl DLTensor {
     /// `shape` and `strides` are null or point to `ndim` values, and the elements are as
     /// [`ViewMut::from_raw_parts`] needs them.
     pub unsafe fn view_mut<'a>(&self) -> Result<ViewMut<'a>> {
+        let mut place = None;
+        // SAFETY: the caller's promises.
+        unsafe { self.view_mut_in(&mut place) }?;
+        Ok(place.expect("it was just filled"))
+    }
+
+    /// As [`view`](Self::view), but builds the view in `place`, which is quicker.
+    ///
+    /// # Safety
+    /// The same.
+    pub unsafe fn view_in<'p, 'a>(
+        &self,
+        place: &'p mut Option<View<'a>>,
+    ) -> Result<&'p mut View<'a>> {
         // SAFETY: the caller's promises.
         unsafe {
-            let (data, dtype, layout) = self.parts()?;
-            ViewMut::from_raw_parts(data, dtype, &layout.shape, &layout.strides)
+            let (data, dtype, shape) = self.parts()?;
+            View::from_axes_in(
+                place,
+                data,
+                dtype,
+                shape.len(),
+                #[inline(always)]
+                move |axis| self.axis(axis, dtype, shape),
+            )
         }
     }
 
-    /// The first element, the dtype and a layout that is yet to be checked.
-    #[inline]
-    unsafe fn parts(&self) -> Result<(*mut u8, DType, Layout)> {
-        let refuse = |name, value: &dyn ToString, expected: &str| {
-            Err(Error::argument(name, value.to_string(), expected))
-        };
+    /// As [`view_mut`](Self::view_mut), but builds the view in `place`, which is quicker.
+    ///
+    /// # Safety
+    /// The same.
+    pub unsafe fn view_mut_in<'p, 'a>(
+        &self,
+        place: &'p mut Option<ViewMut<'a>>,
+    ) -> Result<&'p mut ViewMut<'a>> {
+        // SAFETY: the caller's promises.
+        unsafe {
+            let (data, dtype, shape) = self.parts()?;
+            ViewMut::from_axes_in(
+                place,
+                data,
+                dtype,
+                shape.len(),
+                #[inline(always)]
+                move |axis| self.axis(axis, dtype, shape),
+            )
+        }
+    }
+
+    /// The first element, the dtype, and extents that are counts.
+    #[inline(always)]
+    unsafe fn parts(&self) -> Result<(*mut u8, DType, &[i64])> {
         if !self.device.is_host() {
-            let device = &self.device.device_type;
-            return refuse("a tensor's device type", device, "a copy in the CPU's memory");
+            let device = self.device.device_type;
+            return Err(refusal("a tensor's device type", device, "a copy in the CPU's memory"));
         }
         let dtype = DType::try_from(self.dtype)?;
-        let rank = match usize::try_from(self.ndim) {
-            Ok(rank @ ..=MAX_RANK) => rank,
-            Ok(rank) => return Err(Error::RankTooHigh { rank }),
-            Err(_) => return refuse("a tensor's ndim", &self.ndim, "its number of axes"),
-        };
-        if rank > 0 && self.shape.is_null() {
-            return refuse("a tensor's shape", &"NULL", "a pointer to its extents");
-        }
-        let (mut shape, mut strides) = (Dims::new(), Dims::new());
-        for axis in 0..rank {
+        let shape = match usize::try_from(self.ndim) {
+            Ok(0) => &[],
+            Ok(..=MAX_RANK) if self.shape.is_null() => {
+                return Err(refusal("a tensor's shape", "NULL", "a pointer to its extents"));
+            }
             // SAFETY: the caller promises `rank` extents.
-            let extent = unsafe { self.shape.add(axis).read() };
-            match usize::try_from(extent) {
-                Ok(extent) => shape.push(extent),
-                Err(_) => return refuse("a tensor's extent", &extent, "a count of elements"),
-            }
-            if !self.strides.is_null() {
-                // SAFETY: and as many strides.
-                let stride = unsafe { self.strides.add(axis).read() };
-                let stride = isize::try_from(stride).unwrap_or(isize::MAX);
-                strides.push(stride.saturating_mul(dtype.size() as isize));
-            }
+            Ok(rank @ ..=MAX_RANK) => unsafe { slice::from_raw_parts(self.shape, rank) },
+            Ok(rank) => return Err(Error::RankTooHigh { rank }),
+            Err(_) => return Err(refusal("a tensor's ndim", self.ndim, "its number of axes")),
+        };
+        if let Some(extent) = shape.iter().find(|&&extent| usize::try_from(extent).is_err()) {
+            return Err(refusal("a tensor's extent", extent, "a count of elements"));
         }
         if self.data.is_null() && !shape.contains(&0) {
-            return refuse("a tensor's data", &"NULL", "a pointer to its elements");
+            return Err(refusal("a tensor's data", "NULL", "a pointer to its elements"));
         }
         let Ok(offset) = isize::try_from(self.byte_offset) else {
-            return refuse("a tensor's byte_offset", &self.byte_offset, "one within its memory");
+            return Err(refusal(
+                "a tensor's byte_offset",
+                self.byte_offset,
+                "one within its memory",
+            ));
         };
-        let layout = match self.strides.is_null() {
-            true => Layout::ordered(&shape, dtype.size(), Order::RowMajor)?,
-            false => Layout { shape, strides },
-        };
-        Ok((self.data.cast::<u8>().wrapping_offset(offset), dtype, layout))
+        Ok((self.data.cast::<u8>().wrapping_offset(offset), dtype, shape))
     }
+
+    /// An axis's extent and byte stride, which are yet to be checked.
+    #[inline(always)]
+    unsafe fn axis(&self, axis: usize, dtype: DType, shape: &[i64]) -> (usize, isize) {
+        let extent = |axis: usize| shape[axis] as usize;
+        if self.strides.is_null() {
+            return (extent(axis), Order::RowMajor.byte_stride(axis, shape.len(), extent, dtype));
+        }
+        // SAFETY: the caller promises a stride for each extent.
+        let stride = isize::try_from(unsafe { self.strides.add(axis).read() });
+        (extent(axis), stride.unwrap_or(isize::MAX).saturating_mul(dtype.size() as isize))
+    }
+}
+
+#[cold]
+fn refusal(name: &'static str, value: impl ToString, expected: &str) -> Error {
+    Error::argument(name, value, expected)
 }

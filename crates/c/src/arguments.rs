@@ -30,22 +30,32 @@ impl Elements {
     /// # Safety
     /// As for [`DLTensor::view`]. If the elements are ignored, the view's are never read.
     #[inline]
-    pub unsafe fn view<'a>(self, tensor: &DLTensor) -> Result<View<'a>> {
-        let data = match self {
-            Elements::Read => tensor.data,
-            Elements::Ignored => ptr::dangling_mut(),
-        };
+    pub unsafe fn view<'p, 'a>(
+        self,
+        tensor: &DLTensor,
+        place: &'p mut Option<View<'a>>,
+    ) -> Result<&'p mut View<'a>> {
         // SAFETY: the caller's promise.
-        unsafe { DLTensor { data, ..*tensor }.view() }
+        unsafe {
+            match self {
+                Elements::Read => tensor.view_in(place),
+                Elements::Ignored => {
+                    DLTensor { data: ptr::dangling_mut(), ..*tensor }.view_in(place)
+                }
+            }
+        }
     }
 }
 
 /// # Safety
 /// As for [`DLTensor::view_mut`].
 #[inline]
-pub unsafe fn output<'a>(out: Option<&DLTensor>) -> Result<ViewMut<'a>> {
+pub unsafe fn output<'p, 'a>(
+    out: Option<&DLTensor>,
+    place: &'p mut Option<ViewMut<'a>>,
+) -> Result<&'p mut ViewMut<'a>> {
     // SAFETY: the caller's promise.
-    unsafe { required("out", out)?.view_mut() }
+    unsafe { required("out", out)?.view_mut_in(place) }
 }
 
 /// `axiswise_shape`.

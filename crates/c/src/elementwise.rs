@@ -18,7 +18,8 @@ unsafe fn with_operands(
 ) -> Result<()> {
     let op = ELEMENTWISE.decode(op)?;
     let mut views = [None, None, None];
-    for (place, name) in ["a", "b", "c"].into_iter().enumerate() {
+    let mut operands = [Operand::Absent; 3];
+    for (place, (name, view)) in ["a", "b", "c"].into_iter().zip(&mut views).enumerate() {
         let is_needed = place < op.arity() && (op != Op::Clip || place == 0);
         match inputs[place] {
             Some(_) if place >= op.arity() => {
@@ -26,11 +27,13 @@ unsafe fn with_operands(
                 return Err(invalid(name, "a tensor", expected));
             }
             None if !is_needed => {}
-            // SAFETY: the caller's promise.
-            input => views[place] = Some(unsafe { elements.view(required(name, input)?) }?),
+            input => {
+                // SAFETY: the caller's promise.
+                let view = unsafe { elements.view(required(name, input)?, view) }?;
+                operands[place] = Operand::Tensor(view);
+            }
         }
     }
-    let operands = views.each_ref().map(|view| view.as_ref().map_or(Operand::Absent, Into::into));
     then(op, &operands[..op.arity()])
 }
 
@@ -46,7 +49,7 @@ unsafe extern "C" fn axiswise_elementwise(
     // SAFETY: the header's conditions on tensors.
     status("axiswise_elementwise", || unsafe {
         with_operands(op, [a, b, c], Elements::Read, |op, operands| {
-            context_or_default(context)?.map_into(op, operands, &mut output(out)?)
+            context_or_default(context)?.map_into(op, operands, output(out, &mut None)?)
         })
     })
 }
@@ -75,8 +78,10 @@ unsafe extern "C" fn axiswise_cast(
     out: Option<&DLTensor>,
 ) -> Status {
     status("axiswise_cast", || {
+        let places = &mut (None, None);
         // SAFETY: the header's conditions on tensors.
-        let (x, mut out) = unsafe { (required("x", x)?.view()?, output(out)?) };
-        context_or_default(context)?.astype_into(&x, saturate, &mut out)
+        let (x, out) =
+            unsafe { (required("x", x)?.view_in(&mut places.0)?, output(out, &mut places.1)?) };
+        context_or_default(context)?.astype_into(&*x, saturate, out)
     })
 }

@@ -20,15 +20,19 @@ struct Options<'a> {
 }
 
 impl Options<'_> {
-    #[inline]
-    unsafe fn axes(&self) -> Result<Option<SmallVec<[isize; 8]>>> {
+    #[inline(always)]
+    unsafe fn axes(&self) -> Result<Over<'static>> {
         match (self.axes.is_null(), self.axis_count) {
-            (true, 0) => Ok(None),
+            (true, 0) => Ok(Over::all()),
             (true, count) => Err(invalid("axes", "NULL", format_args!("an array of {count}"))),
+            // SAFETY: the caller's promise.
             (false, count @ ..=MAX_RANK) => {
-                // SAFETY: the caller's promise.
-                let axes = unsafe { slice::from_raw_parts(self.axes, count) };
-                Ok(Some(axes.iter().map(|&axis| axis as isize).collect()))
+                Ok(match unsafe { slice::from_raw_parts(self.axes, count) } {
+                    &[axis] => Over::axis(axis as isize),
+                    axes => Over::axes(SmallVec::<[_; 8]>::from_iter(
+                        axes.iter().map(|&axis| axis as isize),
+                    )),
+                })
             }
             (false, count) => Err(invalid("axis_count", count, "at most the rank")),
         }
@@ -45,27 +49,27 @@ unsafe fn with_call(
     then: impl FnOnce(Reduction, &View<'_>, Over<'_>) -> Result<()>,
 ) -> Result<()> {
     let op = REDUCTIONS.decode(op)?;
+    let (mut x_place, mut mask_place) = (None, None);
     // SAFETY: the caller's promise, here and below.
-    let x = unsafe { elements.view(required("x", x)?) }?;
-    let Some(options) = options else { return then(op, &x, Over::all()) };
+    let x = unsafe { elements.view(required("x", x)?, &mut x_place) }?;
+    let Some(options) = options else { return then(op, x, Over::all()) };
     // SAFETY: as above.
-    let (axes, mask, initial) = unsafe {
-        let mask = options.mask.map(|mask| elements.view(mask)).transpose()?;
-        (options.axes()?, mask, options.initial.map(|value| value.view()).transpose()?)
-    };
-    let mut over = axes.as_deref().map_or_else(Over::all, Over::axes).keepdims(options.keepdims);
+    let mut over = unsafe { options.axes() }?.keepdims(options.keepdims);
     if options.correction != 0.0 {
         over = over.correction(options.correction);
     }
-    if let Some(mask) = &mask {
-        over = over.mask(mask);
+    if let Some(mask) = options.mask {
+        // SAFETY: as above.
+        over = over.mask(unsafe { elements.view(mask, &mut mask_place) }?);
     }
-    if let Some(initial) = initial {
+    if let Some(initial) = options.initial {
+        // SAFETY: as above.
+        let initial = unsafe { initial.view() }?;
         let value = initial.scalars().next().filter(|_| initial.len() == 1);
         let shape = format_args!("of shape {:?}", initial.shape());
         over = over.initial(value.ok_or_else(|| invalid("initial", shape, "one element"))?);
     }
-    then(op, &x, over)
+    then(op, x, over)
 }
 
 #[unsafe(no_mangle)]
@@ -79,7 +83,7 @@ unsafe extern "C" fn axiswise_reduce(
     // SAFETY: the header's conditions on tensors and options.
     status("axiswise_reduce", || unsafe {
         with_call(op, x, options, Elements::Read, |op, x, over| {
-            context_or_default(context)?.reduce_into(op, x, over, &mut output(out)?)
+            context_or_default(context)?.reduce_into(op, x, over, output(out, &mut None)?)
         })
     })
 }

@@ -23,11 +23,13 @@ unsafe extern "C" fn axiswise_scan(
     out: Option<&DLTensor>,
 ) -> Status {
     status("axiswise_scan", || {
+        let places = &mut (None, None);
         // SAFETY: the header's conditions on tensors.
-        let (x, mut out) = unsafe { (required("x", x)?.view()?, output(out)?) };
+        let (x, out) =
+            unsafe { (required("x", x)?.view_in(&mut places.0)?, output(out, &mut places.1)?) };
         let Options { exclusive, reverse } = options.copied().unwrap_or_default();
         let along = Along::axis(axis as isize).exclusive(exclusive).reverse(reverse);
-        context_or_default(context)?.scan_into(SCANS.decode(op)?, &x, along, &mut out)
+        context_or_default(context)?.scan_into(SCANS.decode(op)?, x, along, out)
     })
 }
 
@@ -39,8 +41,9 @@ unsafe extern "C" fn axiswise_scan_shape(
     result: Answer<'_>,
 ) -> Status {
     status("axiswise_scan_shape", || {
+        let place = &mut None;
         // SAFETY: the header's conditions on tensors; the query reads no element.
-        let x = unsafe { Elements::Ignored.view(required("x", x)?) }?;
-        answer(result, Context::global()?.scan_output(SCANS.decode(op)?, &x, axis as isize)?)
+        let x = unsafe { Elements::Ignored.view(required("x", x)?, place) }?;
+        answer(result, Context::global()?.scan_output(SCANS.decode(op)?, x, axis as isize)?)
     })
 }

@@ -1,20 +1,9 @@
 //! One call, translated: hodu's arguments to views, and its conventions to ours.
 
 use crate::metadata::{Dims, Metadata};
-use axiswise::{Context, DType, Error, Over, Reduction, Result, Scalar, View, ViewMut};
+use axiswise::{Context, DType, Error, Order, Over, Reduction, Result, Scalar, View, ViewMut};
 use axiswise_ffi::invalid;
 use smallvec::SmallVec;
-use std::{mem::MaybeUninit, ptr};
-
-/// Drops a view where it was built. Moving it would slow a small call.
-struct Placed<'a, T>(&'a mut T);
-
-impl<T> Drop for Placed<'_, T> {
-    fn drop(&mut self) {
-        // SAFETY: the value is in a `MaybeUninit`, which nothing else drops or reads again.
-        unsafe { ptr::drop_in_place(self.0) }
-    }
-}
 
 /// # Safety
 /// Each pointer is null, or leads to all that `metadata` describes.
@@ -29,8 +18,7 @@ pub unsafe fn reduce(
     // SAFETY: the caller's promise.
     let metadata = unsafe { Metadata::read(metadata) }?;
     let size = dtype.size() as isize;
-    let (mut strides, mut kept) = (Dims::new(), Dims::new());
-    metadata.strides.iter().for_each(|stride| strides.push(stride.saturating_mul(size)));
+    let mut kept = Dims::new();
     // Reduced axes take no memory in the output, whether it keeps them or not.
     metadata.kept_axes().for_each(|axis| kept.push(metadata.dims[axis]));
     if input.is_null() && !metadata.dims.contains(&0) {
@@ -47,24 +35,31 @@ pub unsafe fn reduce(
         Reduction::Any | Reduction::All => DType::Bool,
         _ => dtype,
     };
-    let (first, dims) = (input.wrapping_offset(offset), metadata.dims);
-    let (mut x, mut out) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    let (first, Metadata { dims, strides, .. }) = (input.wrapping_offset(offset), &metadata);
+    let given = |axis: usize| (dims[axis], strides[axis].saturating_mul(size));
+    let extent = |axis: usize| kept[axis];
+    let dense =
+        |axis| (extent(axis), Order::RowMajor.byte_stride(axis, kept.len(), extent, result_dtype));
+    let (mut x, mut out) = (None, None);
     // SAFETY: the caller's promise.
-    let x = Placed(unsafe { View::from_raw_parts_in(&mut x, first, dtype, dims, &strides) }?);
-    // SAFETY: the caller's promise.
-    let out = Placed(unsafe { ViewMut::row_major_in(&mut out, output, result_dtype, &kept) }?);
+    let (x, out) = unsafe {
+        (
+            View::from_axes_in(&mut x, first, dtype, dims.len(), given)?,
+            ViewMut::from_axes_in(&mut out, output, result_dtype, kept.len(), dense)?,
+        )
+    };
 
     let context = Context::global()?;
     match (op, metadata.reduce_size) {
-        (Reduction::Max, 0) => context.copy_into(limits(dtype).0, out.0),
-        (Reduction::Min, 0) => context.copy_into(limits(dtype).1, out.0),
-        (Reduction::ArgMax | Reduction::ArgMin, 0) => context.copy_into(0, out.0),
+        (Reduction::Max, 0) => context.copy_into(limits(dtype).0, out),
+        (Reduction::Min, 0) => context.copy_into(limits(dtype).1, out),
+        (Reduction::ArgMax | Reduction::ArgMin, 0) => context.copy_into(0, out),
         (Reduction::ArgMax | Reduction::ArgMin, size)
             if metadata.reduce_dims.len() > 1 || size > i32::MAX as usize =>
         {
-            first_coordinates(context, op, x.0, &metadata, out.0)
+            first_coordinates(context, op, x, &metadata, out)
         }
-        _ => context.reduce_into(op, x.0, Over::axes(metadata.reduce_dims), out.0),
+        _ => context.reduce_into(op, x, Over::axes(metadata.reduce_dims), out),
     }
 }
 

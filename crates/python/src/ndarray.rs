@@ -65,7 +65,8 @@ impl<'a, 'py> Array<'a, 'py> {
         // SAFETY: the array holds its descriptor and its elements for as long as it is borrowed.
         unsafe {
             let (dtype, false) = dtypes::recognise(fields.descr)? else { return None };
-            View::plain_in(place, fields.data.cast(), dtype, shape, strides)
+            let axis = move |axis: usize| (shape[axis], strides[axis]);
+            View::plain_in(place, fields.data.cast(), dtype, shape.len(), axis)
                 .then(|| &**place.assume_init_ref())
         }
     }

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::{Dims, Layout, Order, Tensor, TensorBase, TensorRef, View, ViewMut};
-use crate::{Context, DType, Element, Error, Result, runtime::Buffer};
+use crate::{Context, DType, Element, Result, runtime::Buffer};
 use std::marker::PhantomData;
 
 /// Memory that a tensor is about to be laid over.
@@ -251,12 +251,8 @@ impl<'a> ViewMut<'a> {
     }
 
     #[inline]
-    fn over(raw: TensorRef) -> Result<Self, Error> {
-        if !raw.is_contiguous(Order::RowMajor) && !raw.layout.is_nested(raw.dtype.size()) {
-            return Err(raw.layout.invalid(
-                "may overlap itself, so it cannot be an output; write to a contiguous one",
-            ));
-        }
+    fn over(raw: TensorRef) -> Result<Self> {
+        raw.layout.check_output(raw.dtype.size())?;
         Ok(TensorBase { raw, storage: PhantomData })
     }
 }

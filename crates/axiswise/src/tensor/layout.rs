@@ -33,6 +33,19 @@ impl Order {
         dense_strides(shape, dtype.size(), self.fastest_first(shape.len())).0.into_vec()
     }
 
+    /// One of those strides, where `extent` gives each of `rank` extents.
+    #[inline(always)]
+    pub fn byte_stride(
+        self,
+        axis: usize,
+        rank: usize,
+        extent: impl Fn(usize) -> usize,
+        dtype: DType,
+    ) -> isize {
+        let faster = if self == Order::RowMajor { axis + 1..rank } else { 0..axis };
+        faster.map(extent).fold(dtype.size() as isize, stretched)
+    }
+
     #[inline]
     pub(crate) fn fastest_first(self, rank: usize) -> impl Iterator<Item = usize> {
         (0..rank).map(move |axis| if self == Order::RowMajor { rank - 1 - axis } else { axis })
@@ -56,7 +69,7 @@ impl Clone for Layout {
 
 /// As `Dims::from_slice`, without its call of `memcpy`.
 #[inline(always)]
-pub(super) fn dims<T: Copy + Default>(values: &[T]) -> Dims<T> {
+fn dims<T: Copy + Default>(values: &[T]) -> Dims<T> {
     if values.len() > INLINE_RANK {
         return Dims::from_slice(values);
     }
@@ -78,9 +91,15 @@ fn dense_strides(
     let mut span = size as isize;
     for axis in fastest_first {
         strides[axis] = span;
-        span = span.saturating_mul(shape[axis].clamp(1, isize::MAX as usize) as isize);
+        span = stretched(span, shape[axis]);
     }
     (strides, span)
+}
+
+/// The stride of the axis that is next slower than one of this stride and extent.
+#[inline(always)]
+fn stretched(stride: isize, extent: usize) -> isize {
+    stride.saturating_mul(extent.clamp(1, isize::MAX as usize) as isize)
 }
 
 impl Layout {
@@ -199,6 +218,16 @@ impl Layout {
             *side = side.checked_add(span)?;
         }
         reach.end.checked_sub(reach.start).map(|_| reach)
+    }
+
+    /// Refuses strides that may let elements overlap.
+    #[inline]
+    pub fn check_output(&self, size: usize) -> Result<()> {
+        if self.is_contiguous(Order::RowMajor, size) || self.is_nested(size) {
+            return Ok(());
+        }
+        Err(self
+            .invalid("may overlap itself, so it cannot be an output; write to a contiguous one"))
     }
 
     /// Whether each axis steps over all the faster ones, which proves that no elements overlap.

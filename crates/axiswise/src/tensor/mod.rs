@@ -3,7 +3,6 @@
 mod construct;
 mod layout;
 mod placed;
-mod placed_output;
 mod read;
 mod rearrange;
 
