@@ -80,10 +80,10 @@ fn of_floats(sums: bool, dtype: DType, result: DType) -> Routine {
         (true, false, true) => (F64, kernels!(Floats<Double, 1>, DoubleSum)),
         (true, true, false) => (Complex64, kernels!(Floats<Single, 2>, Simple<SingleSum>)),
         (true, true, true) => (Complex128, kernels!(Floats<Double, 2>, DoubleSum)),
-        (false, false, false) => (F32, kernels!(Floats<Single, 1>, FloatProduct<Of<f64>>)),
-        (false, false, true) => (F64, kernels!(Floats<Double, 1>, FloatProduct<Of<f64>>)),
-        (false, true, false) => (Complex64, kernels!(Planes<Single>, ComplexProduct)),
-        (false, true, true) => (Complex128, kernels!(Planes<Double>, ComplexProduct)),
+        (false, false, false) => (F32, kernels!(Floats<Single, 1>, FloatProduct<Of<f64>, true>)),
+        (false, false, true) => (F64, kernels!(Floats<Double, 1>, FloatProduct<Of<f64>, false>)),
+        (false, true, false) => (Complex64, kernels!(Planes<Single>, ComplexProduct<true>)),
+        (false, true, true) => (Complex128, kernels!(Planes<Double>, ComplexProduct<false>)),
     };
     // A product's bound leaves no room to round twice.
     let rounds_to_odd = !sums && result.is_narrow_float();
@@ -91,4 +91,4 @@ fn of_floats(sums: bool, dtype: DType, result: DType) -> Routine {
     Routine { kernels, settings, input, output: input }
 }
 
-type ComplexProduct = FloatProduct<Complex<Of<f64>>>;
+type ComplexProduct<const SINGLE: bool> = FloatProduct<Complex<Of<f64>>, SINGLE>;

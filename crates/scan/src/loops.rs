@@ -2,7 +2,7 @@
 
 use crate::format::Format;
 use crate::running::Running;
-use crate::scanner::{Cursor, GROUP, Scanner};
+use crate::scanner::{Cursor, GROUP, MEASURE, Mode, PLAIN, Scanner, WRITE};
 use axiswise_lane::{Ahead, Kernels, Merge, Pass, Tile};
 use axiswise_simd::{Dispatch, Fallback, Kernel, Simd, is_baseline};
 use std::{marker::PhantomData, ops::Range};
@@ -10,7 +10,7 @@ use std::{marker::PhantomData, ops::Range};
 /// The rows that a carry walks down before it returns to memory. Wide rows are each a stream to
 /// prefetch, and may share cache sets.
 const WIDE_ROWS: usize = 2 * GROUP;
-const NARROW_ROWS: usize = 8 * GROUP;
+const NARROW_ROWS: usize = 4 * GROUP;
 const NARROW_BYTES: usize = 256;
 
 pub const fn kernels<F: Format, R: Running<Lanes = F::Lanes>>() -> Kernels {
@@ -31,29 +31,25 @@ pub const fn kernels<F: Format, R: Running<Lanes = F::Lanes>>() -> Kernels {
 struct Along<F, R>(PhantomData<(F, R)>);
 
 impl<F: Format, R: Running<Lanes = F::Lanes>> Along<F, R> {
-    /// Measures each row as vectors of columns, whose carries then merge. A scan measures only
+    /// Measures each row as one vector of columns, whose carries then merge. A scan measures only
     /// tiles that another continues, and so whole vectors.
     #[inline(always)]
     unsafe fn measure<S: Simd>(simd: S, tile: &Tile) {
         // SAFETY: a tile has its settings.
         let (settings, bytes) = (unsafe { &*tile.settings }, F::LEN * F::SIZES[0]);
-        let (mut scanner, vectors) =
-            (Scanner::<S, F, R, true>::new(simd, tile, settings), tile.steps / F::LEN);
-        // Two carries hide each other's latency.
-        let abreast = 2 - vectors % 2;
+        let mut scanner = Scanner::<S, F, R, true>::new(simd, tile, settings);
         for lane in 0..tile.lanes {
-            let mut carries = [R::start(simd); 2];
+            let mut carries = R::start(simd);
             let columns = Tile {
-                lanes: abreast * F::LEN,
-                steps: vectors / abreast,
+                lanes: F::LEN,
+                steps: tile.steps / F::LEN,
                 source: tile.source.wrapping_offset(lane as isize * tile.source_stride),
-                source_stride: (abreast * bytes) as isize,
-                states: carries.as_mut_ptr().cast(),
+                source_stride: bytes as isize,
+                states: (&raw mut carries).cast(),
                 fresh: true,
-                ahead: tile.ahead.map(|ahead| Ahead {
-                    strides: [abreast as isize * ahead.strides[1], ahead.strides[1]],
-                    ..ahead.from(lane, 0)
-                }),
+                ahead: tile
+                    .ahead
+                    .map(|ahead| Ahead { strides: [ahead.strides[1]; 2], ..ahead.from(lane, 0) }),
                 ..*tile
             };
             let saved = tile.states.cast::<R::Carry<S>>().wrapping_add(lane);
@@ -61,7 +57,7 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Along<F, R> {
             unsafe {
                 Down::<F, R>::run(simd, &columns);
                 scanner.resume(saved, tile.fresh);
-                scanner.take_carries(&carries);
+                scanner.take_carries(carries);
                 saved.write(scanner.carry);
             }
         }
@@ -89,12 +85,12 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Kernel for Along<F, R> {
                 scanner.resume(saved, fresh);
                 let (mut at, mut step) = (row, 0);
                 while step < grouped {
-                    scanner.scan::<GROUP, false>(&mut at, None, |it| it.from(lane, step / F::LEN));
+                    scanner.scan::<GROUP, WRITE>(&mut at, None, |it| it.from(lane, step / F::LEN));
                     step += GROUP * F::LEN;
                 }
                 while step < steps {
                     let count = Some(F::LEN.min(steps - step));
-                    scanner.scan::<1, false>(&mut at, count, |it| it.from(lane, step / F::LEN));
+                    scanner.scan::<1, WRITE>(&mut at, count, |it| it.from(lane, step / F::LEN));
                     step += F::LEN;
                 }
                 if pass != Pass::Whole {
@@ -117,24 +113,29 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Down<F, R> {
         // SAFETY: a tile has its settings.
         let settings = unsafe { *tile.settings };
         let mut scanner = Scanner::<S, F, R, false>::new(simd, tile, &settings);
-        let height = match pass {
-            Pass::Whole => steps,
-            _ if lanes * F::SIZES[1] <= NARROW_BYTES => NARROW_ROWS,
+        let height = match lanes * F::SIZES[1] {
+            _ if pass == Pass::Whole || lanes <= F::LEN => steps,
+            ..=NARROW_BYTES => NARROW_ROWS,
             _ => WIDE_ROWS,
         };
         // A step is so short that the plain scan gets loops without masks and options.
         let (whole, mut top) = (lanes / F::LEN, 0);
-        let plain = if scanner.is_plain() && !is_baseline(simd) { whole } else { 0 };
+        let is_plain = pass != Pass::Measure && scanner.is_plain() && !is_baseline(simd);
+        let plain = if is_plain { whole } else { 0 };
         while top < steps {
             let rows = top..steps.min(top + height);
             // SAFETY: the strips lie within the tile.
             unsafe {
                 for vector in 0..plain {
-                    Self::strip::<S, true>(&mut scanner, tile, rows.clone(), vector, None);
+                    Self::strip::<S, PLAIN>(&mut scanner, tile, rows.clone(), vector, None);
                 }
                 for vector in plain..lanes.div_ceil(F::LEN) {
                     let count = Some(F::LEN.min(lanes - vector * F::LEN));
-                    Self::strip::<S, false>(&mut scanner, tile, rows.clone(), vector, count);
+                    if pass == Pass::Measure {
+                        Self::strip::<S, MEASURE>(&mut scanner, tile, rows.clone(), vector, count);
+                    } else {
+                        Self::strip::<S, WRITE>(&mut scanner, tile, rows.clone(), vector, count);
+                    }
                 }
             }
             top = rows.end;
@@ -143,7 +144,7 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Down<F, R> {
 
     /// Walks down some rows of one vector of columns, or of `count` columns.
     #[inline(always)]
-    unsafe fn strip<S: Simd, const PLAIN: bool>(
+    unsafe fn strip<S: Simd, const MODE: Mode>(
         scanner: &mut Scanner<'_, S, F, R, false>,
         tile: &Tile,
         Range { start: mut row, end }: Range<usize>,
@@ -159,7 +160,7 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Down<F, R> {
         unsafe {
             scanner.resume(saved, row == 0 && (tile.fresh || pass == Pass::Whole));
             while row + GROUP <= end {
-                scanner.scan::<GROUP, PLAIN>(&mut at, count, |it| it.from(row, vector));
+                scanner.scan::<GROUP, MODE>(&mut at, count, |it| it.from(row, vector));
                 row += GROUP;
             }
             // The bound spares so few rows the set-up of an unrolled loop.
@@ -167,7 +168,7 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Down<F, R> {
                 if row == end {
                     break;
                 }
-                scanner.scan::<1, PLAIN>(&mut at, count, |it| it.from(row, vector));
+                scanner.scan::<1, MODE>(&mut at, count, |it| it.from(row, vector));
                 row += 1;
             }
             if pass != Pass::Whole {

@@ -24,8 +24,9 @@ impl Monoid for IntegerProduct {
     }
 }
 
-/// Of real or complex floats, in `f64` with an exponent that cannot overflow.
-pub struct FloatProduct<F>(PhantomData<F>);
+/// Of real or complex floats, in `f64` with an exponent that cannot overflow. The results are
+/// `f32`s if it is `SINGLE`.
+pub struct FloatProduct<F, const SINGLE: bool>(PhantomData<F>);
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -33,22 +34,32 @@ pub struct Carry<T, S: Simd> {
     significand: T,
     /// It is even.
     exponent: f64x8<S>,
-    /// A power of two whose square is that of the exponent, or as good as it.
-    root: f64x8<S>,
+    /// 2 to the exponent, or as good as it. For `f64` results it is the root of that.
+    factor: f64x8<S>,
 }
 
 /// A carry stays between 2 to this power and its inverse, so that eight factors which are
 /// [`MODEST`], or six `f32`s, cannot take it out of range.
 const TAME_EXPONENT: u64 = 128;
-const MODEST: f64 = 1e30;
+const TAME: f64 = (1u128 << (TAME_EXPONENT - 1)) as f64;
+const MODEST: f64 = 1e20;
+/// A factor this far from 1 takes any such product out of the range of `f32`, and its square out of
+/// that of `f64`. A smaller one becomes zero, because a product that underflows is slow.
+const FACTOR_EXPONENT: f64 = 880.0;
 
-impl<F: Factors> FloatProduct<F> {
-    /// Whether any lane is not modest. Zero, infinity and NaN are: they stay what they are.
+impl<F: Factors, const SINGLE: bool> FloatProduct<F, SINGLE> {
+    /// About the magnitude of the larger part.
     #[inline(always)]
-    fn strays<S: Simd>(x: F::Of<S>) -> bool {
-        let size: f64x8<S> = F::size(x).bitcast();
-        let tiny = size.simd_lt(1.0 / MODEST) & size.simd_gt(0.0);
-        (tiny | (size.simd_gt(MODEST) & size.simd_le(f64::MAX))).any_true()
+    fn size<S: Simd>(x: F::Of<S>) -> f64x8<S> {
+        F::size(x).bitcast()
+    }
+
+    /// The lanes beyond `limit` or its inverse, but for zero and infinity, which stay what they are.
+    #[inline(always)]
+    fn strays<S: Simd>(x: F::Of<S>, limit: f64) -> mask64x8<S> {
+        let size = Self::size(x);
+        let tiny = size.simd_lt(1.0 / limit) & size.simd_gt(0.0);
+        tiny | (size.simd_gt(limit) & size.simd_le(f64::MAX))
     }
 
     #[inline(always)]
@@ -61,20 +72,23 @@ impl<F: Factors> FloatProduct<F> {
             #[inline(always)]
             |part| part * rest,
         );
-        let root = axiswise_math::scale(one, half.max(-1022.0).min(1022.0));
-        Carry { significand, exponent: half + half, root }
+        let (exponent, limit) = (half + half, FACTOR_EXPONENT);
+        let power = if SINGLE { exponent } else { half };
+        let factor = axiswise_math::scale(one, power.max(-limit).min(limit));
+        let vanishes = power.simd_lt(-limit) & Self::size(x).simd_le(f64::MAX);
+        Carry { significand, exponent, factor: vanishes.select(one * 0.0, factor) }
     }
 }
 
-impl<F: Factors> Running for FloatProduct<F> {
+impl<F: Factors, const SINGLE: bool> Running for FloatProduct<F, SINGLE> {
     type Lanes = F;
     type Carry<S: Simd> = Carry<F::Of<S>, S>;
     const PICOS: usize = 1_500;
 
     #[inline(always)]
     fn start<S: Simd>(simd: S) -> Self::Carry<S> {
-        let (exponent, root) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
-        Carry { significand: F::one(simd), exponent, root }
+        let (exponent, factor) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+        Carry { significand: F::one(simd), exponent, factor }
     }
 
     #[inline(always)]
@@ -102,7 +116,7 @@ impl<F: Factors> Running for FloatProduct<F> {
         F::map(
             running,
             #[inline(always)]
-            |part| part * carry.root * carry.root,
+            |part| if SINGLE { part * carry.factor } else { part * carry.factor * carry.factor },
         )
     }
 
@@ -121,10 +135,11 @@ impl<F: Factors> Running for FloatProduct<F> {
     /// range.
     #[inline(always)]
     fn is_sound<S: Simd>(
-        _: &[F::Of<S>],
+        before: F::Of<S>,
+        terms: &[F::Of<S>],
         runs: &[F::Of<S>],
         count: Option<usize>,
-        before: Option<F::Of<S>>,
+        grouped: bool,
     ) -> bool {
         let simd = F::size(runs[0]).simd;
         let mut excess = u64x8::splat(simd, 0);
@@ -136,15 +151,19 @@ impl<F: Factors> Running for FloatProduct<F> {
         if !wild.any_true() {
             return true;
         }
-        // Zero, infinity and NaN have no range to leave.
-        let Some(before) = before else { return false };
-        let size: f64x8<S> = F::size(before).bitcast();
-        !(wild & size.simd_gt(0.0) & size.simd_le(f64::MAX)).any_true()
+        // Zero, infinity and NaN have no range to leave, but a product of terms alone has.
+        std::hint::cold_path();
+        let size = Self::size(before);
+        let mut doubtful = wild & size.simd_gt(0.0) & size.simd_le(f64::MAX);
+        for &term in if grouped { terms } else { &[] } {
+            doubtful |= Self::strays(term, MODEST);
+        }
+        !doubtful.any_true()
     }
 
     #[inline(always)]
     fn recover<S: Simd>(carry: Self::Carry<S>) -> Self::Carry<S> {
-        if !Self::strays(carry.significand) {
+        if !Self::strays(carry.significand, TAME).any_true() {
             return carry;
         }
         std::hint::cold_path();
@@ -153,7 +172,8 @@ impl<F: Factors> Running for FloatProduct<F> {
 
     #[inline(always)]
     fn outliers<S: Simd>(x: F::Of<S>) -> Option<Self::Carry<S>> {
-        if !Self::strays(x) {
+        // An infinite part must not meet a factor of zero.
+        if !(Self::strays(x, MODEST) | !Self::size(x).simd_le(f64::MAX)).any_true() {
             return None;
         }
         Some(Self::normalised(x, f64x8::splat(F::size(x).simd, 0.0)))

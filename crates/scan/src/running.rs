@@ -65,15 +65,16 @@ pub trait Running: 'static {
         carry
     }
 
-    /// Whether plain arithmetic is sure to have been right, where it led from `terms` to `runs`.
-    /// Only the first `count` lanes matter, and the others' elements were zeros. If it took the
-    /// terms one by one, it tells what came `before`.
+    /// Whether plain arithmetic is sure to have been right, where it led from `before` and `terms`
+    /// to `runs`. Only the first `count` lanes matter, and the others' elements were zeros. Terms
+    /// were taken one by one, unless they were `grouped` first.
     #[inline(always)]
     fn is_sound<S: Simd>(
+        _before: Values<Self, S>,
         _terms: &[Values<Self, S>],
         _runs: &[Values<Self, S>],
         _count: Option<usize>,
-        _before: Option<Values<Self, S>>,
+        _grouped: bool,
     ) -> bool {
         true
     }

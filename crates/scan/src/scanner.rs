@@ -4,12 +4,18 @@ use crate::careful::{self, combined_prefixes, merged_prefixes};
 use crate::format::Format;
 use crate::running::{Running, Values};
 use crate::shuffle::{last, shifted};
-use axiswise_lane::{Ahead, Pass, Settings, Tile};
+use axiswise_lane::{Ahead, Settings, Tile};
 use axiswise_simd::{Simd, VECTOR_BYTES, prefetch};
 use std::marker::PhantomData;
 
 /// The vectors that share the checks of their arithmetic and the branches of the options.
 pub const GROUP: usize = axiswise_lane::ROW_UNIT;
+
+/// What a loop is compiled to do: write without any option, write, or only move the carry on.
+pub type Mode = u8;
+pub const PLAIN: Mode = 0;
+pub const WRITE: Mode = 1;
+pub const MEASURE: Mode = 2;
 
 /// A carry, and the ways to move it on.
 ///
@@ -57,7 +63,7 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
         let neutral = if ALONG { std::hint::black_box(R::neutral(simd)) } else { R::neutral(simd) };
         let options = [
             tile.ahead.is_some() | settings.skips_nan,
-            (tile.pass == Pass::Measure) | settings.exclusive | settings.rounds_to_odd,
+            settings.exclusive | settings.rounds_to_odd,
         ];
         Scanner {
             simd,
@@ -78,7 +84,7 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
         self.carry = if fresh { R::start(self.simd) } else { unsafe { saved.read() } };
     }
 
-    /// Whether the tile is written, with none of the options.
+    /// Whether the tile has none of the options.
     #[inline(always)]
     pub fn is_plain(&self) -> bool {
         self.options == [false; 2]
@@ -88,9 +94,9 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
     /// their part of what the tile prefetches.
     ///
     /// # Safety
-    /// The vectors lie within the tile, and if it is taken to be `PLAIN`, it is.
+    /// The vectors lie within the tile, which suits the `MODE`. Only columns are measured.
     #[inline(always)]
-    pub unsafe fn scan<const N: usize, const PLAIN: bool>(
+    pub unsafe fn scan<const N: usize, const MODE: Mode>(
         &mut self,
         cursor: &mut Cursor,
         count: Option<usize>,
@@ -103,7 +109,7 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
             // SAFETY: the caller's promise.
             *vector = unsafe { F::load(simd, at.moved(at.strides, index).source, count) };
         }
-        if !PLAIN && self.options[0] {
+        if MODE != PLAIN && self.options[0] {
             if let Some(Ahead { first, strides }) = self.tile.ahead.map(ahead) {
                 for vector in 0..N as isize {
                     prefetch(first.wrapping_offset(vector * strides[usize::from(ALONG)]));
@@ -115,11 +121,10 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
                 }
             }
         }
-        let mut results = self.take(vectors, count);
-        if !PLAIN && self.options[1] {
-            if self.tile.pass == Pass::Measure {
-                return;
-            }
+        let mut results = self.take::<N, MODE>(vectors, count);
+        if const { MODE == MEASURE } {
+            return;
+        } else if MODE != PLAIN && self.options[1] {
             if settings.exclusive {
                 let mut before = R::result(carry, *R::running(&mut carry), settings);
                 for result in &mut results {
@@ -141,9 +146,9 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
         }
     }
 
-    /// Gives the inclusive results of `x`.
+    /// Gives the inclusive results of `x`, unless it only measures.
     #[inline(always)]
-    fn take<const N: usize>(
+    fn take<const N: usize, const MODE: Mode>(
         &mut self,
         x: [Values<R, S>; N],
         count: Option<usize>,
@@ -158,18 +163,27 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
         {
             return [R::result(carry, running, settings); N];
         }
-        let mut runs = terms;
-        for run in &mut runs {
-            let term = if ALONG {
-                combined_prefixes::<S, R>(simd, *run, neutral, Self::WIDTH)
-            } else {
-                *run
-            };
-            *run = R::combine(running, term);
-            running = if ALONG { R::combine(running, last(simd, term, Self::WIDTH)) } else { *run };
+        let (mut runs, before) = (terms, running);
+        let in_pairs = const { MODE == MEASURE && N == GROUP };
+        if let (true, [a, b, c, d]) = (in_pairs, &mut runs[..]) {
+            // The next group then waits for one operation, not four.
+            (*a, *b) = (R::combine(*a, *b), R::combine(*c, *d));
+            running = R::combine(running, R::combine(*a, *b));
+            (*c, *d) = (running, running);
+        } else {
+            for run in &mut runs {
+                let term = if ALONG {
+                    combined_prefixes::<S, R>(simd, *run, neutral, Self::WIDTH)
+                } else {
+                    *run
+                };
+                *run = R::combine(running, term);
+                running =
+                    if ALONG { R::combine(running, last(simd, term, Self::WIDTH)) } else { *run };
+            }
         }
         let doubted = if F::SINGLE && !ALONG { &runs[N - 1..] } else { &runs[..] };
-        if R::is_sound(&terms, doubted, count, (!ALONG).then_some(*R::running(&mut carry))) {
+        if R::is_sound(before, &terms, doubted, count, ALONG || in_pairs && !F::SINGLE) {
             for run in &mut runs {
                 *run = R::result(carry, *run, settings);
             }
@@ -195,12 +209,10 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
 
     /// Takes the carries of several stretches of its lane.
     #[inline(always)]
-    pub fn take_carries(&mut self, each: &[R::Carry<S>]) {
-        let mut merged = each[0];
-        for &other in &each[1..] {
-            merged = R::merge(merged, other);
-        }
-        let total = merged_prefixes::<S, R>(self.simd, merged, Self::WIDTH);
+    pub fn take_carries(&mut self, each: R::Carry<S>) {
+        // Only carries that have just been merged may be joined.
+        let each = R::merge(R::start(self.simd), each);
+        let total = merged_prefixes::<S, R>(self.simd, each, Self::WIDTH);
         self.carry = R::merge(self.carry, last(self.simd, total, Self::WIDTH));
     }
 }

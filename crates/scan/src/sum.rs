@@ -124,10 +124,11 @@ impl Running for DoubleSum {
     /// Upper halves order as magnitudes do, with NaN at the top.
     #[inline(always)]
     fn is_sound<S: Simd>(
+        _: f64x8<S>,
         terms: &[f64x8<S>],
         _: &[f64x8<S>],
         _: Option<usize>,
-        _: Option<f64x8<S>>,
+        _: bool,
     ) -> bool {
         let mut peak: i32x16<S> = terms[0].abs().bitcast();
         for term in &terms[1..] {

@@ -77,6 +77,18 @@ fn products_come_back_from_overflow_and_underflow() -> Result<()> {
 }
 
 #[test]
+fn a_product_far_out_of_range_is_neither_zero_nor_infinite() -> Result<()> {
+    let (tiny, huge) = (2f64.powi(-120), 2f64.powi(120));
+    for (dtype, run) in [DType::F32, DType::F64].into_iter().flat_map(|it| [(it, 70), (it, 9000)]) {
+        for (first, special, then) in [(tiny, -INF, tiny), (huge, 0.0, huge), (0.5, INF, 0.5)] {
+            let lane = [vec![first; run], vec![special], vec![then; run]].concat();
+            on_every_path(&lane, dtype, scan(Scan::CumProd), ends_with(special))?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn special_values_stay_and_spoil_nothing_before_them() -> Result<()> {
     for (dtype, at) in [DType::F32, DType::F64].into_iter().flat_map(|it| [(it, 2), (it, 45)]) {
         for special in [0.0, INF, NAN] {
