@@ -161,11 +161,11 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
         }
     }
 
-    /// Vector `index` of the short row that is `beside` rows after `first`, a multiple of [`FEW`].
-    /// The last row stands in for any that are missing.
+    /// The same, of a short row. The last row stands in for any that are missing.
     #[inline(always)]
-    pub(crate) fn place_beside(self, first: usize, beside: usize, index: usize) -> Place<S, V> {
-        let (place, row) = (self.place(index, true), (first + beside).min(self.lanes - 1) as isize);
+    pub(crate) fn place_in_row(self, row: usize, index: usize, is_last: bool) -> Place<S, V> {
+        let (first, beside) = (row - row % FEW, row % FEW);
+        let (place, row) = (self.place(index, is_last), row.min(self.lanes - 1) as isize);
         let shelved = (first * self.vectors() + FEW * index + beside) * VECTOR_BYTES;
         Place {
             source: place.source.wrapping_offset(row * self.strides[0]),

@@ -6,6 +6,11 @@ use axiswise_math::Real;
 use axiswise_simd::*;
 
 impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
+    /// AVX2 has too few registers for [`FEW`] short rows, and its masks are slow.
+    const IS_CRAMPED: bool = register_bytes::<S>() == 32;
+    /// The short rows that are walked side by side.
+    const ABREAST: usize = if Self::IS_CRAMPED { FEW / 2 } else { FEW };
+
     /// Stores the `result` of each place, which gets its lanes' share of `given`.
     #[inline(always)]
     pub fn map<const P: usize>(self, given: [V; P], result: impl Fn([V; P], Place<S, V>) -> V) {
@@ -102,19 +107,22 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
         let (given, mut first) = (in_memory(&given), 0);
         while first < self.lanes {
             let shares = self.shares(given, first);
-            for index in 0..self.vectors() {
-                // A row that stands in for another is read before it is overwritten, and its own
-                // results are stored last.
-                let mut results = [self.constant(0.0); FEW];
-                for beside in 0..FEW {
-                    results[beside] =
-                        result(shares[beside], self.place_beside(first, beside, index));
-                }
-                for (beside, &results) in results.iter().enumerate().rev() {
-                    self.place_beside(first, beside, index).store(results);
-                }
-            }
-            first += FEW;
+            self.along_short_rows(
+                #[inline(always)]
+                |index, is_last| {
+                    // A row that stands in for another is read before it is overwritten, and its
+                    // own results are stored last.
+                    let mut results = [self.constant(0.0); FEW];
+                    for beside in 0..Self::ABREAST {
+                        let place = self.place_in_row(first + beside, index, is_last);
+                        results[beside] = result(shares[beside], place);
+                    }
+                    for beside in (0..Self::ABREAST).rev() {
+                        self.place_in_row(first + beside, index, is_last).store(results[beside]);
+                    }
+                },
+            );
+            first += Self::ABREAST;
         }
     }
 
@@ -129,15 +137,25 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
     ) -> [V; N] {
         let (given, mut groups, mut first) = (in_memory(&given), [[start; N]; FEW], 0);
         while first < self.lanes {
-            let (shares, mut rows) = (self.shares(given, first), [[start; N]; FEW]);
-            for index in 0..self.vectors() {
-                for beside in 0..FEW {
-                    let place = self.place_beside(first, beside, index);
-                    let stepped = step(rows[beside], shares[beside], place);
-                    for which in 0..N {
-                        rows[beside][which] =
-                            place.live().select(stepped[which], rows[beside][which]);
-                    }
+            let mut rows = [[start; N]; FEW];
+            for team in 0..FEW / Self::ABREAST {
+                let first = first + team * Self::ABREAST;
+                let (shares, mut totals) = (self.shares(given, first), [[start; N]; FEW]);
+                self.along_short_rows(
+                    #[inline(always)]
+                    |index, is_last| {
+                        for beside in 0..Self::ABREAST {
+                            let place = self.place_in_row(first + beside, index, is_last);
+                            let stepped = step(totals[beside], shares[beside], place);
+                            for (total, new) in totals[beside].iter_mut().zip(stepped) {
+                                *total =
+                                    if is_last { place.live().select(new, *total) } else { new };
+                            }
+                        }
+                    },
+                );
+                for beside in 0..Self::ABREAST {
+                    rows[team * Self::ABREAST + beside] = totals[beside];
                 }
             }
             let halves = [
@@ -154,13 +172,27 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
         join_places::<S, V, N, SUMS>(low, join_places::<S, V, N, SUMS>(groups[2], groups[3]))
     }
 
+    /// Calls `visit` with the number of each vector of a row, and whether it may be the last.
+    #[inline(always)]
+    fn along_short_rows(self, mut visit: impl FnMut(usize, bool)) {
+        if const { Self::IS_CRAMPED } {
+            for index in 0..opaque(self.vectors() - 1) {
+                visit(index, false);
+            }
+            return visit(self.vectors() - 1, true);
+        }
+        for index in 0..self.vectors() {
+            visit(index, true);
+        }
+    }
+
     /// What `given` holds for each of a few rows from `first` on, in every place.
     #[inline(always)]
     fn shares<const P: usize>(self, given: &[V; P], first: usize) -> [[V; P]; FEW] {
         let mut shares = [[self.constant(0.0); P]; FEW];
         for (which, given) in given.iter().enumerate() {
-            let places = &given.as_slice()[first & (V::LEN - FEW)..][..FEW];
-            for beside in 0..FEW {
+            let places = &given.as_slice()[first & (V::LEN - Self::ABREAST)..][..Self::ABREAST];
+            for beside in 0..Self::ABREAST {
                 shares[beside][which] = V::splat(self.simd, places[beside]);
             }
         }
