@@ -22,7 +22,7 @@ mod table;
 mod whole_rows;
 mod window;
 
-pub use bins::{Binning, Spacing};
+pub use bins::{Binning, Spacing, space_evenly};
 pub use columns::Columns;
 pub use few_rows::FewRows;
 pub use fold::{Fold, Rows, Table};

@@ -93,12 +93,11 @@ impl<T: Copy + Into<i128>> Rule for Exact<T> {
     type Input = T;
     type Word = u64;
     const WORDS: usize = 2;
-    const FINISH: Option<Finish<u64>> =
-        Some(|[low, high], divisor| match high as i64 == low as i64 >> 63 {
-            // Converting all 128 bits is a call.
-            true => low as i64 as f64 / divisor,
-            false => (i128::from(high) << 64 | i128::from(low)) as f64 / divisor,
-        });
+    /// Converting 128 bits is a call. For up to 2⁴¹ elements, these two parts convert exactly.
+    const FINISH: Option<Finish<u64>> = Some(|[low, high], divisor| {
+        let (upper, lower) = ((high << 12 | low >> 52) as i64, (low << 12 >> 12) as i64);
+        (upper as f64 * (1u64 << 52) as f64 + lower as f64) / divisor
+    });
 
     #[inline(always)]
     fn lift(x: T) -> [u64; 2] {

@@ -1,6 +1,6 @@
 //! Where a histogram's edges lie.
 
-use crate::{DType, Error, Result};
+use crate::{Error, Result};
 
 /// A histogram's bins: a number of equal ones, or their edges.
 ///
@@ -48,26 +48,10 @@ pub(super) fn check_edges(edges: &[f64]) -> Result<()> {
     }
 }
 
-/// Fills `edges` as NumPy's `linspace` does. Each step rounds to `arithmetic`, and each edge to
-/// `stored`; both are `f32` or `f64`.
-#[inline(always)]
-pub(super) fn space_evenly(
-    edges: &mut [f64],
-    (low, high): (f64, f64),
-    arithmetic: DType,
-    stored: DType,
-) {
-    let to = |dtype, value: f64| if dtype == DType::F32 { f64::from(value as f32) } else { value };
-    let round = |value| to(arithmetic, value);
-    let (low, high) = if low == high { (round(low - 0.5), round(high + 0.5)) } else { (low, high) };
-    // Halving keeps a span of nearly all floats from overflowing.
-    let unit = if round(high - low).is_finite() { 1.0 } else { 2.0 };
-    let (start, bins) = (low / unit, edges.len() - 1);
-    let step = round(round(high / unit - start) / bins as f64);
-    // Counting in 32 bits lets the loop compile to vectors; the caller allows no more bins.
-    for (edge, i) in edges.iter_mut().zip(0..i32::MAX) {
-        let at = round(round(f64::from(i) * step) + start) * unit;
-        *edge = to(stored, if at < high { at } else { high });
+#[inline]
+pub(super) fn check_range((low, high): (f64, f64)) -> Result<(f64, f64)> {
+    if low.is_finite() && high.is_finite() && low <= high {
+        return Ok((low, high));
     }
-    edges[bins] = to(stored, high);
+    Err(Error::argument("the range", format!("{low} to {high}"), "finite ends, the lower first"))
 }

@@ -1,12 +1,12 @@
 //! Counting elements by value.
 
-use super::bins::{check_edges, space_evenly};
+use super::bins::{check_edges, check_range};
 use super::lanes::Lanes;
 use super::output::AxisOrder;
 use super::work::steps;
 use super::{Bins, check_ordered};
 use crate::{Context, DType, Error, Reduction, Result, Tensor, TensorRef};
-use axiswise_select::Binning;
+use axiswise_select::{Binning, space_evenly};
 use std::slice;
 use std::sync::Mutex;
 
@@ -53,37 +53,28 @@ impl Context {
             }
             Bins::Edges(edges) => check_edges(edges).map(|()| edges.len() - 1)?,
         };
-        // SAFETY: both tensors are new, dense and aligned, and are cleared first.
-        let (histogram, counts, edges) = unsafe {
-            let counts = self.result(DType::I64, &[count], 0..1)?;
-            let edges = self.result(DType::F64, &[count + 1], 0..1)?;
-            let (first_count, first_edge) = (counts.data.cast::<u64>(), edges.data.cast::<f64>());
-            first_count.write_bytes(0, count);
-            first_edge.write_bytes(0, count + 1);
-            let histogram = Histogram { counts, edges };
-            (
-                histogram,
-                slice::from_raw_parts_mut(first_count, count),
-                slice::from_raw_parts_mut(first_edge, count + 1),
-            )
-        };
         let single = x.dtype.is_float() && x.dtype != DType::F64;
         let precision = if single { DType::F32 } else { DType::F64 };
-        match bins {
-            Bins::Edges(given) => edges.copy_from_slice(given),
-            Bins::Equal { range: Some((low, high)), .. } => {
-                if !(low.is_finite() && high.is_finite() && low <= high) {
-                    let range = format!("{low} to {high}");
-                    return Err(Error::argument(
-                        "the range",
-                        range,
-                        "finite ends, the lower first",
-                    ));
+        // SAFETY: both tensors are new, dense and aligned, and are filled before they are read. A
+        // context's instruction set is available.
+        let (histogram, counts, edges) = unsafe {
+            let counts = self.result(DType::I64, &[count], 0..1)?;
+            let histogram =
+                Histogram { counts, edges: self.result(DType::F64, &[count + 1], 0..1)? };
+            let first_count = histogram.counts.data.cast::<u64>();
+            first_count.write_bytes(0, count);
+            let edges = slice::from_raw_parts_mut(histogram.edges.data.cast(), count + 1);
+            let edges = match bins {
+                Bins::Edges(given) => edges.write_copy_of_slice(given),
+                Bins::Equal { range: Some(range), .. } => {
+                    space_evenly(self.isa(), edges, check_range(range)?, [DType::F64, precision])
                 }
-                space_evenly(edges, (low, high), DType::F64, precision);
-            }
-            Bins::Equal { .. } => space_evenly(edges, self.finite_range(x)?, precision, precision),
-        }
+                Bins::Equal { .. } => {
+                    space_evenly(self.isa(), edges, self.finite_range(x)?, [precision; 2])
+                }
+            };
+            (histogram, slice::from_raw_parts_mut(first_count, count), edges)
+        };
         if !x.is_empty() {
             self.count_into(x, edges, counts)?;
         }

@@ -3,11 +3,13 @@
 //! An element's slot is its bin plus 1. Slot 0 takes NaN and whatever is below the first edge, and
 //! the last slot whatever is above the last.
 
+mod edges;
 mod place;
 mod tally;
 
 use axiswise_dtype::DType;
 use axiswise_simd::{Dispatch, Isa};
+pub use edges::space_evenly;
 pub use place::Spacing;
 use place::{Count, Counter};
 
