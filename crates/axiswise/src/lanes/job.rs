@@ -6,6 +6,7 @@ use super::{
     small::{around, run_small},
 };
 use crate::elementwise::Overlap;
+use crate::plan::{distinct_lanes, repeats};
 use crate::{Context, Error, Result, TensorRef};
 use axiswise_lane::Routine;
 
@@ -57,25 +58,22 @@ impl Job<'_> {
     #[inline(never)]
     unsafe fn run_large(&self, context: &Context, out: &TensorRef, is_new: bool) -> Result<()> {
         let Job { x, axis, routine, .. } = *self;
-        let repeats =
-            |other: usize| other != axis && x.byte_strides()[other] == 0 && x.shape()[other] > 1;
-        let mut distinct = x.view();
-        for (other, extent) in distinct.raw.layout.shape.iter_mut().enumerate() {
-            *extent = if repeats(other) { 1 } else { *extent };
-        }
+        let distinct = distinct_lanes(x, |other| other != axis)
+            .filter(|distinct| distinct.len() * out.dtype.size() <= DISTINCT_BYTES);
         let is_slowest = |other: usize| {
             out.byte_strides()[other] as usize * out.shape()[other] == out.len() * out.dtype.size()
         };
         // SAFETY: the caller's promise, and the new tensor is filled or dropped.
         unsafe {
-            if distinct.len() <= (out.len() / 2).min(DISTINCT_BYTES / out.dtype.size()) {
+            if let Some(distinct) = distinct {
                 let results = context.uninit_like(&distinct, out.dtype)?;
                 Job { x: &distinct, ..*self }.run_new(context, &results)?;
                 return context.convert_into("a broadcast", &results, false, out);
             } else if !is_new {
                 return self.run_planned(context, out);
             }
-            if let Some(other) = (0..x.rank()).find(|&other| repeats(other) && is_slowest(other)) {
+            let mut others = (0..x.rank()).filter(|&other| other != axis);
+            if let Some(other) = others.find(|&other| repeats(x, other) && is_slowest(other)) {
                 let other = other as isize;
                 let (first, rest) =
                     (out.view().slice(other, ..1, 1)?, out.view().slice(other, 1.., 1)?);

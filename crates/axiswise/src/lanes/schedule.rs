@@ -5,7 +5,7 @@
 
 use super::sheet::{Loop, Sheet};
 use crate::TensorRef;
-use crate::plan::{LoopNest, exceeds_cache};
+use crate::plan::{LoopNest, cut, exceeds_cache};
 use crate::tensor::Dims;
 use axiswise_lane::{Direction, ROW_UNIT, STEP_UNIT};
 
@@ -26,6 +26,8 @@ const WHOLE_SCAN_ROWS: usize = 8;
 /// The shortest and the longest run of a block of columns.
 const LEAST_RUN_BYTES: usize = 256;
 const MOST_RUN_BYTES: usize = 8 << 10;
+/// The columns that keep many rows coming from memory. Their pitch spreads over the cache's sets.
+const COLD_COLUMNS: usize = 7 * 64;
 /// The most state that a block of columns may have.
 const STATE_BYTES: usize = 32 << 10;
 /// The shortest run of results that is worth streaming.
@@ -64,11 +66,6 @@ pub(super) fn plan_loops(x: &TensorRef, out: &TensorRef, axis: usize) -> (Loop, 
     let tiny = nest.extents().first().is_some_and(|&innermost| innermost * length < 64);
     let (extent, strides) = nest.remove(longest.filter(|_| tiny).unwrap_or(0));
     (Loop { extent, strides: [strides[1], strides[0]] }, nest)
-}
-
-/// Equal pieces of about `most` at most, which are a multiple of `unit`.
-fn cut(extent: usize, most: usize, unit: usize) -> usize {
-    extent.div_ceil(extent.div_ceil(most.max(unit))).next_multiple_of(unit).min(extent)
 }
 
 impl Schedule {
@@ -120,12 +117,14 @@ impl Schedule {
         } else {
             together
         };
+        // Rows come in whole groups, if there are enough of them.
+        let unit = together.next_power_of_two();
         self.chunk = match is_scan {
             true => cut(length, capacity / together, STEP_UNIT),
             false if whole => length,
             false => cut(length, DIRECT_BYTES / self.size / together, STEP_UNIT),
         };
-        self.block = cut(sheet.lanes.extent, capacity / self.chunk, together);
+        self.block = cut(sheet.lanes.extent, capacity / self.chunk, unit);
         self.whole = self.chunk == length;
     }
 
@@ -138,9 +137,14 @@ impl Schedule {
             false => (RESIDENT_BYTES / size / unit.min(count), MEASURED_ROWS),
         };
         self.whole = length <= most_whole;
+        let least_whole = if self.cold {
+            COLD_COLUMNS
+        } else {
+            LEAST_RUN_BYTES / sheet.job.x.dtype.size().max(2)
+        };
+        // Short runs cost more than a tile that spills out of the first cache.
         let widest = match self.whole {
-            true => capacity / length,
-            // Short runs cost more than a tile that spills out of the first cache.
+            true => (capacity / length).max(least_whole.min(RESIDENT_BYTES / size / length)),
             false if sheet.moved.contains(&true) => {
                 (3 * capacity / least).min(MOST_RUN_BYTES / size)
             }

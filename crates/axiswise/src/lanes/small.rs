@@ -3,7 +3,7 @@
 
 use super::Job;
 use super::sheet::{Loop, Patch, Sheet, is_adjacent};
-use crate::plan::Stack;
+use crate::plan::{FEWEST_REPEATED, Stack};
 use crate::{Context, TensorRef};
 use axiswise_lane::Pass;
 use std::ptr::null_mut;
@@ -12,8 +12,8 @@ use std::ptr::null_mut;
 const STAGED_BYTES: usize = 896;
 /// The most for a whole job, which is then too short for a second thread.
 const JOB_BYTES: usize = 20 << 10;
-/// With more, lanes that repeat are quicker to copy than to compute.
-const REPEATED_BYTES: usize = 8 << 10;
+/// The most tiny sheets that cost less than the planner.
+const TINY_SHEETS: usize = 20;
 
 type Areas = Stack<{ 4 * STAGED_BYTES }>;
 
@@ -56,10 +56,12 @@ pub(super) unsafe fn run_small(job: &Job<'_>, context: &Context, out: &TensorRef
         if pitch(after) < pitch(before) { (after, before) } else { (before, after) };
     let (area, size) =
         (lanes.extent * steps.extent, routine.input.size().max(routine.output.size()));
-    if (area * outer.extent).saturating_mul(size) > JOB_BYTES || area < 64 && outer.extent > 8 {
+    if (area * outer.extent).saturating_mul(size) > JOB_BYTES
+        || area < 64 && outer.extent > TINY_SHEETS
+    {
         return None;
     }
-    if area * size > REPEATED_BYTES && lanes.strides[0] == 0 && lanes.extent > 3 {
+    if area * outer.extent >= FEWEST_REPEATED && lanes.strides[0] == 0 && lanes.extent > 3 {
         return None;
     }
     let sheet = Sheet::new(job, out, context.isa(), steps, lanes);

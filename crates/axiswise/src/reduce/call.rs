@@ -188,21 +188,8 @@ impl<'a> Frame<'a> {
     /// One element of `x` along each kept axis that only repeats it, if that saves much work.
     #[inline]
     pub(super) fn distinct(&self) -> Option<View<'a>> {
-        let x = self.x;
-        let repeats =
-            |axis| !self.is_reduced(axis) && x.byte_strides()[axis] == 0 && x.shape()[axis] > 1;
-        if self.over.mask.is_some()
-            || !(0..x.rank()).any(repeats)
-            || self.length < 2
-            || x.len() < 2048
-        {
-            return None;
-        }
-        let mut view = x.view();
-        (0..x.rank())
-            .filter(|&axis| repeats(axis))
-            .for_each(|axis| view.raw.layout.shape[axis] = 1);
-        Some(view)
+        let is_plain = self.over.mask.is_none() && self.length >= 2;
+        crate::plan::distinct_lanes(self.x, |axis| is_plain && !self.is_reduced(axis))
     }
 }
 

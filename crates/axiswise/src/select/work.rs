@@ -1,5 +1,6 @@
 //! Scratch memory, and the choice between threads across groups and threads within one.
 
+use crate::plan::piece_length;
 use crate::runtime::Buffer;
 use crate::{Context, Error, Result};
 use axiswise_simd::VECTOR_BYTES;
@@ -68,7 +69,7 @@ impl Context {
 /// One of `parts` nearly equal pieces of `0..len`.
 #[inline]
 pub(super) fn piece(len: usize, parts: usize, part: usize) -> Range<usize> {
-    let size = if parts == 1 { len } else { len.div_ceil(parts).next_multiple_of(16) };
+    let size = piece_length(len, parts, 16);
     len.min(part * size)..len.min((part + 1) * size)
 }
 

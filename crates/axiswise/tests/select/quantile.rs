@@ -82,6 +82,16 @@ fn any_dtype_layout_axes_and_method() {
 }
 
 #[test]
+fn repeated_lanes_each_get_their_quantiles() -> axiswise::Result<()> {
+    let values: Vec<i32> = (0..150).map(|i| i * 37 % 101).collect();
+    let x = View::new(&values, &[3, 1, 50])?.broadcast(&[4, 3, 7, 50])?;
+    for axes in [&[3][..], &[1], &[0, 3]] {
+        check(&x, &[0.3, 0.9], QuantileMethod::Linear, axes, false);
+    }
+    Ok(())
+}
+
+#[test]
 fn sorted_and_tied_lanes() {
     let percentiles: Vec<f64> = (0..=100).map(|percent| f64::from(percent) / 100.0).collect();
     for elements in [3000, 150_000].into_iter().flat_map(awkward) {

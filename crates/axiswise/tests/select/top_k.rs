@@ -40,6 +40,13 @@ fn any_dtype_layout_and_k() {
 }
 
 #[test]
+fn repeated_lanes_each_get_their_leaders() -> axiswise::Result<()> {
+    let values: Vec<i32> = (0..150).map(|i| i * 37 % 101).collect();
+    check(&*View::new(&values, &[3, 1, 50])?.broadcast(&[4, 3, 7, 50])?, 5, 3, true);
+    Ok(())
+}
+
+#[test]
 fn sorted_and_tied_long_lanes() {
     for elements in awkward(70_001) {
         for (k, largest) in [(1, true), (10, false), (10, true), (700, true)] {

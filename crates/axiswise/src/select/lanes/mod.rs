@@ -4,7 +4,7 @@ mod loops;
 mod read;
 
 use super::output::AxisOrder;
-use crate::plan::Stage;
+use crate::plan::{Stage, cut};
 use crate::{DType, Isa, TensorRef};
 use loops::{Loop, Loops, divide};
 
@@ -170,12 +170,7 @@ impl Lanes {
     /// A width of about `most` that cuts the neighbours evenly, in whole vectors if it has room.
     #[inline]
     pub fn width(&self, most: usize) -> usize {
-        let all = self.across.inner.extent;
-        if all <= most {
-            return all;
-        }
-        let even = all.div_ceil(all.div_ceil(most.max(1)));
-        if most >= 16 { even.next_multiple_of(16).min(all) } else { even }
+        cut(self.across.inner.extent, most, if most >= 16 { 16 } else { 1 })
     }
 
     /// The number of groups of `width`.
@@ -192,8 +187,8 @@ impl Lanes {
     /// One of the groups of `width`.
     #[inline]
     pub fn group(&self, index: usize, width: usize) -> Group {
-        let (visit, cut) = divide(index, self.cuts(width));
-        let (offsets, first) = (self.across.start(visit), cut * width);
+        let (visit, place) = divide(index, self.cuts(width));
+        let (offsets, first) = (self.across.start(visit), place * width);
         Group {
             data: self.data.wrapping_offset(offsets[0] + first as isize * self.across.inner.step),
             output: self.origin + offsets[1] + first as isize * self.output_step(),

@@ -9,6 +9,7 @@ pub use request::{QuantileMethod, Quantiles};
 
 use super::lanes::Lanes;
 use super::{check_ordered, fractional, output::AxisOrder};
+use crate::plan::distinct_lanes;
 use crate::{Context, DType, Error, MAX_RANK, Over, Result, Tensor, TensorRef};
 use axiswise_select::Keying;
 use driver::Driver;
@@ -124,6 +125,9 @@ impl Context {
         } else if x.is_empty() {
             let remedy = "use the linear method, which gives NaN";
             return Err(Error::EmptyReduction { op, shape: x.shape().to_vec(), remedy });
+        } else if let Some(x) = distinct_lanes(x, kept) {
+            self.copy_into(&self.quantiles(op, &x, wanted, over, skip_nan)?, &mut output)?;
+            return Ok(output);
         }
 
         // SAFETY: a context's instruction set is available.

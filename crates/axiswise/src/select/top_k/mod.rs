@@ -3,6 +3,7 @@
 mod search;
 
 use super::{check_ordered, lanes::Lanes, output::AxisOrder};
+use crate::plan::distinct_lanes;
 use crate::tensor::{Dims, resolve_axis};
 use crate::{Context, DType, Error, Result, Tensor, TensorRef};
 use axiswise_select::Keying;
@@ -69,11 +70,16 @@ impl Context {
             ));
         }
         // SAFETY: every lane's `k` results are written below.
-        let top = unsafe {
+        let mut top = unsafe {
             let values = self.result(x.dtype, &shape, order.fastest_first())?;
             TopK { values, indices: self.result(DType::I64, &shape, order.fastest_first())? }
         };
         if top.values.is_empty() {
+            return Ok(top);
+        } else if let Some(x) = distinct_lanes(x, |other| other != axis) {
+            let distinct = self.leaders(op, &x, k, axis as isize, direct)?;
+            self.copy_into(&distinct.values, &mut top.values)?;
+            self.copy_into(&distinct.indices, &mut top.indices)?;
             return Ok(top);
         }
         // SAFETY: a context's instruction set is available.
