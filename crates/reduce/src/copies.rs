@@ -1,7 +1,7 @@
 //! Merges the states of several columns that belong to one result.
 
-use crate::Reducer;
-use axiswise_simd::{Isa, VECTOR_BYTES};
+use crate::{Reducer, states::Position};
+use axiswise_simd::{Isa, VECTOR_BYTES, opaque};
 
 /// How many columns each result has. They lie as `outer` × results × `inner`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,11 +10,13 @@ pub struct Copies {
     pub outer: usize,
     /// The neighbouring columns of one result.
     pub inner: usize,
+    /// How much higher the indices are in each round than its columns were told.
+    pub index_step: i64,
 }
 
 impl Copies {
     /// A column for each result.
-    pub const ONE: Copies = Copies { outer: 1, inner: 1 };
+    pub const ONE: Copies = Copies { outer: 1, inner: 1, index_step: 0 };
 
     /// The columns of one result.
     #[inline]
@@ -50,6 +52,11 @@ impl Reducer {
         let by_size = [spread::<u64>, spread::<u32>, spread::<u16>, spread::<u8>];
         // SAFETY: the spare has a layer of states for each vector of copies.
         unsafe {
+            for round in 1..if self.settings.indexes { copies.outer } else { 0 } {
+                for column in round * results..(round + 1) * results {
+                    Position::shift(states, column, round as i64 * copies.index_step);
+                }
+            }
             if copies.count().trailing_zeros() < lanes_log2 {
                 self.clear(isa, spare.add(last * layer), columns);
             }
@@ -78,7 +85,7 @@ unsafe fn spread<T>(from: *const u8, bytes: usize, results: usize, copies: Copie
                             .add(copy % lanes)
                             .write(source.add(column % lanes).read());
                     }
-                    column = crate::loops::opaque(column + 1);
+                    column = opaque(column + 1);
                 }
             }
         }

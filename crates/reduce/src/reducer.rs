@@ -30,6 +30,10 @@ pub struct Settings {
     pub counts: bool,
     /// Whether the result is a square root.
     pub roots: bool,
+    /// Whether the states are positions.
+    pub indexes: bool,
+    /// Whether tallies give the norm, not a spread about the mean.
+    pub about_zero: bool,
     /// How a total is written.
     pub form: Form,
 }
@@ -129,9 +133,14 @@ impl Reducer {
     #[inline(always)]
     pub unsafe fn shortcut(&self, isa: Isa, lanes: &ShortLanes) -> bool {
         let args = Args { lanes, settings: &self.settings, gave_up: false.into() };
-        let Some(Shortcuts { down, along, .. }) = self.shortcuts else { return false };
+        let Some(Shortcuts { down, along, lone, .. }) = self.shortcuts else { return false };
+        let kernel = match lanes.direction {
+            Direction::Down => down,
+            _ if lanes.rows == 1 && isa != Isa::Baseline => lone,
+            _ => along,
+        };
         // SAFETY: the caller's promise.
-        unsafe { if lanes.direction == Direction::Down { down } else { along }.call(isa, &args) };
+        unsafe { kernel.call(isa, &args) };
         !args.gave_up.get()
     }
 

@@ -17,6 +17,8 @@ const SCRATCH_BYTES: usize = 256 << 10;
 /// many that are further apart than `NEAR_BYTES`.
 pub(super) const BAND: usize = 16;
 pub(super) const NEAR_BYTES: usize = 512;
+/// Rows a multiple of this apart compete for one set of the first cache, which has 8 to 12 ways.
+const SET_PERIOD: isize = 4 << 10;
 /// The longest that a cheap kernel takes for a vector.
 pub(super) const CHEAP_PICOS: usize = 500;
 /// The input in each of those rows, and the most state for all sinks.
@@ -164,6 +166,9 @@ impl Schedule<'_> {
                     let in_pieces = sinks[0].reducer.lanes() << room.shift < VECTOR_BYTES;
                     let is_costly = total(sinks, Reducer::picos) > CHEAP_PICOS;
                     self.band = BAND << u32::from(is_costly && !(in_pieces && self.is_distant()));
+                    if rows.strides[0] % SET_PERIOD == 0 {
+                        self.band = BAND / 2;
+                    }
                 }
                 if !self.shortcut {
                     let most = (capacity / width.0).max(if confined { BAND } else { 2 * BAND });

@@ -11,6 +11,7 @@ mod driver;
 mod initial;
 mod job;
 mod loops;
+mod number;
 mod over;
 mod place;
 mod reduction;

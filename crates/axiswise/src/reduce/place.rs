@@ -31,6 +31,17 @@ impl Place {
         Place { data, stride, dtype, swapped: false, stream: false, overlaps: false }
     }
 
+    /// The place of the same `count` results, from the last to the first if `backwards`.
+    #[inline(always)]
+    pub fn turned(&self, backwards: bool, count: usize) -> Place {
+        let (distance, sign) = if backwards { (count as isize - 1, -1) } else { (0, 1) };
+        Place {
+            data: self.data.wrapping_offset(distance * self.stride),
+            stride: sign * self.stride,
+            ..*self
+        }
+    }
+
     /// Whether a kernel can write `count` results of `dtype` here itself.
     #[inline(always)]
     pub fn takes(&self, dtype: DType, count: usize) -> bool {
@@ -45,7 +56,7 @@ impl Place {
     /// The CPU has `isa`, and this place and `spare` are writable for as many results.
     #[inline(always)]
     pub unsafe fn fill(
-        self,
+        &self,
         isa: Isa,
         (dtype, count): (DType, usize),
         spare: *mut u8,
@@ -65,7 +76,7 @@ impl Place {
     /// # Safety
     /// As for [`Reducer::finish`] and [`fill`](Self::fill).
     #[inline(always)]
-    pub unsafe fn finish(self, isa: Isa, reducer: &Reducer, finish: Finish) {
+    pub unsafe fn finish(&self, isa: Isa, reducer: &Reducer, finish: Finish) {
         // SAFETY: the caller's promise.
         unsafe {
             self.fill(isa, (reducer.output, finish.count), finish.target, |target| {
@@ -76,7 +87,7 @@ impl Place {
     }
 
     #[inline(never)]
-    unsafe fn stage(self, isa: Isa, dtype: DType, count: usize, results: *const u8) {
+    unsafe fn stage(&self, isa: Isa, dtype: DType, count: usize, results: *const u8) {
         let size = self.dtype.size() as isize;
         let stride = if count == 1 { size } else { self.stride };
         // SAFETY: the caller's promise.

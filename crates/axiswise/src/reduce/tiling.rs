@@ -75,7 +75,7 @@ impl<'a> Plane<'a> {
             take(&mut loops.reduced, 0, unit);
             let (rows, copies) = (take(&mut loops.reduced, 0, unit), inner.extent);
             let columns = Loop { extent: area, ..inner };
-            let copies = Copies { outer: 1, inner: copies };
+            let copies = Copies { inner: copies, ..Copies::ONE };
             let plane =
                 Plane { copies, results: kept, ..Plane::of(Direction::Down, rows, columns, unit) };
             return plane.joined(job, loops);
@@ -158,8 +158,7 @@ impl<'a> Plane<'a> {
     #[inline(always)]
     fn joined<'b: 'a>(self, job: &Job<'_>, loops: &mut Loops<'a, 'b>) -> Self {
         let Plane { rows, columns, .. } = self;
-        if rows.extent < 128 || job.indexed || !columns.leads_to(rows, job.source.operands().len())
-        {
+        if rows.extent < 128 || !columns.leads_to(rows, job.source.operands().len()) {
             return self;
         }
         let (mut lanes, mut words, mut size) = (1, 0, 1);
@@ -181,7 +180,11 @@ impl<'a> Plane<'a> {
         Plane {
             rows: Loop { extent: rows.extent >> outer.ilog2(), strides },
             columns: Loop { extent: outer * columns.extent, ..columns },
-            copies: Copies { outer, ..self.copies },
+            copies: Copies {
+                outer,
+                index_step: rows.strides[rows.strides.len() - 1] as i64,
+                ..self.copies
+            },
             tail: (rows.extent & (outer - 1)) * columns.extent,
             ..self
         }

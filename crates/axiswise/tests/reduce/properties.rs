@@ -2,8 +2,8 @@
 
 use crate::inputs::{axes, lanes, stored};
 use crate::oracle::{Lane, is_nan};
-use crate::support::{CONTEXTS, Dice, Stored, assert_same};
-use axiswise::{DType, Error, Order, Over, Reduction, Result, Scalar, TensorRef};
+use crate::support::{CONTEXTS, Dice, Stored, assert_same, same};
+use axiswise::{DType, Element, Error, Order, Over, Reduction, Result, Scalar, TensorRef};
 
 struct Case<'a> {
     op: Reduction,
@@ -142,7 +142,7 @@ fn run(seed: u64, shape: impl Fn(&mut Dice) -> Vec<usize>) {
 }
 
 fn same_values(a: &TensorRef, b: &TensorRef) -> bool {
-    a.scalars().zip(b.scalars()).all(|(a, b)| crate::support::same(a, b))
+    a.scalars().zip(b.scalars()).all(|(a, b)| same(a, b))
 }
 
 #[test]
@@ -189,4 +189,28 @@ fn so_does_any_of_narrow_rows() {
 fn so_does_any_of_many_tiny_axes() {
     let shape = |dice: &mut Dice| (0..6 + dice.below(4)).map(|_| dice.pick(&[2, 2, 3])).collect();
     (50_000..50_400).for_each(|seed| run(seed, shape));
+}
+
+#[test]
+fn a_number_has_the_bits_of_the_tensor() {
+    fn compare<T: Element>(op: Reduction, x: &TensorRef, name: &str) {
+        let tensor = CONTEXTS[0].reduce(op, x, Over::all().dtype(T::DTYPE));
+        let expected = tensor.map(|tensor| tensor.scalars().next().unwrap());
+        for context in CONTEXTS.iter() {
+            match (context.reduce_all::<T>(op, x), &expected) {
+                (Ok(got), &Ok(value)) => assert!(same(got.into(), value), "{name}: {got} {value}"),
+                (got, expected) => {
+                    assert_eq!(got.err().as_ref(), expected.as_ref().err(), "{name}")
+                }
+            }
+        }
+    }
+    for seed in 0..600 {
+        let mut dice = Dice::new(seed);
+        let (op, dtype, shape) = (dice.pick(&Reduction::ALL), dice.pick(&DType::ALL), dice.shape());
+        let data = stored(&mut dice, dtype, &shape);
+        for compare in [compare::<f32>, compare::<f64>, compare::<i64>, compare::<bool>] {
+            compare(op, &data.view(), &format!("seed {seed}"));
+        }
+    }
 }

@@ -106,7 +106,7 @@ impl Request {
         let (kernels, flip) = match input.is_float() {
             true => (
                 word_kernels!(both_kernels, input.size(), ArgExtreme, true),
-                bits.sign * u64::from(least),
+                bits.sign * u64::from(!least),
             ),
             // Narrow lanes are widened with zeros, so they order as unsigned.
             false if input.size() < 4 => (
@@ -118,8 +118,12 @@ impl Request {
                 bits.integer_flip(least),
             ),
         };
-        let settings =
-            Settings { flip: flip * lanes, offset: bits.infinity * lanes, ..self.skipping(lanes) };
+        let settings = Settings {
+            flip: flip * lanes,
+            offset: bits.infinity * lanes,
+            indexes: true,
+            ..self.skipping(lanes)
+        };
         Reducer { settings, ..reducer(input, kernels, I64) }
     }
 

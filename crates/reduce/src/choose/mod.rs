@@ -1,12 +1,16 @@
 //! The table from a statistic and a dtype to its kernels.
 
-/// A reducer's kernels: a load and what absorbs it, and perhaps a load and its shortcut. They are
-/// statics, because a constant would be compiled again in each crate that inlines its use.
+/// A reducer's kernels: a load and what absorbs it, and perhaps a shortcut, with its own load
+/// or the same. They are statics,
+/// because a constant would be compiled again in each crate that inlines its use.
 macro_rules! kernels {
     ($load:ty, $absorb:ty) => {{
         static KERNELS: crate::loops::Kernels = crate::loops::Kernels::of::<$load, $absorb>();
         (&KERNELS, None)
     }};
+    ($load:ty, $absorb:ty, $shortcut:ty) => {
+        kernels!($load, $absorb, $load, $shortcut)
+    };
     ($load:ty, $absorb:ty, $short_load:ty, $shortcut:ty) => {{
         use crate::shortcuts::Shortcuts;
         static SHORTCUTS: Shortcuts = Shortcuts::of::<$short_load, $shortcut>();
@@ -18,7 +22,7 @@ macro_rules! kernels {
 /// The kernels of a type that is its own shortcut.
 macro_rules! both_kernels {
     ($load:ty, $absorb:ty) => {
-        kernels!($load, $absorb, $load, $absorb)
+        kernels!($load, $absorb, $absorb)
     };
 }
 

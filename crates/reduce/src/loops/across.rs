@@ -1,6 +1,6 @@
 //! Joins the lanes of accumulators with each other, several rows at a time.
 
-use super::{Vectors, apply, is_compact, opaque};
+use super::{Vectors, apply};
 use axiswise_simd::*;
 
 /// Halves the lanes of each of `count` accumulators `rounds` times, packs them in place, and gives

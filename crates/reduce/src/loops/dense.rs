@@ -1,7 +1,7 @@
 //! The run of a tile whose elements are all present.
 
 use super::run::{Indices, Live, Mask, Run, Values, Walk, part};
-use super::{Lanes, Load, apply, is_compact, load_lanes, opaque};
+use super::{Lanes, Load, apply, load_lanes};
 use axiswise_simd::*;
 use std::marker::PhantomData;
 

@@ -63,9 +63,21 @@ loads! {
     i32 => i64, |x: i32x8| x.extend();
     bf16 => f32, |x: u16x16| bf16::unpack(x);
     f16 => f32, |x: u16x16| f16::unpack(x);
+    i32 => f64, |x: i32x8| doubles(x);
+    i64 => f64, |x: i64x8| x.to_float();
     f32 => f64, |x: f32x8| x.extend();
     bf16 => f64, |x: u16x8| bf16::unpack(x.combine(x)).split().0.extend();
     f16 => f64, |x: u16x8| f16::unpack(x.combine(x)).split().0.extend();
+}
+
+/// Converts exactly. The compiler makes one instruction of it.
+#[inline(always)]
+pub fn doubles<S: Simd>(x: i32x8<S>) -> f64x8<S> {
+    f64x8::from_fn(
+        x.simd,
+        #[inline(always)]
+        |lane| x[lane].into(),
+    )
 }
 
 /// Reads complex elements, each of whose parts `L` reads.

@@ -3,24 +3,24 @@
 mod across;
 mod dense;
 mod groups;
+mod inlining;
 mod lanes;
 mod load;
 mod merge;
 mod results;
 mod run;
 mod sparse;
-mod unrolling;
 mod update;
 
 use crate::{Finish, Tile, reducer::Settings};
 pub use across::{fold_lanes, join_neighbours, join_quarters};
 use axiswise_simd::{Dispatch, Simd};
+pub use inlining::{apply, load_lanes};
 pub use lanes::*;
 pub use load::*;
 pub use merge::{FoldArgs, MergeArgs};
 pub use results::Results;
 pub use run::{Component, Indices, Live, Run, select};
-pub use unrolling::{apply, is_compact, load_lanes, opaque};
 
 /// What is known of some elements, lane by lane.
 pub trait State: 'static {

@@ -80,6 +80,13 @@ impl<'a, S: Simd> Results<'a, S> {
         self.finish.correction
     }
 
+    /// The variances, given the squares of the `counts` times the plain ones.
+    #[inline(always)]
+    pub fn per_freedom(self, spreads: f64x8<S>, counts: f64x8<S>) -> f64x8<S> {
+        let freedom = counts - self.correction();
+        spreads / (counts * freedom.simd_gt(0.0).select(freedom, f64x8::splat(self.simd, f64::NAN)))
+    }
+
     /// Turns totals into means, if the reduction is one.
     #[inline(always)]
     pub fn divide(self, totals: f64x8<S>) -> f64x8<S> {
@@ -124,6 +131,12 @@ impl<'a, S: Simd> Results<'a, S> {
             Form::Single => self.write(f32x8::shorten(values)),
             _ => self.write(values),
         }
+    }
+
+    /// Writes `squares`, or their roots if the reduction takes them.
+    #[inline(always)]
+    pub fn write_root(self, squares: f64x8<S>) {
+        self.write_real(if self.settings.roots { squares.sqrt() } else { squares });
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The run of a tile with a mask, with skipped values, or with too few columns.
 
 use super::run::{Indices, Live, Mask, Run, Values, Walk, part};
-use super::{Lanes, Load, is_compact, load_lanes};
+use super::{Lanes, Load, load_lanes};
 use crate::{Rows, reducer::Settings};
 use axiswise_simd::*;
 use std::marker::PhantomData;

@@ -1,10 +1,10 @@
 //! Cuts a tile into runs, and feeds each to its states.
 
 use super::groups::Groups;
-use super::{Absorb, Lanes, Load, Parts, State, is_compact};
+use super::{Absorb, Lanes, Load, Parts, State};
 use super::{dense::Dense, run::Walk, sparse::Sparse};
 use crate::{Direction, Tile, reducer::Settings};
-use axiswise_simd::{Kernel, Simd};
+use axiswise_simd::{Kernel, Simd, is_compact};
 use std::{marker::PhantomData, ops::Range};
 
 /// Blocks up to this length go several at a time, or the loop around them would cost more.

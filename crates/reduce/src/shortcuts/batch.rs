@@ -2,23 +2,36 @@
 
 use super::{Args, Batch, ShortLanes, Shortcut, Step};
 use crate::Finish;
-use crate::loops::{Lanes, Live, Load, Results, Vectors, fold_lanes, is_compact, join_neighbours};
-use crate::loops::{apply, join_quarters, load_lanes, opaque, pattern};
+use crate::loops::{Lanes, Live, Load, Results, Vectors, fold_lanes, join_neighbours};
+use crate::loops::{apply, join_quarters, load_lanes, pattern};
 use axiswise_simd::*;
 use std::{marker::PhantomData, mem::MaybeUninit};
 
-pub struct Batches<L, C, const DOWN: bool>(PhantomData<(L, C)>);
+/// The rows that are walked side by side: none if the lanes are columns, one if there is no other,
+/// or enough to spread the loops' cost. A row's arithmetic is the same in both of the last.
+pub const COLUMNS: usize = 0;
+pub const LONE: usize = 1;
+pub const TOGETHER: usize = 4;
 
-impl<L: Load, C: Shortcut<Input = L::Lanes>, const DOWN: bool> Kernel for Batches<L, C, DOWN> {
+pub struct Batches<L, C, const ROWS: usize>(PhantomData<(L, C)>);
+
+impl<L: Load, C: Shortcut<Input = L::Lanes>, const ROWS: usize> Kernel for Batches<L, C, ROWS> {
     type Args = Args;
 
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, args: &Args) {
+        if const { ROWS == LONE && is_compact::<S>() } {
+            unreachable!("the baseline takes a lone row as one of several");
+        }
         // SAFETY: `Reducer::shortcut` made both from references.
-        let (lanes, settings) = unsafe { (*args.lanes, *args.settings) };
+        let (lanes, settings, down) = unsafe { (*args.lanes, *args.settings, ROWS == COLUMNS) };
         let ShortLanes { rows, columns, values, layers, target, correction, .. } = lanes;
-        let (count, length) = if DOWN { (columns, rows) } else { (rows, columns * layers.0) };
-        let pitch = if DOWN { L::SIZE as isize } else { values.stride };
+        let (count, length) = match ROWS {
+            COLUMNS => (columns, rows),
+            LONE => (1, columns * layers.0),
+            _ => (rows, columns * layers.0),
+        };
+        let pitch = if down { L::SIZE as isize } else { values.stride };
         let finish = Finish {
             count,
             length: length as i32 as f64,
@@ -27,10 +40,10 @@ impl<L: Load, C: Shortcut<Input = L::Lanes>, const DOWN: bool> Kernel for Batche
         };
         let (mut first, width) = (0, L::Lanes::LEN.min(count));
         loop {
-            let lanes_now = if DOWN { width } else { width.min(count - first) };
+            let lanes_now = if down { width } else { width.min(count - first) };
             let data = values.data.wrapping_offset(first as isize * pitch);
-            let batch = Lines::<S, L, DOWN>(simd, data, lanes_now, &lanes, PhantomData);
-            if lanes.lead != 0 {
+            let batch = Lines::<S, L, ROWS>(simd, data, lanes_now, &lanes, PhantomData);
+            if ROWS != LONE && lanes.lead != 0 {
                 batch.prefetch();
             }
             if !C::reduce(batch, Results::new(simd, &settings, &finish, first, lanes_now)) {
@@ -41,16 +54,16 @@ impl<L: Load, C: Shortcut<Input = L::Lanes>, const DOWN: bool> Kernel for Batche
                 return;
             }
             // The last vector of columns overlaps the one before, so that all have one width.
-            first = opaque(if DOWN { first.min(count - width) } else { first });
+            first = opaque(if down { first.min(count - width) } else { first });
         }
     }
 }
 
 /// The start of some lanes, and their number.
-struct Lines<'a, S, L, const DOWN: bool>(S, *const u8, usize, &'a ShortLanes, PhantomData<L>);
+struct Lines<'a, S, L, const ROWS: usize>(S, *const u8, usize, &'a ShortLanes, PhantomData<L>);
 
-impl<S: Copy, L, const DOWN: bool> Copy for Lines<'_, S, L, DOWN> {}
-impl<S: Copy, L, const DOWN: bool> Clone for Lines<'_, S, L, DOWN> {
+impl<S: Copy, L, const ROWS: usize> Copy for Lines<'_, S, L, ROWS> {}
+impl<S: Copy, L, const ROWS: usize> Clone for Lines<'_, S, L, ROWS> {
     fn clone(&self) -> Self {
         *self
     }
@@ -62,11 +75,8 @@ fn splat<S: Simd, W: Vectors>(simd: S, value: usize) -> W::Ints<S> {
     pattern(simd, crate::bits::every_lane(VECTOR_BYTES / W::LEN).wrapping_mul(value as u64))
 }
 
-/// Rows that are walked side by side, which spreads the loops' cost.
-const TOGETHER: usize = 4;
-
-impl<S: Simd, L: Load, W: Vectors, const DOWN: bool> Batch<S, L::Lanes, W>
-    for Lines<'_, S, L, DOWN>
+impl<S: Simd, L: Load, W: Vectors, const ROWS: usize> Batch<S, L::Lanes, W>
+    for Lines<'_, S, L, ROWS>
 {
     #[inline(always)]
     fn fold<const SPLIT: bool, A: Copy>(
@@ -76,7 +86,7 @@ impl<S: Simd, L: Load, W: Vectors, const DOWN: bool> Batch<S, L::Lanes, W>
         step: impl Fn(A, Step<S, L::Lanes, W>) -> A,
         join: impl Fn(A, A) -> A,
     ) -> A {
-        if const { DOWN } {
+        if const { ROWS == COLUMNS } {
             self.down(start, given, step, join)
         } else {
             self.along::<W, SPLIT, A>(start, given, step, join)
@@ -84,12 +94,12 @@ impl<S: Simd, L: Load, W: Vectors, const DOWN: bool> Batch<S, L::Lanes, W>
     }
 }
 
-impl<S: Simd, L: Load, const DOWN: bool> Lines<'_, S, L, DOWN> {
+impl<S: Simd, L: Load, const ROWS: usize> Lines<'_, S, L, ROWS> {
     /// Prefetches the like lanes that lie the lead further on.
     #[inline(always)]
     fn prefetch(self) {
         let Lines(_, data, count, &ShortLanes { rows, values, lead, .. }, _) = self;
-        let (mut line, step, mut left) = match DOWN {
+        let (mut line, step, mut left) = match ROWS == COLUMNS {
             true => (data, values.stride, rows),
             false => {
                 (data, VECTOR_BYTES as isize, count * values.stride as usize / VECTOR_BYTES + 1)
@@ -142,7 +152,7 @@ impl<S: Simd, L: Load, const DOWN: bool> Lines<'_, S, L, DOWN> {
         let Lines(simd, data, count, &ShortLanes { columns, values, layers, .. }, _) = self;
         let (whole, last) = ((columns - 1) / W::LEN, (columns - 1) % W::LEN + 1);
         let live = Live(Some(first_lanes(simd, last)));
-        let together = if const { is_compact::<S>() } { opaque(TOGETHER) } else { TOGETHER };
+        let together = if const { is_compact::<S>() } { opaque(ROWS) } else { ROWS };
         let mut packed = [MaybeUninit::<A>::uninit(); VECTOR_BYTES / TOGETHER];
         let (mut first, mut offsets) = (0, [0, 1, 2, 3].map(|row| row * values.stride));
         loop {
@@ -193,8 +203,15 @@ impl<S: Simd, L: Load, const DOWN: bool> Lines<'_, S, L, DOWN> {
                 (layer, left) = (layer.wrapping_offset(layers.1), opaque(left - 1));
                 index += splat::<S, W>(simd, last);
             }
-            for row in 0..if SPLIT { TOGETHER } else { 0 } {
+            for row in 0..if SPLIT { ROWS } else { 0 } {
                 rows[row] = apply::<S, _, _, _>(&join, rows[row], others[row]);
+            }
+            if const { ROWS == LONE } {
+                let mut all = join_quarters::<S, A>([rows[0]; TOGETHER], &join);
+                for _ in 0..(W::LEN / TOGETHER).ilog2() {
+                    all = join_neighbours::<S, W, A>(all, all, &join);
+                }
+                return all;
             }
             packed[first / TOGETHER % packed.len()].write(join_quarters::<S, A>(rows, &join));
             first = opaque(first + TOGETHER);

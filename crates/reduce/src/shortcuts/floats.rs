@@ -1,6 +1,6 @@
 //! Shortcuts that compute in the floats' own width.
 
-use super::{Batch, Shortcut};
+use super::{Batch, Shortcut, add_each};
 use crate::loops::{Floats, Of, Results, select};
 use crate::states::{
     Factors, OFF_CENTRE, Product, SMALLEST_SQUARES, Watched, add_power, tally_exponential,
@@ -12,11 +12,6 @@ use std::marker::PhantomData;
 #[inline(always)]
 fn is_finite<S: Simd, V: Real<S>>(x: V) -> V::Mask {
     x.abs().simd_le(x.by_width(f32::MAX.into(), f64::MAX))
-}
-
-#[inline(always)]
-fn add_each<V: Copy + std::ops::Add<Output = V>>(a: [V; 2], b: [V; 2]) -> [V; 2] {
-    [a[0] + b[0], a[1] + b[1]]
 }
 
 #[inline(always)]

@@ -73,6 +73,11 @@ pub trait Shortcut: 'static {
     ) -> bool;
 }
 
+#[inline(always)]
+fn add_each<V: Copy + std::ops::Add<Output = V>>(a: [V; 2], b: [V; 2]) -> [V; 2] {
+    [a[0] + b[0], a[1] + b[1]]
+}
+
 pub struct Args {
     pub lanes: *const ShortLanes,
     pub settings: *const Settings,
@@ -83,6 +88,8 @@ pub struct Args {
 pub struct Shortcuts {
     pub down: Dispatch<Args>,
     pub along: Dispatch<Args>,
+    /// The same as `along`, but quicker, for one row on any set but the baseline.
+    pub lone: Dispatch<Args>,
     pub longest: [usize; 2],
     pub lanes_log2: u32,
 }
@@ -90,8 +97,9 @@ pub struct Shortcuts {
 impl Shortcuts {
     pub const fn of<L: Load, C: Shortcut<Input = L::Lanes>>() -> Shortcuts {
         Shortcuts {
-            down: Dispatch::of::<batch::Batches<L, C, true>>(),
-            along: Dispatch::of::<batch::Batches<L, C, false>>(),
+            down: Dispatch::of::<batch::Batches<L, C, { batch::COLUMNS }>>(),
+            along: Dispatch::of::<batch::Batches<L, C, { batch::TOGETHER }>>(),
+            lone: Dispatch::of::<batch::Batches<L, C, { batch::LONE }>>(),
             longest: C::LONGEST,
             lanes_log2: L::Lanes::LEN.ilog2(),
         }

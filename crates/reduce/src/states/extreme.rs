@@ -3,7 +3,7 @@
 //! That covers `max` and `min` of every real dtype, and `any` and `all`, with no conversion.
 
 use super::word::{Integers, lowest};
-use crate::loops::{Absorb, Live, Parts, Results, Run, State, pattern};
+use crate::loops::{Absorb, Live, Parts, Results, Run, State, pattern, select};
 use crate::reducer::{Form, Settings};
 use axiswise_simd::*;
 use std::marker::PhantomData;
@@ -17,7 +17,7 @@ pub struct Extreme<L, const FLOAT: bool>(PhantomData<L>);
 fn ordered<S: Simd, L: Integers>(bits: L::Ints<S>) -> L::Ints<S> {
     let simd = bits.token();
     let negative = bits.simd_lt(pattern::<S, L::Ints<S>>(simd, 0));
-    L::select(negative, bits ^ !lowest::<S, L::Ints<S>>(simd), bits)
+    select(negative, bits ^ !lowest::<S, L::Ints<S>>(simd), bits)
 }
 
 impl<L: Integers, const FLOAT: bool> Extreme<L, FLOAT> {

@@ -1,7 +1,7 @@
 //! Sums, products and counts in integers.
 
 use super::word::Word;
-use crate::loops::{Absorb, Live, Of, Parts, Results, Run, State, pattern};
+use crate::loops::{Absorb, Live, Of, Parts, Results, Run, State, pattern, select};
 use crate::reducer::{Form, Settings};
 use axiswise_simd::*;
 use std::marker::PhantomData;
@@ -67,7 +67,7 @@ impl<W: Word> Term<W> for InRange {
         let first: W::Ints<S> = pattern(simd, settings.offset);
         let span = (pattern::<S, W::Ints<S>>(simd, settings.limit) - first).cast_unsigned();
         let zero: W::Ints<S> = pattern(simd, 0);
-        W::select(((x & keep) - first).cast_unsigned().simd_le(span), zero - !zero, zero)
+        select(((x & keep) - first).cast_unsigned().simd_le(span), zero - !zero, zero)
     }
 }
 

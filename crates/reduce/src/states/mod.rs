@@ -1,5 +1,6 @@
 //! The reductions themselves.
 
+mod byte_moments;
 mod complex;
 mod counted;
 mod dot;
@@ -14,9 +15,11 @@ mod precision;
 mod product;
 mod scale;
 mod single_moments;
+mod single_product;
 mod total;
 mod word;
 
+pub use byte_moments::{ByteMoments, Tallies};
 pub use complex::{BothParts, ComplexMoments, ComplexSquares, ComplexSum};
 pub use counted::Counted;
 pub use extreme::Extreme;
@@ -25,9 +28,10 @@ pub use integer::{
 };
 pub use log_sum::{Exponentials, tally_exponential};
 pub use moments::Moments;
-pub use position::ArgExtreme;
+pub use position::{ArgExtreme, Position};
 pub use powers::{DoublePowers, SingleSquares, SingleSum, add_power};
 pub use precision::{Double, Single, Whole};
 pub use product::{Factors, Product, Split, Watched};
 pub use single_moments::{OFF_CENTRE, SMALLEST_SQUARES, SingleMoments};
+pub use single_product::SingleProduct;
 pub use word::{Integers, Word, lowest};

@@ -78,9 +78,7 @@ impl<S: Simd, P: Pivoted> Deviations<S, P> {
     /// Writes the variance or its root, given the [`spread`](Self::spread).
     #[inline(always)]
     pub fn write(self, spread: Scaled<P::Total<S>, P::Scale<S>>, results: Results<'_, S>) {
-        let freedom = self.count - results.correction();
-        let freedom = freedom.simd_gt(0.0).select(freedom, f64x8::splat(results.simd, f64::NAN));
-        let variance = spread.total.value() / (self.count * freedom);
+        let variance = results.per_freedom(spread.total.value(), self.count);
         Powers::<P, true>::write_squares(variance, spread.scale, results);
     }
 }

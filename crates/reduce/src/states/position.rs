@@ -1,7 +1,7 @@
 //! Where the first extreme is.
 
 use super::word::{Word, lowest};
-use crate::loops::{Absorb, Of, Parts, Results, Run, State, Vectors, pattern};
+use crate::loops::{Absorb, Of, Parts, Results, Run, State, Vectors, pattern, select};
 use crate::reducer::Settings;
 use axiswise_simd::*;
 use std::marker::PhantomData;
@@ -9,6 +9,20 @@ use std::marker::PhantomData;
 /// The greatest key, and the lowest index that has it. That is −1, the highest as unsigned, while
 /// there is no element.
 pub struct Position;
+
+impl Position {
+    /// Adds `shift` to the index of one column of `states`, if it has an element.
+    ///
+    /// # Safety
+    /// The states have that column.
+    #[inline]
+    pub unsafe fn shift(states: *mut u8, column: usize, shift: i64) {
+        // SAFETY: the caller's promise.
+        let index =
+            unsafe { &mut (*states.cast::<[[i64; 8]; 2]>().add(column / 8))[1][column % 8] };
+        *index += if *index < 0 { 0 } else { shift };
+    }
+}
 
 impl State for Position {
     type Of<S: Simd> = [i64x8<S>; 2];
@@ -44,11 +58,18 @@ impl<W: Word, const FLOAT: bool> ArgExtreme<W, FLOAT> {
         if !FLOAT {
             return key;
         }
+        // The flip leaves the sign clear where a number ranks below zero.
+        let infinity: W::Ints<S> = pattern(simd, settings.offset);
         let magnitude = x & pattern::<S, W::Ints<S>>(simd, settings.keep);
-        let negated = pattern::<S, W::Ints<S>>(simd, 0) - magnitude;
-        let is_nan = magnitude.simd_gt(pattern::<S, W::Ints<S>>(simd, settings.offset));
-        let key = W::select(key.simd_eq(magnitude), magnitude, negated);
-        W::select(is_nan, !lowest::<S, W::Ints<S>>(simd), key)
+        let zero: W::Ints<S> = pattern(simd, 0);
+        let is_below = key.cast_unsigned().simd_le(infinity.cast_unsigned());
+        select(is_below, zero - key, magnitude.min(Self::nan_key(simd, settings)))
+    }
+
+    /// The key of every NaN.
+    #[inline(always)]
+    pub fn nan_key<S: Simd>(simd: S, settings: &Settings) -> W::Ints<S> {
+        pattern::<S, W::Ints<S>>(simd, settings.offset) - !pattern::<S, W::Ints<S>>(simd, 0)
     }
 }
 
@@ -77,10 +98,10 @@ impl<W: Word, const FLOAT: bool> Absorb for ArgExtreme<W, FLOAT> {
                     None => (key.simd_gt(best), best.max(key)),
                     Some(live) => (
                         live & (key.simd_gt(best) | at.simd_lt(zero)),
-                        W::select(live, best.max(key), best),
+                        select(live, best.max(key), best),
                     ),
                 };
-                [best, W::select(wins, step, at), step - !zero]
+                [best, select(wins, step, at), step - !zero]
             },
             #[inline(always)]
             |only, _| only,

@@ -86,23 +86,29 @@ fn add<V: std::ops::Add<Output = V>>(a: V, b: V) -> V {
     a + b
 }
 
-/// The plain sum of a run or of its squares, and the lanes that hold nothing but zeros.
+/// The plain sum of a run or of its squares.
 #[inline(always)]
-fn plain_powers<S: Simd, F: Floats, const SQUARED: bool>(
-    run: impl Run<S, F>,
-) -> (F::Real<S>, F::Mask<S>) {
+fn plain_powers<S: Simd, F: Floats, const SQUARED: bool>(run: impl Run<S, F>) -> F::Real<S> {
+    run.fold::<4, _>(
+        F::zero(run.simd()),
+        #[inline(always)]
+        |total, x, live| add_power::<S, _, SQUARED>(total, live.or_zero(F::real(x))),
+        add,
+    )
+}
+
+/// The lanes whose elements all are `value`, which is finite there.
+#[inline(always)]
+pub fn all_equal<S: Simd, F: Floats>(run: impl Run<S, F>, value: F::Real<S>) -> F::Mask<S> {
     let zero = F::zero(run.simd());
-    let (total, seen) = run.fold::<4, _>(
-        (zero, zero.to_bits()),
+    let differences = run.fold::<1, _>(
+        zero.to_bits(),
         #[inline(always)]
-        |(total, seen), x, live| {
-            let x = live.or_zero(F::real(x));
-            (add_power::<S, _, SQUARED>(total, x), seen | x.to_bits())
-        },
+        |seen, x, live| seen | live.or_zero(F::real(x) - value).to_bits(),
         #[inline(always)]
-        |a, b| (a.0 + b.0, a.1 | b.1),
+        |only, _| only,
     );
-    (total, F::Real::from_bits(seen).simd_eq(zero))
+    F::Real::from_bits(differences).simd_eq(zero)
 }
 
 pub struct DoublePowers<const SQUARED: bool>;
@@ -120,13 +126,14 @@ impl<const SQUARED: bool> Absorb for DoublePowers<SQUARED> {
     ) -> Parts<Self::State, S> {
         let simd = run.simd();
         let zero = f64x8::splat(simd, 0.0);
-        let (plain, empty) = plain_powers::<S, _, SQUARED>(run);
+        let plain = plain_powers::<S, _, SQUARED>(run);
         // A sum is exact where it underflows, so only squares need the larger scale.
-        let modest = plain.abs().simd_le(LARGE);
-        let mut scale = PowerOfTwo::for_huge(simd, !modest);
-        let mut safe = modest;
-        if SQUARED {
-            (scale, safe) = (scale.unless(empty), safe & (plain.simd_ge(1.0 / LARGE) | empty));
+        let mut safe = plain.abs().simd_le(LARGE);
+        let mut scale = PowerOfTwo::for_huge(simd, !safe);
+        let large = plain.simd_ge(1.0 / LARGE);
+        if SQUARED && !large.all_true() {
+            let empty = all_equal(run, zero);
+            (scale, safe) = (scale.unless(empty), safe & (large | empty));
         }
         scale = state.scale.covering(scale);
         let mut block = if SQUARED { scale.apply(scale.apply(plain)) } else { scale.apply(plain) };
@@ -211,8 +218,11 @@ impl Absorb for SingleSquares {
         run: impl Run<S, Of<f32>>,
         _: &Settings,
     ) -> Parts<Self::State, S> {
-        let (block, empty) = plain_powers::<S, _, true>(run);
-        let exact = block.simd_ge(SMALLEST_SQUARES) | empty;
+        let block = plain_powers::<S, _, true>(run);
+        let mut exact = block.simd_ge(SMALLEST_SQUARES);
+        if !exact.all_true() {
+            exact |= all_equal(run, f32x16::splat(run.simd(), 0.0));
+        }
         carry::<S, true>(states, run, block, exact & block.simd_le(f32::MAX))
     }
 }

@@ -175,6 +175,21 @@ impl<F: Factors> Product<F> {
         );
         Split { significand, exponent: exponent + shift }
     }
+
+    /// A state times a [`Watched`] product's safe value.
+    #[inline(always)]
+    pub fn times<S: Simd>(state: Split<F::Of<S>, S>, factor: F::Of<S>) -> Split<F::Of<S>, S> {
+        Self::split(F::times(state.significand, factor), state.exponent)
+    }
+
+    /// The product, not yet brought near 1. A block of factors that are near 1 stays in range.
+    #[inline(always)]
+    pub fn gather<S: Simd>(a: Split<F::Of<S>, S>, b: Split<F::Of<S>, S>) -> Split<F::Of<S>, S> {
+        Split {
+            significand: F::times(a.significand, b.significand),
+            exponent: a.exponent + b.exponent,
+        }
+    }
 }
 
 impl<F: Factors> State for Product<F> {
@@ -188,7 +203,8 @@ impl<F: Factors> State for Product<F> {
 
     #[inline(always)]
     fn merge<S: Simd>(a: Self::Of<S>, b: Self::Of<S>) -> Self::Of<S> {
-        Self::split(F::times(a.significand, b.significand), a.exponent + b.exponent)
+        let Split { significand, exponent } = Self::gather(a, b);
+        Self::split(significand, exponent)
     }
 
     #[inline(always)]
@@ -225,21 +241,16 @@ impl<F: Factors> Absorb for Product<F> {
             |a, b| a.join(b),
         );
         if block.is_safe().all_true() {
-            return [Self::split(F::times(state.significand, block.value()), state.exponent); 2];
+            return [Self::times(state, block.value()); 2];
         }
         std::hint::cold_path();
         let block = run.fold::<1, _>(
             Self::identity(simd),
             #[inline(always)]
             |block, x, live| {
-                // A subnormal takes two steps to come near 1. A block of such factors stays in range.
+                // A subnormal takes two steps to come near 1.
                 let factor = Self::split(F::or_one(x, live), f64x8::splat(simd, 0.0));
-                let Split { significand, exponent } =
-                    Self::split(factor.significand, factor.exponent);
-                Split {
-                    significand: F::times(block.significand, significand),
-                    exponent: block.exponent + exponent,
-                }
+                Self::gather(block, Self::split(factor.significand, factor.exponent))
             },
             #[inline(always)]
             |only, _| only,

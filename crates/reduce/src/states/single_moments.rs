@@ -1,6 +1,7 @@
 //! The variance of `f32` and narrower floats, a block at a time in their own lanes.
 
 use super::moments::{Deviations, Moments};
+use super::powers::all_equal;
 use super::precision::Single;
 use crate::loops::{Absorb, Floats, Indices, Live, Of, Parts, Run, State};
 use crate::reducer::Settings;
@@ -69,19 +70,6 @@ impl Absorb for SingleMoments {
             Moments::merge(high, Deviations::new(count[1], pivot[1], sum[1], squares[1])),
         ]
     }
-}
-
-/// The lanes whose elements all are `value`, which is finite there.
-#[inline(always)]
-fn all_equal<S: Simd>(run: impl Run<S, Of<f32>>, value: f32x16<S>) -> mask32x16<S> {
-    let differences = run.fold::<1, _>(
-        u32x16::splat(value.simd, 0),
-        #[inline(always)]
-        |seen, x, live| seen | live.or_zero(x - value).to_bits(),
-        #[inline(always)]
-        |only, _| only,
-    );
-    (differences << 1).simd_eq(0)
 }
 
 /// The low or the high lanes of a run, as `f64`s in one accumulator.

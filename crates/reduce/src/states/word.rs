@@ -1,20 +1,11 @@
 //! Integer lanes of 32 or 64 bits, which both end up in states of 64-bit lanes.
 
-use crate::loops::{Lanes, Of, Vectors, select};
+use crate::loops::{Lanes, Of, Vectors};
 use axiswise_simd::*;
 
 /// Integer lanes, with a vector type that generic code can compute on.
 pub trait Integers: Vectors {
     fn ints<S: Simd>(values: Self::Of<S>) -> Self::Ints<S>;
-
-    #[inline(always)]
-    fn select<S: Simd>(
-        mask: Self::Mask<S>,
-        yes: Self::Ints<S>,
-        no: Self::Ints<S>,
-    ) -> Self::Ints<S> {
-        select(mask, yes, no)
-    }
 }
 
 macro_rules! integers {

@@ -12,7 +12,7 @@ mod run;
 use super::place::Place;
 use super::{Over, Reduction};
 use crate::tensor::{Dims, Layout, TensorBase};
-use crate::{Context, Result, Tensor, TensorRef};
+use crate::{Context, DType, Result, Tensor, TensorRef};
 use plan::{Loop, Small};
 use recipe::Recipe;
 
@@ -49,12 +49,31 @@ impl Context {
         let storage = self.buffer_of(dtype, small.kept.extent)?;
         let data = storage.as_ptr();
         // SAFETY: the buffer has an element for each result.
-        unsafe { small.run(self.isa(), Place::dense(data, dtype)) };
+        unsafe { small.run(self.isa(), &Place::dense(data, dtype)) };
         let layout = Layout {
             shape: Dims::from_buf_and_len(shape, rank),
             strides: Dims::from_buf_and_len(strides, rank),
         };
         Ok(TensorBase { raw: TensorRef { data, layout, dtype, swapped: false }, storage })
+    }
+
+    /// Reduces all of `x` to `target`, if the call is small and `dtype` is its usual one.
+    ///
+    /// # Safety
+    /// `target` is writable for an element.
+    #[inline(never)]
+    pub(super) unsafe fn reduce_small_whole(
+        &self,
+        op: Reduction,
+        x: &TensorRef,
+        target: *mut u8,
+        dtype: DType,
+    ) -> Option<()> {
+        let recipe = Recipe::usual(op, x.dtype).filter(|recipe| recipe.result == dtype)?;
+        let (small, _) = Small::plan(recipe, x, &Over::all(), |_, _| true)?;
+        // SAFETY: the caller's promise.
+        unsafe { small.run(self.isa(), &Place::dense(target, dtype)) };
+        Some(())
     }
 
     /// Reduces into `out` if the call is small and valid.
@@ -89,6 +108,6 @@ impl Context {
         let overlaps = results.extent > 8 && out.may_overlap(x);
         let place = Place { overlaps, ..Place::new(out, 0, results.stride) };
         // SAFETY: the caller's promise, and the output has the result's shape.
-        (rank == out.rank()).then(|| unsafe { small.run(self.isa(), place) })
+        (rank == out.rank()).then(|| unsafe { small.run(self.isa(), &place) })
     }
 }

@@ -5,9 +5,8 @@ use crate::reduce::{Over, cuts::SHARED_NANOS, runs_along};
 use crate::{DType, TensorRef};
 use axiswise_reduce::{Direction, Reducer};
 
-/// What the planner costs, and the most work in a lone lane that takes a shortcut.
+/// What the planner costs.
 const PLANNER_NANOS: usize = 400;
-const LONE_PICOS: usize = 7_000;
 
 /// The axes of one kind, as one loop.
 #[derive(Clone, Copy)]
@@ -217,13 +216,8 @@ impl<'a> Small<'a> {
     #[inline(always)]
     pub fn has_shortcut(&self) -> bool {
         let direction = if self.runs_along() { Direction::Along } else { Direction::Down };
-        let reducer = &self.recipe.reducer;
-        // Along rows it works on four at a time, which a lone one does not repay for long.
-        let is_wasted =
-            self.distinct() == 1 && reducer.vectors(self.length()) * reducer.picos() > LONE_PICOS;
         self.mask.is_none()
-            && !is_wasted
-            && reducer.has_shortcut(direction, self.reduced.extent, self.layers.extent)
+            && self.recipe.reducer.has_shortcut(direction, self.reduced.extent, self.layers.extent)
     }
 
     #[inline(always)]

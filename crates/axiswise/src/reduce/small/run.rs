@@ -16,38 +16,52 @@ struct Sheet {
     extents: [usize; 2],
     strides: [isize; 2],
     data: *const u8,
-    out: Place,
+    /// Whether its columns run against the order of their results.
+    reversed: bool,
+}
+
+impl Sheet {
+    /// The elements where they lie, if they are adjacent and of this `size`.
+    #[inline(always)]
+    fn rows(&self, size: usize) -> Rows {
+        Rows::new(self.data, self.strides[0], self.extents[0], self.extents[1] * size)
+    }
 }
 
 impl Small<'_> {
     /// # Safety
     /// The CPU has `isa`, and `out` is writable for the results.
     #[inline(always)]
-    pub unsafe fn run(self, isa: Isa, out: Place) {
+    pub unsafe fn run(self, isa: Isa, out: &Place) {
         let (reducer, x, count) = (&self.recipe.reducer, self.x, self.kept.extent);
-        let sheet = self.sheet(out);
+        let (sheet, size, pitch) = (self.sheet(), x.dtype.size(), self.layers.stride);
         let direct = self.merged
             && count == self.distinct()
-            && sheet.strides[1] == x.dtype.size() as isize
+            && sheet.strides[1] == size as isize
             && x.dtype == reducer.input
-            && !x.swapped
-            && sheet.out.takes(reducer.output, count);
+            && !(x.swapped | sheet.reversed)
+            && out.takes(reducer.output, count);
         // SAFETY: the caller's promise, and the loops cover the input.
         unsafe {
-            let [rows, columns] = sheet.extents;
-            let values = Rows::new(sheet.data, sheet.strides[0], rows, columns * x.dtype.size());
-            let (pitch, target) = (self.layers.stride, sheet.out.data);
-            if direct && self.has_shortcut() && self.shortcut(isa, sheet, values, pitch, target) {
+            if direct
+                && self.has_shortcut()
+                && self.shortcut(isa, &sheet, (sheet.rows(size), pitch), out.data)
+            {
                 return;
             }
             let is_dense = self.mask.is_none() && self.counter().is_none();
             if !(direct && is_dense && self.state_bytes() <= FEW_STATES) {
                 return self.run_on_stack(isa, out);
             }
-            Stack::<FEW_STATES>::with(|states| {
-                self.feed(isa, reducer, &sheet, (values, pitch), states, |_| Rows::NONE);
-                reducer.finish(isa, &self.finish(states, target));
-            })
+            Stack::<FEW_STATES>::with(
+                #[inline(always)]
+                |states| {
+                    self.feed(isa, reducer, &sheet, (sheet.rows(size), pitch), states, |_| {
+                        Rows::NONE
+                    });
+                    reducer.finish(isa, &self.finish(states, out.data));
+                },
+            )
         }
     }
 
@@ -58,31 +72,30 @@ impl Small<'_> {
     }
 
     #[inline(always)]
-    fn sheet(&self, mut out: Place) -> Sheet {
-        let (Small { mut data, mut kept, reduced, .. }, count) = (*self, self.distinct());
+    fn sheet(&self) -> Sheet {
+        let (Small { mut data, kept, reduced, .. }, count) = (*self, self.distinct());
         if self.runs_along() {
             let (extents, strides) = ([count, reduced.extent], [kept.stride, reduced.stride]);
-            return Sheet { direction: Direction::Along, extents, strides, data, out };
-        } else if kept.stride < 0 {
-            data = data.wrapping_offset((count as isize - 1).wrapping_mul(kept.stride));
-            out.data = out.data.wrapping_offset((count as isize - 1) * out.stride);
-            (kept.stride, out.stride) = (-kept.stride, -out.stride);
+            return Sheet { direction: Direction::Along, extents, strides, data, reversed: false };
         }
-        let (extents, strides) = ([reduced.extent, count], [reduced.stride, kept.stride]);
-        Sheet { direction: Direction::Down, extents, strides, data, out }
+        let reversed = kept.stride < 0;
+        if reversed {
+            data = data.wrapping_offset((count as isize - 1).wrapping_mul(kept.stride));
+        }
+        let (extents, strides) =
+            ([reduced.extent, count], [reduced.stride, kept.stride.wrapping_abs()]);
+        Sheet { direction: Direction::Down, extents, strides, data, reversed }
     }
 
     #[inline(always)]
     unsafe fn shortcut(
         &self,
         isa: Isa,
-        sheet: Sheet,
-        values: Rows,
-        pitch: isize,
+        &Sheet { direction, extents: [rows, columns], .. }: &Sheet,
+        (values, pitch): (Rows, isize),
         target: *mut u8,
     ) -> bool {
-        let (Sheet { direction, extents: [rows, columns], .. }, correction) =
-            (sheet, self.correction);
+        let correction = self.correction;
         let layers = (self.layers.extent, pitch);
         let lanes =
             ShortLanes { rows, columns, values, direction, layers, lead: 0, target, correction };
@@ -99,7 +112,7 @@ impl Small<'_> {
     }
 
     #[inline(never)]
-    unsafe fn run_on_stack(self, isa: Isa, out: Place) {
+    unsafe fn run_on_stack(self, isa: Isa, out: &Place) {
         // SAFETY: the caller's promise, and each way has memory for the tile.
         unsafe {
             if self.merged && self.state_bytes() <= FEW_STATES && self.scratch_bytes() <= 1024 {
@@ -115,13 +128,13 @@ impl Small<'_> {
     }
 
     #[inline(never)]
-    unsafe fn run_gathered(&self, isa: Isa, out: Place) {
+    unsafe fn run_gathered(&self, isa: Isa, out: &Place) {
         // SAFETY: the plan has checked the number of elements.
         Stack::<{ GATHERED * 16 }>::with(|dense| unsafe { self.gathered(dense).run(isa, out) })
     }
 
     #[inline(never)]
-    unsafe fn run_large(&self, isa: Isa, out: Place) {
+    unsafe fn run_large(&self, isa: Isa, out: &Place) {
         let run = |scratch| {
             // SAFETY: the plan has checked the sizes.
             Stack::<STATE_BYTES>::with(|states| unsafe { self.run_in(isa, out, states, scratch) })
@@ -134,10 +147,11 @@ impl Small<'_> {
     }
 
     #[inline(never)]
-    unsafe fn run_in(&self, isa: Isa, out: Place, states: *mut u8, scratch: *mut u8) {
+    unsafe fn run_in(&self, isa: Isa, out: &Place, states: *mut u8, scratch: *mut u8) {
         let Small { x, recipe, layers, .. } = *self;
-        let (reducer, sheet, count) = (&recipe.reducer, self.sheet(out), self.distinct());
-        let Sheet { extents, strides, data, out, .. } = sheet;
+        let (reducer, sheet, count) = (&recipe.reducer, self.sheet(), self.distinct());
+        let Sheet { extents, strides, data, reversed, .. } = sheet;
+        let out = &out.turned(reversed, count);
         // SAFETY: the loops cover the input and the output, and the two areas are large enough.
         unsafe {
             let values = rows_of(isa, x, data, strides, extents, reducer.input, scratch);
@@ -151,14 +165,14 @@ impl Small<'_> {
                 }
             }
             // States are never narrower than their results.
-            let shortcut = |target| self.shortcut(isa, sheet, values, pitch, target);
+            let shortcut = |target| self.shortcut(isa, &sheet, (values, pitch), target);
             if !(self.has_shortcut() && out.fill(isa, (reducer.output, count), states, shortcut)) {
                 let finish = self.finish(states, scratch);
                 if self.mask.is_none() && self.counter().is_none() {
                     self.feed(isa, reducer, &sheet, (values, pitch), states, |_| Rows::NONE);
                     out.finish(isa, reducer, finish);
                 } else {
-                    self.run_sparse(isa, &sheet, (values, pitch), finish);
+                    self.run_sparse(isa, &sheet, (values, pitch), finish, out);
                 }
             }
             if count < self.kept.extent {
@@ -209,6 +223,7 @@ impl Small<'_> {
         sheet: &Sheet,
         values: (Rows, isize),
         mut finish: Finish,
+        out: &Place,
     ) {
         let (shift, reducer) = (self.x.dtype.size().ilog2(), &self.recipe.reducer);
         // SAFETY: the mask lies as `x` does, and the stack has its tile, the lengths and their states.
@@ -228,7 +243,7 @@ impl Small<'_> {
                 finish.lengths = lengths.cast();
             }
             self.feed(isa, reducer, sheet, values, finish.states.cast_mut(), mask);
-            sheet.out.finish(isa, reducer, finish);
+            out.finish(isa, reducer, finish);
         })
     }
 }

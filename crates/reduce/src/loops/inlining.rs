@@ -1,13 +1,7 @@
-//! Limits on unrolling and inlining, which would take most of the time to compile, and slow short loops down.
+//! Limits on inlining, which on the baseline would take most of the time to compile.
 
 use super::{Lanes, Load};
-use axiswise_simd::{Simd, register_bytes};
-
-/// Whether to keep the code for `S` short rather than quick, with the same order of operations. The
-/// baseline has no speed target, and unrolled it would take most of the time to compile.
-pub const fn is_compact<S: Simd>() -> bool {
-    register_bytes::<S>() == 16 && !cfg!(target_arch = "aarch64")
-}
+use axiswise_simd::{Simd, is_compact};
 
 /// `function(a, b)`. For a compact `S` it is compiled once, however many places call it.
 #[inline(always)]
@@ -46,15 +40,4 @@ pub unsafe fn load_lanes<S: Simd, L: Load>(
             L::load(simd, source, count)
         }
     }
-}
-
-/// `count`, hidden from the compiler, which then leaves the loop that it controls as written.
-#[inline(always)]
-pub fn opaque(mut count: usize) -> usize {
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    // SAFETY: there is no instruction.
-    unsafe {
-        std::arch::asm!("/* {} */", inout(reg) count, options(pure, nomem, nostack, preserves_flags));
-    }
-    count
 }
