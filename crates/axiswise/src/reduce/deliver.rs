@@ -15,35 +15,43 @@ impl Worker<'_> {
         Place { stream: self.schedule.stream, ..Place::new(out, self.base[operand], stride) }
     }
 
-    /// Writes the results of a block that is one tile of short lanes, unless the kernel gives up.
+    /// Writes the results of a block that is one tile of short lanes, unless a kernel gives up.
     #[inline(always)]
     pub unsafe fn take_shortcut(&mut self) -> bool {
-        let Sink { ref reducer, slot, target, correction, .. } = self.job.sinks[0];
-        let Some(out) = target.tensor() else { return false };
         let Plane { direction, rows, columns, .. } = self.schedule.plane;
         let [rows, columns] = match direction {
             Direction::Down => [rows.extent, self.results],
             _ => [self.results, columns.extent],
         };
         self.place([0, 0]);
-        // SAFETY: the block is one tile, and the spare and the target hold its results.
-        unsafe {
-            self.fetch([rows, columns]);
-            let (isa, values, layers) = (self.isa, self.slots[slot], (1, 0));
-            self.place_in(out, 0).fill(isa, (reducer.output, self.results), self.spare, |target| {
-                let lanes = ShortLanes {
-                    rows,
-                    columns,
-                    values,
-                    direction,
-                    layers,
-                    lead: self.schedule.short_lead(),
-                    target,
-                    correction,
-                };
-                reducer.shortcut(isa, &lanes)
-            })
-        }
+        // SAFETY: the block is one tile.
+        unsafe { self.fetch([rows, columns]) };
+        let (isa, layers, lead) = (self.isa, (1, 0), self.schedule.short_lead());
+        self.job.sinks.iter().enumerate().all(|(number, sink)| {
+            let Sink { ref reducer, slot, target, correction, .. } = *sink;
+            let (Some(out), values) = (target.tensor(), self.slots[slot]) else { return false };
+            // SAFETY: the spare and the target hold the block's results.
+            unsafe {
+                self.place_in(out, number).fill(
+                    isa,
+                    (reducer.output, self.results),
+                    self.spare,
+                    |target| {
+                        let lanes = ShortLanes {
+                            rows,
+                            columns,
+                            values,
+                            direction,
+                            layers,
+                            lead,
+                            target,
+                            correction,
+                        };
+                        reducer.shortcut(isa, &lanes)
+                    },
+                )
+            }
+        })
     }
 
     /// Writes the block's results, given the states of all its elements.

@@ -14,8 +14,8 @@ use axiswise_reduce::{Direction, Reducer};
 const NEARBY_BYTES: usize = 1 << 20;
 const DISTANT_BYTES: usize = 14 << 20;
 /// How far ahead to prefetch along a row, and in each of the rows that are walked side by side.
-const LEAD_ALONG: isize = 4 << 10;
-const LEAD_DOWN: isize = 512;
+const LEAD_ALONG: isize = 8 << 10;
+const LEAD_DOWN: isize = 256;
 /// The time of one row's or one vector of columns' states.
 const PICOS_PER_GROUP: usize = 2_000;
 
@@ -43,7 +43,7 @@ pub(super) struct Schedule<'a> {
     pub length: usize,
     pub demand: Demand,
     pub nanos: usize,
-    /// Whether each block is one tile, for which the only sink has a shortcut.
+    /// Whether each block is one tile, for which every sink has a shortcut.
     pub shortcut: bool,
     input_bytes: usize,
     /// Whether the results are too many to stay in any cache.
@@ -111,15 +111,20 @@ impl<'a> Schedule<'a> {
     #[inline(always)]
     pub fn lead(&self, sink: &Sink<'_>) -> isize {
         let down = self.plane.rows.strides[0];
-        // The last cache keeps up with a cheap kernel by itself.
-        let is_costly = sink.mask.is_none() && sink.reducer.picos() > CHEAP_PICOS;
-        let near = if is_costly { NEARBY_BYTES } else { DISTANT_BYTES };
-        match self.plane.direction {
-            _ if self.demand.scratch > 0 || self.input_bytes <= near => 0,
-            Direction::Down if down.unsigned_abs() <= NEAR_BYTES => 4 * BAND as isize * down,
-            Direction::Down if self.is_distant() => LEAD_DOWN,
-            Direction::Down => LEAD_DOWN / 4,
-            _ => LEAD_ALONG,
+        // In memory order, the last cache keeps up with a cheap kernel by itself.
+        let keeps_up =
+            !self.is_distant() && (sink.mask.is_some() || sink.reducer.picos() <= CHEAP_PICOS);
+        let is_down = self.plane.direction == Direction::Down;
+        if self.demand.scratch > 0 || self.input_bytes <= NEARBY_BYTES {
+            0
+        } else if is_down && down.unsigned_abs() > NEAR_BYTES {
+            if self.is_distant() { LEAD_DOWN } else { LEAD_DOWN / 2 }
+        } else if keeps_up {
+            0
+        } else if is_down {
+            4 * BAND as isize * down
+        } else {
+            LEAD_ALONG
         }
     }
 
@@ -129,7 +134,7 @@ impl<'a> Schedule<'a> {
         let Plane { direction, rows, columns, .. } = self.plane;
         match direction {
             _ if self.demand.scratch > 0 || !self.is_distant() => 0,
-            Direction::Down => LEAD_DOWN,
+            Direction::Down => 4 * LEAD_DOWN,
             _ if columns.leads_to(rows, 1) => LEAD_ALONG.max(16 * rows.strides[0]),
             _ => 0,
         }
@@ -138,9 +143,9 @@ impl<'a> Schedule<'a> {
     #[inline(always)]
     fn has_shortcut(&self, sinks: &[Sink<'_>]) -> bool {
         let Plane { direction, rows, columns, copies, .. } = self.plane;
-        let [sink] = sinks else { return false };
-        let plain =
-            matches!(sink, Sink { mask: None, initial: None, target: Target::Results(_), .. });
+        let plain = |sink: &Sink<'_>| {
+            matches!(sink, Sink { mask: None, initial: None, target: Target::Results(_), .. })
+        };
         let length = if direction == Direction::Down { rows.extent } else { columns.extent };
         let most_rows = match self.input_bytes {
             _ if self.demand.staged => 4 * BAND,
@@ -148,11 +153,12 @@ impl<'a> Schedule<'a> {
             _ if self.is_distant() => BAND,
             _ => 2 * BAND,
         };
-        plain
-            && length == self.length
+        length == self.length
             && copies.count() == 1
             && (direction != Direction::Down || length <= most_rows)
-            && sink.reducer.has_shortcut(direction, length, 1)
+            && sinks
+                .iter()
+                .all(|sink| plain(sink) && sink.reducer.has_shortcut(direction, length, 1))
     }
 
     /// The nanoseconds of the kernels on one thread.

@@ -150,3 +150,41 @@ fn a_result_follows_its_inputs_memory_order() -> Result<()> {
     assert_eq!(x.view().transpose().sum(1)?.byte_strides(), [4, 16]);
     Ok(())
 }
+
+#[test]
+fn spreads_of_integers_keep_their_digits_far_from_zero() {
+    for length in [2, 9, 200, 70_000] {
+        let (count, tight) = (length as f64, 2f64.powi(-40));
+        let ends = [(U8, 255), (I8, -127), (U16, 65_535), (I32, i32::MAX.into()), (I64, i64::MAX)];
+        for (dtype, value) in ends {
+            let lane = [&[value - 1][..], &vec![value; length - 1]].concat();
+            everywhere(Var, dtype, &lane, near((count - 1.0) / (count * count), tight));
+            everywhere(Var, dtype, &lane[1..], exactly(0.0));
+            let norm = (value as f64).abs() * (count - 1.0).sqrt();
+            everywhere(Norm, dtype, &lane[1..], near(norm, tight));
+        }
+    }
+    everywhere(Std, I64, &[i64::MIN, i64::MAX], near(2f64.powi(63), 1e-15));
+    everywhere(Std, U64, &[0, u64::MAX], near(2f64.powi(63), 1e-15));
+}
+
+#[test]
+fn the_first_of_equal_extremes_wins_at_any_place() {
+    for first in [0, 1, 15, 16, 17, 500, 1022, 1028] {
+        let lane: Vec<i8> = (0..1030).map(|at| i8::from(at >= first)).collect();
+        for dtype in [U8, BF16, F32, I64] {
+            everywhere(ArgMax, dtype, &lane, |got| got == Scalar::Int(first));
+        }
+    }
+}
+
+#[test]
+fn a_product_is_nan_only_if_its_factors_say_so() {
+    for pairs in [4, 400] {
+        let lane = [1e30, 1e-30].repeat(pairs);
+        let both_ways = [&lane[..], &[0.0]].concat();
+        everywhere(Prod, F32, &both_ways, exactly(0.0));
+        everywhere(Prod, F64, &[[1e300, 1e-300].repeat(pairs), vec![0.0]].concat(), exactly(0.0));
+        everywhere(Prod, F32, &[&lane[..], &[f64::NAN]].concat(), exactly(f64::NAN));
+    }
+}

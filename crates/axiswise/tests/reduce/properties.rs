@@ -207,7 +207,7 @@ fn a_number_has_the_bits_of_the_tensor() {
     }
     for seed in 0..600 {
         let mut dice = Dice::new(seed);
-        let (op, dtype, shape) = (dice.pick(&Reduction::ALL), dice.pick(&DType::ALL), dice.shape());
+        let (op, dtype, shape) = (dice.pick(Reduction::ALL), dice.pick(&DType::ALL), dice.shape());
         let data = stored(&mut dice, dtype, &shape);
         for compare in [compare::<f32>, compare::<f64>, compare::<i64>, compare::<bool>] {
             compare(op, &data.view(), &format!("seed {seed}"));

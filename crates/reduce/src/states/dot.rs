@@ -76,7 +76,8 @@ impl<S: Simd> Wide<S> {
             |a, b| [a[0] + b[0], a[1] + b[1], a[2].max(b[2])],
         );
         let tame = size.simd_le(TAME) & (size.simd_ge(1.0 / TAME) | lesser.simd_eq(0.0));
-        if in_range || tame.all_true() {
+        // No overflow makes a NaN of magnitudes, so that one is the true sum.
+        if in_range || (tame | size.is_nan()).all_true() {
             return self.plus(Wide::of(sum, zero));
         }
         std::hint::cold_path();

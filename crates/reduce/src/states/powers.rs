@@ -219,10 +219,11 @@ impl Absorb for SingleSquares {
         _: &Settings,
     ) -> Parts<Self::State, S> {
         let block = plain_powers::<S, _, true>(run);
-        let mut exact = block.simd_ge(SMALLEST_SQUARES);
+        // Only a NaN makes a NaN of squares, so it passes both tests.
+        let mut exact = !block.simd_lt(SMALLEST_SQUARES);
         if !exact.all_true() {
             exact |= all_equal(run, f32x16::splat(run.simd(), 0.0));
         }
-        carry::<S, true>(states, run, block, exact & block.simd_le(f32::MAX))
+        carry::<S, true>(states, run, block, exact & !block.simd_gt(f32::MAX))
     }
 }
