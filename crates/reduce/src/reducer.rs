@@ -30,6 +30,8 @@ pub struct Settings {
     pub counts: bool,
     /// Whether the result is a square root.
     pub roots: bool,
+    /// Whether an element that comes again changes nothing, not even the indices of others.
+    pub ignores_repeats: bool,
     /// Whether the states are positions.
     pub indexes: bool,
     /// Whether tallies give the norm, not a spread about the mean.
@@ -111,6 +113,12 @@ impl Reducer {
     #[inline]
     pub fn divides(&self) -> bool {
         self.settings.divides && !self.settings.counts
+    }
+
+    /// Whether one element of a broadcast axis can stand for all.
+    #[inline]
+    pub fn ignores_repeats(&self) -> bool {
+        self.settings.ignores_repeats
     }
 
     /// Whether lanes are short enough for [`shortcut`](Self::shortcut): those down this many rows,

@@ -91,6 +91,9 @@ pub(super) fn with_loops<T>(job: &Job<'_>, run: impl FnOnce(Loops<'_, '_>) -> T)
             moves |= *stride != 0;
         }
         if is_reduced {
+            if !moves && job.sinks.iter().all(|sink| sink.reducer.ignores_repeats()) {
+                continue;
+            }
             row[count - 1] = if job.indexed { length as isize } else { 0 };
             length *= extent;
             if !moves {

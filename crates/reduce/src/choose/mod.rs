@@ -52,7 +52,8 @@ impl Request {
             Count(class) => self.count(class),
         };
         let shortcuts = reducer.shortcuts.filter(|_| !reducer.settings.finite);
-        Reducer { shortcuts, ..reducer }
+        let ignores_repeats = matches!(self.statistic, Max | Min | Any | All);
+        Reducer { shortcuts, settings: Settings { ignores_repeats, ..reducer.settings }, ..reducer }
     }
 
     /// The settings that leave out the skipped values, given a 1 in each of the `lanes`.

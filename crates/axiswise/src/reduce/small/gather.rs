@@ -15,8 +15,9 @@ impl<'a> Small<'a> {
                 .map(move |step| if forwards { step } else { x.rank() - 1 - step })
                 .filter(move |axis| (self.axes >> axis & 1 == 1) == reduced)
         };
-        let nest =
-            axes(true).chain(axes(false)).map(|axis| (x.shape()[axis], x.byte_strides()[axis]));
+        let level = |axis: usize| (x.shape()[axis], x.byte_strides()[axis]);
+        let counts = |&(extent, stride): &_| !self.recipe.passes_over(extent, stride);
+        let nest = axes(true).map(level).filter(counts).chain(axes(false).map(level));
         // SAFETY: the stack and `dense` have room for each element's offset and value.
         Stack::<{ GATHERED * size_of::<isize>() }>::with(|offsets| unsafe {
             let len = list_offsets(nest, offsets.cast());

@@ -113,7 +113,7 @@ impl<'a> Small<'a> {
                 keep(place, if is_kept { extent } else { 1 }).then_some(())?;
                 placed += 1;
             }
-            if extent == 1 {
+            if extent == 1 || !is_kept && recipe.passes_over(extent, stride) {
             } else if is_kept {
                 // The result must follow the memory order.
                 (stride == 0 || stride.unsigned_abs() >= previous).then_some(())?;

@@ -39,6 +39,12 @@ impl Recipe {
         })
     }
 
+    /// Whether a reduced axis only repeats elements, to no effect.
+    #[inline(always)]
+    pub fn passes_over(&self, extent: usize, stride: isize) -> bool {
+        stride == 0 && extent > 0 && self.reducer.ignores_repeats()
+    }
+
     /// The one for the usual result dtype.
     #[inline(always)]
     pub fn usual(op: Reduction, dtype: DType) -> Option<&'static Recipe> {
