@@ -26,10 +26,13 @@ impl Worker<'_> {
         self.place([0, 0]);
         // SAFETY: the block is one tile.
         unsafe { self.fetch([rows, columns]) };
-        let (isa, layers, lead) = (self.isa, (1, 0), self.schedule.short_lead());
+        let (isa, layers) = (self.isa, (1, 0));
         self.job.sinks.iter().enumerate().all(|(number, sink)| {
             let Sink { ref reducer, slot, target, correction, .. } = *sink;
             let (Some(out), values) = (target.tensor(), self.slots[slot]) else { return false };
+            // A shortcut prefetches in bursts, which pay only from memory.
+            let onward = self.onward([rows, columns], slot).filter(|_| self.schedule.is_distant());
+            let lead = onward.unwrap_or(self.schedule.short_lead());
             // SAFETY: the spare and the target hold the block's results.
             unsafe {
                 self.place_in(out, number).fill(

@@ -101,6 +101,12 @@ impl<'a> Schedule<'a> {
         }
     }
 
+    /// Whether the input is too large for the cores' own caches.
+    #[inline(always)]
+    pub fn is_far(&self) -> bool {
+        self.input_bytes > NEARBY_BYTES
+    }
+
     /// Whether the input comes from memory, not from a cache.
     #[inline(always)]
     pub fn is_distant(&self) -> bool {
@@ -115,7 +121,7 @@ impl<'a> Schedule<'a> {
         let keeps_up =
             !self.is_distant() && (sink.mask.is_some() || sink.reducer.picos() <= CHEAP_PICOS);
         let is_down = self.plane.direction == Direction::Down;
-        if self.demand.scratch > 0 || self.input_bytes <= NEARBY_BYTES {
+        if self.demand.scratch > 0 || !self.is_far() {
             0
         } else if is_down && down.unsigned_abs() > NEAR_BYTES {
             if self.is_distant() { LEAD_DOWN } else { LEAD_DOWN / 2 }

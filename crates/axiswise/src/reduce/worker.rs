@@ -191,6 +191,24 @@ impl<'a> Worker<'a> {
         unsafe { self.job.source.fetch(self.isa, &window, self.slots) };
     }
 
+    /// The lead from a staged slot to the input that follows the fetched tile, if that is one run.
+    /// A kernel that prefetches so keeps the memory busy between two stagings.
+    #[inline(always)]
+    pub fn onward(&self, [rows, columns]: [usize; 2], slot: usize) -> Option<isize> {
+        let (staged, Plane { rows: down, columns: across, .. }) =
+            (self.slots[slot].data, &self.schedule.plane);
+        let input = self
+            .job
+            .source
+            .operands()
+            .first()
+            .filter(|_| staged == self.staging && self.schedule.is_far())?;
+        let span = (rows as isize * down.strides[0]).max(columns as isize * across.strides[0]);
+        let next = input.data.wrapping_offset(self.offsets[0].wrapping_add(span));
+        let is_run = span <= (2 * rows * columns * input.dtype.size()) as isize;
+        is_run.then(|| next.addr().wrapping_sub(staged.addr()) as isize)
+    }
+
     /// Feeds every sink one tile, whose columns start at the block's column number `first`.
     #[inline(always)]
     unsafe fn update(&mut self, states: *mut u8, extents: [usize; 2], first: usize, fresh: bool) {
@@ -208,7 +226,7 @@ impl<'a> Worker<'a> {
                 fresh,
                 finite,
                 band: schedule.band,
-                lead: schedule.lead(sink),
+                lead: self.onward(extents, sink.slot).unwrap_or(schedule.lead(sink)),
                 index: self.offsets[index] as i64,
                 index_strides: [rows.strides[index] as i64, columns.strides[index] as i64],
                 ..Tile::new(extents, self.slots[sink.slot], direction, states)
