@@ -2,7 +2,7 @@
 
 use crate::Keying;
 use axiswise_simd::{Dispatch, Kernel, VECTOR_BYTES, prelude::*};
-use axiswise_simd::{SimdIntElement, has_lane_masks, i32x16, i64x8, load, load_first, store};
+use axiswise_simd::{SimdIntElement, i32x16, i64x8, load, load_first};
 use std::marker::PhantomData;
 
 /// `i32` or `i64`.
@@ -42,18 +42,7 @@ pub trait Key: SimdIntElement + Into<i64> + 'static {
         chosen: Mask<S, Self>,
     ) -> usize {
         // SAFETY: the caller's vector is writable.
-        unsafe { store(target.cast(), packed(vector, chosen)) };
-        chosen.to_bitmask().count_ones() as usize
-    }
-}
-
-/// The `chosen` lanes, followed by junk.
-#[inline(always)]
-pub fn packed<S: Simd, V: SimdBase<S>>(vector: V, chosen: V::Mask) -> V {
-    // On Zen, filling with zeros waits for the register's last value, which chains a loop together.
-    match has_lane_masks(vector.token()) {
-        true => vector.compress_merge(chosen, vector),
-        false => vector.compress(chosen),
+        unsafe { crate::packing::pack(target.cast(), vector, chosen) }
     }
 }
 

@@ -14,6 +14,7 @@ mod key;
 mod keying;
 mod leaders;
 mod network;
+mod packing;
 mod pairs;
 mod quickselect;
 mod rules;

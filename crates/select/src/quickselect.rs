@@ -2,6 +2,7 @@
 
 use crate::Keying;
 use crate::key::{Job, Key, Mask, each_vector};
+use crate::packing::counted;
 use axiswise_simd::{first_lanes, has_lane_masks, prelude::*};
 use std::mem::MaybeUninit;
 
@@ -175,8 +176,7 @@ impl<S: Simd, K: Key, const N: usize> Ranked<S, K, N> {
             let mut lower = [K::splat(simd, 0); 4];
             for other in 0..count {
                 for i in 0..N / K::LANES {
-                    let counted = lower[i] + K::wrap(1);
-                    lower[i] = keys[i].simd_gt(*source.add(other)).select(counted, lower[i]);
+                    lower[i] = counted(lower[i], keys[i].simd_gt(*source.add(other)));
                 }
             }
             Ranked { simd, keys, lower }

@@ -2,6 +2,7 @@
 
 use crate::Keying;
 use crate::key::{Job, Key, each_vector};
+use crate::packing::counted;
 use axiswise_simd::prelude::*;
 
 /// How many elements lie around a window of keys.
@@ -73,7 +74,7 @@ impl Job for Sift {
                 let masks =
                     [keys.simd_lt(low) & live, past_low, short_of_high, coder.is_nan(elements)];
                 for (tally, mask) in tallies.iter_mut().zip(masks) {
-                    *tally = mask.select(*tally + K::wrap(1), *tally);
+                    *tally = counted(*tally, mask);
                 }
                 inside += K::pack::<S>(target.add(inside), keys, past_low & keys.simd_lt(high));
             });

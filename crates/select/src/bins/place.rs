@@ -5,9 +5,9 @@
 
 use super::COPIES;
 use super::tally::{MOST_VECTORS, tally};
-use crate::key::packed;
+use crate::packing::pack;
 use axiswise_simd::{Kernel, SimdFloatElement, f32x16, f64x8, prelude::*};
-use axiswise_simd::{first_lanes, load_first, store};
+use axiswise_simd::{first_lanes, load_first};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
@@ -112,12 +112,8 @@ impl<F: Float> Kernel for Counter<F> {
                     let number = edge - rounder;
                     let (above, counted) = if let Some(drift) = drift {
                         let near = (position - number).abs().simd_le(drift) & live;
-                        store(
-                            nearby.add(doubts).cast(),
-                            packed(edge.to_bits() - rounder.to_bits(), near),
-                        );
-                        store(unsure.add(doubts).cast(), packed(x, near));
-                        doubts += near.to_bitmask().count_ones() as usize;
+                        pack(nearby.add(doubts).cast(), edge.to_bits() - rounder.to_bits(), near);
+                        doubts += pack(unsure.add(doubts).cast(), x, near);
                         (position.simd_gt(number), live & !near)
                     } else {
                         let is_last = number.simd_eq(F::nearest(bins as f64));
