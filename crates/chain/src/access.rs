@@ -1,123 +1,133 @@
-//! Loads and stores of one vector of a block.
+//! Loads of one vector in any format and spacing, and the stores that the cast kernels lack.
 
-use crate::cover::Cover;
+use crate::float::Element;
 use axiswise_math::Real;
-use axiswise_simd::{self as simd, prelude::*, *};
-use axiswise_span::Input;
-use std::{marker::PhantomData, mem::transmute_copy};
+use axiswise_simd::{prelude::*, *};
+use axiswise_span::Spacing;
+use std::marker::PhantomData;
+#[cfg(target_arch = "x86_64")]
+use std::{arch::x86_64::*, mem::transmute_copy};
 
-/// Where a vector of the block starts, given the bytes from column to column.
-#[inline(always)]
-pub fn address(input: Input, cover: &impl Cover, vector: usize, across: isize) -> *mut u8 {
-    cover.address(input.data, vector, [input.row_stride, across])
-}
+/// How the elements of an operand become lanes of a chain of `T`.
+pub trait Format<T: Element> {
+    /// As many elements as a vector of `T` has lanes.
+    type Packed<S: Simd>: SimdBase<S>;
+    const SIZE: usize;
 
-/// # Safety
-/// The vector's elements are writable.
-#[inline(always)]
-pub unsafe fn write<S: Simd, V: SimdBase<S>>(values: V, to: Input, cover: &impl Cover, k: usize) {
-    let target = address(to, cover, k, size_of::<V::Element>() as isize);
-    // SAFETY: the caller's promise.
-    unsafe { simd::write(target, values, cover.count(k)) }
-}
-
-/// How the elements of an operand become lanes of `V`.
-///
-/// To call a method, the elements that vector `k` of the cover stands for are readable.
-pub trait Format<S: Simd, V: Real<S>> {
-    /// As many elements as `V` has lanes.
-    type Packed: SimdBase<S>;
-    const SIZE: isize = size_of::<<Self::Packed as SimdBase<S>>::Element>() as isize;
-
-    fn widen(packed: Self::Packed) -> V;
+    fn widen<S: Simd>(packed: Self::Packed<S>) -> T::Vector<S>;
 
     /// Every second one of the first `span` elements, unless it is all of twice as many as lanes.
-    unsafe fn evens(simd: S, source: *const u8, span: Option<usize>) -> Self::Packed;
-
-    #[inline(always)]
-    unsafe fn splat(simd: S, input: Input, cover: &impl Cover, k: usize) -> V {
-        let k = if cover.is_empty(k) { 0 } else { k };
-        // SAFETY: the caller's promise, and the first vector has an element.
-        let element = unsafe {
-            address(input, cover, k, 0)
-                .cast::<<Self::Packed as SimdBase<S>>::Element>()
-                .read_unaligned()
-        };
-        Self::widen(Self::Packed::splat(simd, element))
-    }
-
-    #[inline(always)]
-    unsafe fn adjacent(simd: S, input: Input, cover: &impl Cover, k: usize) -> V {
-        // SAFETY: the caller's promise.
-        Self::widen(unsafe { read(simd, address(input, cover, k, Self::SIZE), cover.count(k)) })
-    }
-
-    #[inline(always)]
-    unsafe fn reversed(simd: S, input: Input, cover: &impl Cover, k: usize) -> V {
-        let (first, count) = (address(input, cover, k, -Self::SIZE), cover.count(k));
-        let lowest = first.wrapping_offset((1 - count.unwrap_or(V::LEN) as isize) * Self::SIZE);
-        // SAFETY: the caller's promise.
-        let backwards = Self::widen(unsafe { read(simd, lowest, count) });
-        match count {
-            Some(count) if count < V::LEN || has_lane_masks(simd) => {
-                reverse_first(backwards, count)
-            }
-            _ => backwards.reverse(),
-        }
-    }
-
-    /// Unless it `ends` its row, the gap after a whole vector lies before another element.
-    #[inline(always)]
-    unsafe fn every_second(simd: S, input: Input, cover: &impl Cover, k: usize, ends: bool) -> V {
-        let count = cover.count(k).or(ends.then_some(V::LEN));
-        let span = count.map(|count| (2 * count).saturating_sub(1));
-        // SAFETY: the caller's promise, and a gap of one element shares a page with a neighbour.
-        Self::widen(unsafe { Self::evens(simd, address(input, cover, k, 2 * Self::SIZE), span) })
-    }
+    ///
+    /// # Safety
+    /// Those are readable.
+    unsafe fn evens<S: Simd>(simd: S, source: *const u8, span: Option<usize>) -> T::Vector<S>;
 }
 
 /// The dtype of the chain.
 pub struct Own;
 
-impl<S: Simd, V: Real<S>> Format<S, V> for Own {
-    type Packed = V;
+impl<T: Element> Format<T> for Own {
+    type Packed<S: Simd> = T::Vector<S>;
+    const SIZE: usize = size_of::<T>();
 
     #[inline(always)]
-    fn widen(packed: V) -> V {
+    fn widen<S: Simd>(packed: T::Vector<S>) -> T::Vector<S> {
         packed
     }
 
     #[inline(always)]
-    unsafe fn evens(simd: S, source: *const u8, span: Option<usize>) -> V {
+    unsafe fn evens<S: Simd>(simd: S, source: *const u8, span: Option<usize>) -> T::Vector<S> {
         let counts = match span {
-            Some(span) => [Some(span.min(V::LEN)), Some(span.saturating_sub(V::LEN))],
+            Some(span) => [Some(span.min(T::LANES)), Some(span.saturating_sub(T::LANES))],
             None => [None; 2],
         };
         // SAFETY: the caller's promise.
         unsafe {
-            let low: V = read(simd, source, counts[0]);
-            low.unzip_low(read::<S, V>(simd, source.wrapping_add(VECTOR_BYTES), counts[1]))
+            let low: T::Vector<S> = read(simd, source, counts[0]);
+            low.unzip_low(read::<S, T::Vector<S>>(
+                simd,
+                source.wrapping_add(VECTOR_BYTES),
+                counts[1],
+            ))
         }
     }
 }
 
-/// A 16-bit float, in a chain of `f32`.
-pub struct Half<T>(PhantomData<T>);
+macro_rules! halves {
+    ($($half:ty)*) => {$(
+        impl Format<f32> for $half {
+            type Packed<S: Simd> = u16x16<S>;
+            const SIZE: usize = 2;
 
-impl<S: Simd, V: Real<S>, T: F32Lanes<Packed<S> = u16x16<S>>> Format<S, V> for Half<T> {
-    type Packed = u16x16<S>;
+            #[inline(always)]
+            fn widen<S: Simd>(packed: u16x16<S>) -> f32x16<S> {
+                <$half>::unpack::<S>(packed)
+            }
+
+            #[inline(always)]
+            unsafe fn evens<S: Simd>(simd: S, source: *const u8, span: Option<usize>) -> f32x16<S> {
+                // SAFETY: the caller's promise.
+                let both: u16x32<S> = unsafe { read(simd, source, span) };
+                Self::widen(u16x16::shorten(both.bitcast()))
+            }
+        }
+    )*};
+}
+
+halves!(axiswise_dtype::f16 axiswise_dtype::bf16);
+
+/// A format, with the spacing of its elements.
+///
+/// To call a method, the elements that it gives are readable.
+pub trait Source<T: Element> {
+    const SPACING: Spacing;
+    /// The bytes from one element to the next.
+    const STEP: isize;
+
+    unsafe fn splat<S: Simd>(simd: S, element: *const u8) -> T::Vector<S>;
+
+    /// A whole vector of every second element reads the gap after its last, too.
+    unsafe fn read<S: Simd>(simd: S, first: *const u8, count: Option<usize>) -> T::Vector<S>;
+}
+
+/// `STEP` is a [`Spacing`]'s value.
+pub struct Spaced<F, const STEP: isize>(PhantomData<F>);
+
+pub type Plain = Spaced<Own, 1>;
+
+impl<T: Element, F: Format<T>, const STEP: isize> Source<T> for Spaced<F, STEP> {
+    const SPACING: Spacing = match STEP {
+        1 => Spacing::Adjacent,
+        -1 => Spacing::Reversed,
+        _ => Spacing::EverySecond,
+    };
+    const STEP: isize = STEP * F::SIZE as isize;
 
     #[inline(always)]
-    fn widen(packed: u16x16<S>) -> V {
-        // SAFETY: both are 64 bytes of plain data.
-        unsafe { transmute_copy(&T::unpack::<S>(packed)) }
+    unsafe fn splat<S: Simd>(simd: S, element: *const u8) -> T::Vector<S> {
+        // SAFETY: the caller's promise.
+        let element =
+            unsafe { element.cast::<<F::Packed<S> as SimdBase<S>>::Element>().read_unaligned() };
+        F::widen(F::Packed::splat(simd, element))
     }
 
     #[inline(always)]
-    unsafe fn evens(simd: S, source: *const u8, span: Option<usize>) -> u16x16<S> {
-        // SAFETY: the caller's promise.
-        let both: u16x32<S> = unsafe { read(simd, source, span) };
-        both.unzip_low(both).split().0
+    unsafe fn read<S: Simd>(simd: S, first: *const u8, count: Option<usize>) -> T::Vector<S> {
+        // SAFETY: the caller's promise, and a gap of one element shares a page with a neighbour.
+        unsafe {
+            if const { STEP == 1 } {
+                F::widen(read(simd, first, count))
+            } else if const { STEP == -1 } {
+                let lowest = first.wrapping_sub((count.unwrap_or(T::LANES) - 1) * F::SIZE);
+                let backwards = F::widen(read(simd, lowest, count));
+                match count {
+                    Some(count) => reverse_first(backwards, count),
+                    None => backwards.reverse(),
+                }
+            } else {
+                F::evens(simd, first, count.map(|count| 2 * count - 1))
+            }
+        }
     }
 }
 
@@ -141,6 +151,24 @@ fn reverse_first<S: Simd, V: Real<S>>(x: V, count: usize) -> V {
 /// What `round` and then a cast to `i8` give.
 #[inline(always)]
 pub fn nearest_i8<S: Simd>(x: f32x16<S>) -> u8x16<S> {
+    // The conversion rounds to nearest even and sends what is too small to the least integer, and
+    // the packing saturates.
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: each level has its instructions, and the sizes match.
+    unsafe {
+        if const { register_bytes::<S>() == 64 } {
+            let x: __m512 = transmute_copy(&x);
+            let (numbers, x) =
+                (_mm512_cmp_ps_mask::<_CMP_ORD_Q>(x, x), _mm512_min_ps(x, _mm512_set1_ps(127.0)));
+            return transmute_copy(&_mm512_cvtsepi32_epi8(_mm512_maskz_cvtps_epi32(numbers, x)));
+        } else if const { register_bytes::<S>() == 32 } {
+            let [low, high]: [__m256; 2] =
+                transmute_copy(&x.simd_eq(x).select(x.min(127.0), x.constant(0.0)));
+            let words = _mm256_packs_epi32(_mm256_cvtps_epi32(low), _mm256_cvtps_epi32(high));
+            let [low, high]: [__m128i; 2] = transmute_copy(&words);
+            return transmute_copy(&_mm_shuffle_epi32::<0b11_01_10_00>(_mm_packs_epi16(low, high)));
+        }
+    }
     // The sum has the nearest integer in its low bits.
     let rounded = x.max(-128.0).min(127.0) + (3 << 22) as f32;
     u8x16::shorten(u16x16::shorten(x.is_nan().select(x.constant(0.0), rounded).to_bits()))

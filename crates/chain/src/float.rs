@@ -1,11 +1,18 @@
 //! What folds need of the two vector types.
 
+use crate::fold::QUARTER_BYTES;
 use axiswise_math::Real;
 use axiswise_simd::{prelude::*, *};
 
 /// A dtype that chains compute in.
-pub trait Element {
+pub trait Element: Sized + 'static {
     type Vector<S: Simd>: Float<S>;
+    const LANES: usize = VECTOR_BYTES / size_of::<Self>();
+
+    #[inline(always)]
+    fn zero<S: Simd>(simd: S) -> Self::Vector<S> {
+        SimdBase::splat(simd, Default::default())
+    }
 }
 
 /// Running sums, in two vectors: the halves of `f32` lanes, or `f64` sums and their errors.
@@ -20,8 +27,12 @@ pub trait Float<S: Simd>: Real<S> {
     fn key(self, flips: bool) -> Self;
     fn value_of_key(self, flips: bool) -> Self;
     fn greater_key(self, other: Self) -> Self;
-    /// The square, which is not zero unless the value is.
-    fn telling_square(self) -> Self;
+    fn least_normal(simd: S) -> Self;
+    /// Joins its quarters, as sums if it `adds` and otherwise as keys.
+    ///
+    /// # Safety
+    /// `slot` is writable for a quarter.
+    unsafe fn store_quarter(self, adds: bool, slot: *mut u8);
     /// Adds the lanes to `totals`, with an error that is negligible beside their own.
     fn carry(self, totals: Totals<S>) -> Totals<S>;
 }
@@ -60,8 +71,24 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn telling_square(self) -> Self {
-                Self::from_bits((self * self).to_bits().max(self.to_bits().min(1)))
+            fn least_normal(simd: S) -> Self {
+                Self::splat(simd, <$float>::MIN_POSITIVE)
+            }
+
+            #[inline(always)]
+            unsafe fn store_quarter(self, adds: bool, slot: *mut u8) {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    if adds {
+                        let (low, high) = self.split();
+                        let (low, high) = (low + high).split();
+                        store(slot, low + high)
+                    } else {
+                        let (low, high) = self.bitcast::<$keys<S>>().split();
+                        let (low, high) = low.max(high).split();
+                        store(slot, low.max(high))
+                    }
+                }
             }
 
             #[inline(always)]
@@ -92,17 +119,22 @@ fn halve<S: Simd, V: Float<S>, const ADDS: bool>(a: V, b: V) -> V {
     if ADDS { even + odd } else { even.greater_key(odd) }
 }
 
-/// Joins the lanes of each of `count` vectors, into one lane each.
+/// Joins each of `count` quarters of vectors, which follow each other, into one lane.
 ///
 /// # Safety
-/// `vectors` is readable for `count`, which is at most the lanes, rounded up to four.
+/// Those are readable, and at most as many as lanes.
 #[inline(always)]
-pub unsafe fn across<S: Simd, V: Float<S>, const ADDS: bool>(vectors: *const V, count: usize) -> V {
+pub unsafe fn across<S: Simd, V: Float<S>, const ADDS: bool>(
+    simd: S,
+    quarters: *const u8,
+    count: usize,
+) -> V {
     macro_rules! four {
         ($first:literal) => {{
+            let left = count.saturating_sub($first);
+            let source = quarters.wrapping_add($first * QUARTER_BYTES);
             // SAFETY: the caller's promise.
-            let [a, b, c, d] = unsafe { *vectors.add($first).cast::<[V; 4]>() };
-            halve::<S, V, ADDS>(halve::<S, V, ADDS>(a, b), halve::<S, V, ADDS>(c, d))
+            unsafe { read::<S, V>(simd, source, (left < 4).then_some(left * V::LEN / 4)) }
         }};
     }
     let first = four!(0);
@@ -110,19 +142,5 @@ pub unsafe fn across<S: Simd, V: Float<S>, const ADDS: bool>(vectors: *const V, 
     if !V::SINGLE {
         return low;
     }
-    let mut high = low;
-    if count > 8 {
-        let third = four!(8);
-        high = halve::<S, V, ADDS>(third, if count > 12 { four!(12) } else { third });
-    }
-    halve::<S, V, ADDS>(low, high)
-}
-
-/// Joins the lanes of one vector, into every lane.
-#[inline(always)]
-pub fn across_one<S: Simd, V: Float<S>, const ADDS: bool>(mut x: V) -> V {
-    for _ in 0..V::LEN.ilog2() {
-        x = halve::<S, V, ADDS>(x, x);
-    }
-    x
+    halve::<S, V, ADDS>(low, if count > 8 { halve::<S, V, ADDS>(four!(8), four!(12)) } else { low })
 }

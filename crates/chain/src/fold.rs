@@ -8,8 +8,18 @@ use axiswise_dtype::DType;
 use axiswise_simd::VECTOR_BYTES;
 use std::sync::atomic::AtomicBool;
 
+// Eight roundings in a row are the most that `f32` can afford.
+/// The vectors of a row, and the rows of a column, between two carries.
+pub(crate) const STRETCH: usize = 24;
+pub(crate) const BAND: usize = 16;
+/// A row of fewer vectors is not carried: four roundings join them, and four their lanes.
+pub(crate) const UNCARRIED_VECTORS: usize = 8;
+/// A row of at most so many, and a tail, has a loop of its own.
+pub(crate) const FEW_VECTORS: usize = 4;
 /// The most rows whose results are made together, where each row has one.
-pub(crate) const BAND: usize = 64;
+pub(crate) const CLOSED_ROWS: usize = 256;
+/// The slot of such a row.
+pub(crate) const QUARTER_BYTES: usize = VECTOR_BYTES / 4;
 
 /// What a fold makes of the values that it is fed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,11 +48,12 @@ pub enum Statistic {
 }
 
 impl Statistic {
-    /// The action that feeds it.
+    /// The action that feeds it. That of a variance feeds its drift too.
     pub fn feed(self) -> Action {
         match self {
-            Statistic::Sum | Statistic::Mean | Statistic::Drift => Action::FeedSum,
-            Statistic::Norm | Statistic::Variance { .. } => Action::FeedSquares,
+            Statistic::Sum | Statistic::Mean => Action::FeedSum,
+            Statistic::Norm => Action::FeedNorm,
+            Statistic::Drift | Statistic::Variance { .. } => Action::FeedDeviations,
             Statistic::Max => Action::FeedMax,
             Statistic::Min => Action::FeedMin,
             Statistic::Peak => Action::FeedPeak,
@@ -51,7 +62,7 @@ impl Statistic {
 
     /// Whether the same statistic of the results for parts of a lane is that of the lane.
     pub fn merges(self) -> bool {
-        self.feed() != Action::FeedSquares
+        !matches!(self.feed(), Action::FeedNorm | Action::FeedDeviations)
     }
 
     /// Whether it adds, rather than compares.
@@ -86,12 +97,11 @@ impl Direction {
     /// The bytes of state for each fold, in a run whose rows take `row_bytes` in its dtype.
     #[inline(always)]
     pub fn state_bytes(self, rows: usize, row_bytes: usize) -> usize {
-        3 * VECTOR_BYTES * self.slots(rows, row_bytes.div_ceil(VECTOR_BYTES))
-    }
-
-    #[inline(always)]
-    pub(crate) fn slots(self, rows: usize, row_vectors: usize) -> usize {
-        (if self == Direction::Down { row_vectors } else { rows.min(BAND) } + 3) & !3
+        match self {
+            Direction::Down => 2 * row_bytes.next_multiple_of(VECTOR_BYTES),
+            Direction::Along => (2 + rows.min(CLOSED_ROWS).div_ceil(4)) * VECTOR_BYTES,
+            Direction::Whole => 3 * VECTOR_BYTES,
+        }
     }
 }
 

@@ -3,77 +3,68 @@
 use axiswise_dtype::DType;
 use axiswise_span::Spacing;
 
-/// The values that a chain can set aside without an operand.
-pub const LOCALS: usize = 4;
+/// The most inputs of a link, and the most folds that it feeds.
+pub(crate) const MOST_INPUTS: usize = 5;
+pub(crate) const MOST_FOLDS: usize = 3;
 
-/// What a link does with the accumulator `a`, its place `x` and its `first` operand `w`.
+/// What a link makes of its inputs. `table.rs` defines each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names are the definitions")]
+#[allow(missing_docs, reason = "the table has the definitions")]
 pub enum Action {
-    // These first ones read x, in the dtype of the chain.
     Load,
-    Add,
-    /// a − x.
-    Subtract,
-    /// x − a.
-    SubtractFrom,
-    Multiply,
-    /// a / x.
-    Divide,
-    /// x / a.
-    DivideInto,
-    /// |x|.
-    LoadAbs,
-    /// x².
-    LoadSquare,
-    /// w − x.
-    Difference,
-    /// (w − x)².
-    SquaredDifference,
-    /// |w − x|.
-    AbsDifference,
-    /// w · x.
-    Product,
-    /// a + w · x, with both roundings.
-    AddProduct,
-    /// A load with any [`Spacing`]. So are the two that widen.
-    LoadSpaced,
+    LoadReversed,
+    LoadEverySecond,
     LoadF16,
+    LoadF16Reversed,
+    LoadF16EverySecond,
     LoadBF16,
-    Store,
+    LoadBF16Reversed,
+    LoadBF16EverySecond,
     StoreF16,
     StoreBF16,
     StoreI8,
-    /// [`Round`](Self::Round) and then [`StoreI8`](Self::StoreI8), but a stays as it was.
-    RoundToI8,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
     Square,
     Abs,
     Negative,
     Sqrt,
     Round,
     Exp,
-    /// Only in a chain of `f32`: that of `f64` needs the accumulator's registers.
     Tanh,
-    /// Feeds a to a fold, and keeps it. So do the others; see [`Statistic`](crate::Statistic).
     FeedSum,
-    FeedSquares,
+    FeedNorm,
+    /// Of a value and its mean. It feeds a drift and a variance.
+    FeedDeviations,
     FeedMax,
     FeedMin,
     FeedPeak,
+    // The others are joined from those above.
+    MultiplyAdd,
+    MultiplyTwice,
+    AddMultiply,
+    SubtractMultiply,
+    SubtractDivide,
+    SubtractSquare,
+    SubtractExp,
+    ScaleTanh,
+    Cubic,
+    Gate,
+    Blend,
+    BlendAdd,
+    RoundToI8,
+    MultiplyToI8,
+    FeedSquares,
+    FeedProducts,
+    FeedGram,
+    FeedDistance,
+    FeedPeakDifference,
 }
 
 impl Action {
-    #[inline(always)]
-    pub(crate) fn reads_place(self) -> bool {
-        self as u8 <= Action::AddProduct as u8
-    }
-
-    /// Whether it reads its link's `first`.
-    #[inline(always)]
-    pub fn has_first(self) -> bool {
-        use Action::*;
-        matches!(self, Difference | SquaredDifference | AbsDifference | Product | AddProduct)
-    }
+    pub(crate) const COUNT: usize = Action::FeedPeakDifference as usize + 1;
 
     /// The load that widens `from` in a chain of `dtype`.
     pub fn load(from: DType, dtype: DType) -> Option<Action> {
@@ -84,61 +75,103 @@ impl Action {
         }
     }
 
-    /// The store that casts to `to` in a chain of `dtype`.
+    /// The store that casts to another dtype, `to`, in a chain of `dtype`.
     pub fn store(to: DType, dtype: DType) -> Option<Action> {
         match (to, dtype) {
             (DType::F16, DType::F32) => Some(Action::StoreF16),
             (DType::BF16, DType::F32) => Some(Action::StoreBF16),
             (DType::I8, DType::F32) => Some(Action::StoreI8),
-            _ => (to == dtype).then_some(Action::Store),
+            _ => None,
         }
+    }
+
+    /// Whether its two inputs may change places.
+    pub fn commutes(self) -> bool {
+        matches!(self, Action::Add | Action::Multiply)
+    }
+
+    /// If it is a load of adjacent elements: the same with `spacing`.
+    pub(crate) fn spaced(self, spacing: Spacing) -> Option<Action> {
+        use Action::*;
+        let [reversed, every_second] = match self {
+            Load => [LoadReversed, LoadEverySecond],
+            LoadF16 => [LoadF16Reversed, LoadF16EverySecond],
+            LoadBF16 => [LoadBF16Reversed, LoadBF16EverySecond],
+            _ => return None,
+        };
+        Some(match spacing {
+            Spacing::Adjacent => self,
+            Spacing::Reversed => reversed,
+            Spacing::EverySecond => every_second,
+        })
     }
 }
 
-/// Where a link reads or writes. Loads and stores that convert take no local and no constant.
+/// Where a link reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
-    /// One of the [`LOCALS`].
+    /// A value that only the chain knows, in its dtype.
     Local(u32),
-    /// One of the run's folds.
-    Fold(u32),
     /// An operand that is the same element everywhere.
     Constant(u32),
-    /// Any operand. One that is written is not a splat.
+    /// Any operand.
     Operand(u32),
-    /// An operand that is only written, so that stores may bypass the caches.
-    Output(u32),
 }
 
 impl Place {
-    /// For a function of the accumulator alone.
-    pub const NONE: Place = Place::Fold(u32::MAX);
-
-    /// The number of the local, the fold or the operand.
+    /// The number of the local or the operand.
     #[inline(always)]
     pub fn index(self) -> u32 {
-        use Place::*;
-        let (Local(n) | Fold(n) | Constant(n) | Operand(n) | Output(n)) = self;
-        n
+        let (Place::Local(index) | Place::Constant(index) | Place::Operand(index)) = self;
+        index
     }
+}
+
+/// Where a link's values go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// As [`Place::Local`].
+    Local(u32),
+    /// An operand that is not a splat.
+    Operand(u32),
+    /// One that is only written, so that stores may bypass the caches.
+    Output(u32),
+    /// The run's folds with these numbers, as many as the action feeds.
+    Folds([u32; MOST_FOLDS]),
 }
 
 /// One step of a chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link {
-    /// What it does.
-    pub action: Action,
-    /// With what.
-    pub place: Place,
-    /// The other operand of an action that has two. It is not a splat.
-    pub first: u32,
-    /// How the place lies, for the loads that take any spacing.
-    pub spacing: Spacing,
+    pub(crate) action: Action,
+    count: u8,
+    places: [Place; MOST_INPUTS],
+    pub(crate) target: Target,
 }
 
 impl Link {
-    /// A link without a first operand, on adjacent elements.
-    pub fn new(action: Action, place: Place) -> Link {
-        Link { action, place, first: 0, spacing: Spacing::Adjacent }
+    /// `inputs` are as many as the action takes.
+    #[inline]
+    pub fn new(action: Action, inputs: impl IntoIterator<Item = Place>, target: Target) -> Link {
+        let mut link = Link { action, count: 0, places: [Place::Local(0); MOST_INPUTS], target };
+        for input in inputs {
+            link.places[usize::from(link.count)] = input;
+            link.count += 1;
+        }
+        link
+    }
+
+    /// What it does.
+    pub fn action(&self) -> Action {
+        self.action
+    }
+
+    #[inline(always)]
+    pub(crate) fn inputs(&self) -> &[Place] {
+        &self.places[..usize::from(self.count).min(MOST_INPUTS)]
+    }
+
+    pub(crate) fn inputs_mut(&mut self) -> &mut [Place] {
+        &mut self.places[..self.count.into()]
     }
 }

@@ -1,47 +1,50 @@
-//! Turns the states of a band's folds into their results.
+//! Turns the states of folds into their results.
 
-use crate::float::{Element, Float, across, across_one};
-use crate::fold::{Direction, Folding, Statistic};
-use crate::states::{States, carry_all};
-use crate::walk::Band;
+use crate::float::{Element, Float, Totals, across};
+use crate::fold::{Fold, Folding, QUARTER_BYTES, Statistic};
 use axiswise_dtype::DType;
 use axiswise_math::Real;
 use axiswise_simd::{prelude::*, *};
+use axiswise_span::Input;
 use std::{marker::PhantomData, sync::atomic::Ordering::Relaxed};
 
-const DOWN: u8 = Direction::Down as u8;
-const ALONG: u8 = Direction::Along as u8;
+/// Some lanes of a run that meets its conditions, which fill the first slots of its states.
+pub struct Closing {
+    pub folds: *const [Fold],
+    pub folding: *const Folding,
+    pub operands: *const Input,
+    pub state_bytes: usize,
+    pub carries: bool,
+    pub first: usize,
+    pub lanes: usize,
+}
 
-/// For the band that completes the lanes, whose direction is `D`.
-pub struct Close<T, const D: u8>(PhantomData<T>);
+/// `DOWN` tells whether the lanes are columns.
+pub struct Close<T, const DOWN: bool>(PhantomData<T>);
 
-impl<T: Element, const D: u8> Kernel for Close<T, D> {
-    type Args = Band;
+impl<T: Element, const DOWN: bool> Kernel for Close<T, DOWN> {
+    type Args = Closing;
 
     #[inline(always)]
-    unsafe fn run<S: Simd>(simd: S, band: &Band) {
+    unsafe fn run<S: Simd>(simd: S, closing: &Closing) {
         // SAFETY: the caller's promise.
-        unsafe { close::<S, T::Vector<S>, D>(simd, band) }
+        unsafe { close::<S, T::Vector<S>, DOWN>(simd, closing) }
     }
 }
 
 #[inline(always)]
-unsafe fn close<S: Simd, V: Float<S>, const D: u8>(simd: S, band: &Band) {
+unsafe fn close<S: Simd, V: Float<S>, const DOWN: bool>(simd: S, closing: &Closing) {
+    let Closing { state_bytes, carries, first, lanes, .. } = *closing;
     // SAFETY: the run meets its conditions, and the states have a slot for each lane.
     unsafe {
-        let (run, states) = (&*band.run, States::<S, V>::new(simd, band));
-        let (folding, rows) = (&*run.folding, band.height);
-        let (first, lanes) = match D {
-            DOWN => (0, run.columns),
-            ALONG => (band.top, band.bottom - band.top),
-            _ => (0, 1),
-        };
-        for (index, fold) in (*run.folds).iter().enumerate() {
-            let (statistic, target) = (fold.statistic, run.operands.add(fold.target as usize));
+        let folding = &*closing.folding;
+        for (index, &Fold { statistic, target }) in (*closing.folds).iter().enumerate() {
+            let state = folding.states.add(index * state_bytes).cast_const();
             // Sets the results to `$value`, a vector of `$step` at a time.
             macro_rules! write_all {
                 ($step:expr, |$lane:ident, $count:ident| $value:expr) => {{
-                    let (target, mut $lane) = ((*target).data.cast_mut(), 0);
+                    let target = (*closing.operands.add(target as usize)).data.cast_mut();
+                    let mut $lane = 0;
                     while $lane < lanes {
                         let $count = $step.min(lanes - $lane);
                         put(target, first + $lane, $value, $count);
@@ -52,17 +55,11 @@ unsafe fn close<S: Simd, V: Float<S>, const D: u8>(simd: S, band: &Band) {
             macro_rules! write_sums {
                 ($step:expr, $join:path, |$values:ident| $narrowed:expr) => {
                     write_all!($step, |lane, count| {
-                        let sums = $join(&states, index, rows, lane, count);
+                        let sums = $join(simd, state, lane, count);
                         let $values = match statistic {
                             Statistic::Variance { correction, roots } => {
-                                let drift = $join(&states, index - 1, rows, lane, count);
-                                variance::<S, V, _>(
-                                    folding,
-                                    [drift, sums],
-                                    count,
-                                    correction,
-                                    roots,
-                                )
+                                let both = [$join(simd, state.sub(state_bytes), lane, count), sums];
+                                variance::<S, V, _>(folding, both, count, correction, roots)
                             }
                             Statistic::Norm => {
                                 checked(folding, unless_tiny::<S, V, _>(sums, sums), count).sqrt()
@@ -80,22 +77,18 @@ unsafe fn close<S: Simd, V: Float<S>, const D: u8>(simd: S, band: &Band) {
                 Statistic::Drift => {}
                 Statistic::Peak | Statistic::Max | Statistic::Min => {
                     write_all!(V::LEN, |lane, count| {
-                        let keys = join_parts::<S, V, D, false>(&states, index, rows, lane, count);
+                        let keys = parts::<S, V, DOWN, false>(simd, state, lane, count);
                         match statistic {
                             Statistic::Peak => keys,
                             _ => keys.value_of_key(matches!(statistic, Statistic::Min)),
                         }
                     })
                 }
-                _ if !band.carries => {
-                    write_sums!(V::LEN, join_parts::<S, V, D, true>, |values| values)
-                }
+                _ if !carries => write_sums!(V::LEN, parts::<S, V, DOWN, true>, |values| values),
                 _ if folding.sums.map_or(V::SINGLE, |dtype| dtype == DType::F32) => {
-                    write_sums!(8usize, join_totals::<S, V, D>, |values| f32x8::<S>::shorten(
-                        values
-                    ))
+                    write_sums!(8usize, totals::<S, V, DOWN>, |values| f32x8::<S>::shorten(values))
                 }
-                _ => write_sums!(8usize, join_totals::<S, V, D>, |values| values),
+                _ => write_sums!(8usize, totals::<S, V, DOWN>, |values| values),
             }
         }
     }
@@ -106,65 +99,56 @@ unsafe fn close<S: Simd, V: Float<S>, const D: u8>(simd: S, band: &Band) {
 #[inline(always)]
 unsafe fn put<S: Simd, V: SimdBase<S>>(target: *mut u8, first: usize, values: V, count: usize) {
     // SAFETY: the caller's promise.
-    unsafe { store_first(target.add(first * size_of::<V::Element>()), values, count) }
-}
-
-/// The sums or the keys of `count` lanes, from their parts alone. A whole run has `rows` parts.
-#[inline(always)]
-unsafe fn join_parts<S: Simd, V: Float<S>, const D: u8, const ADDS: bool>(
-    states: &States<'_, S, V>,
-    fold: usize,
-    rows: usize,
-    lane: usize,
-    count: usize,
-) -> V {
-    let (parts, _) = states.state(fold);
-    // SAFETY: the states have those slots.
     unsafe {
-        if const { D == DOWN } {
-            *parts.add(lane / V::LEN)
-        } else if const { D == ALONG } {
-            across::<S, V, ADDS>(parts.add(lane), count)
-        } else {
-            // A sum that is not carried has one row.
-            let mut keys = *parts;
-            for slot in 1..if ADDS { 1 } else { rows } {
-                keys = keys.greater_key(*parts.add(slot));
-            }
-            across_one::<S, V, ADDS>(keys)
+        let target = target.add(first * size_of::<V::Element>());
+        match count {
+            // A later load can take this from the store, which it cannot from a masked one.
+            1 => target.cast::<V::Element>().write_unaligned(values.as_slice()[0]),
+            _ => write(target, values, (count < V::LEN).then_some(count)),
         }
     }
 }
 
-/// The sums of `count` lanes, at most eight. It may overwrite their parts.
+/// The keys, or the sums that were not carried, of `count` lanes from `lane` on.
+///
+/// # Safety
+/// The state has those.
 #[inline(always)]
-unsafe fn join_totals<S: Simd, V: Float<S>, const D: u8>(
-    states: &States<'_, S, V>,
-    fold: usize,
-    rows: usize,
+unsafe fn parts<S: Simd, V: Float<S>, const DOWN: bool, const ADDS: bool>(
+    simd: S,
+    state: *const u8,
+    lane: usize,
+    count: usize,
+) -> V {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if const { DOWN } {
+            *state.cast::<V>().add(lane / V::LEN)
+        } else {
+            across::<S, V, ADDS>(
+                simd,
+                state.add(size_of::<Totals<S>>() + lane * QUARTER_BYTES),
+                count,
+            )
+        }
+    }
+}
+
+/// The same for at most eight sums that were carried.
+#[inline(always)]
+unsafe fn totals<S: Simd, V: Float<S>, const DOWN: bool>(
+    simd: S,
+    state: *const u8,
     lane: usize,
     count: usize,
 ) -> f64x8<S> {
-    let (parts, totals) = states.state(fold);
-    // SAFETY: the states have those slots, and slots come in fours.
+    // SAFETY: the caller's promise.
     unsafe {
-        if const { D == DOWN } {
-            let [low, high] = (*parts.add(lane / V::LEN)).carry(*totals.add(lane / V::LEN));
-            match V::SINGLE {
-                true if lane.is_multiple_of(V::LEN) => low,
-                true => high,
-                false => low + high,
-            }
-        } else if const { D == ALONG } {
-            let sums = parts.add(lane).cast::<f64x8<S>>();
-            for row in 0..count.next_multiple_of(4) {
-                let [low, high] = (*parts.add(lane + row)).carry(*totals.add(lane + row));
-                *sums.add(row) = low + high;
-            }
-            across::<S, f64x8<S>, true>(sums, count)
+        if const { DOWN && !V::SINGLE } {
+            let [total, error] = *state.cast::<Totals<S>>().add(lane / V::LEN);
+            total + error
         } else {
-            let [low, high] = carry_all(parts, rows, *totals);
-            across_one::<S, _, true>(low + high)
+            parts::<S, f64x8<S>, DOWN, true>(simd, state, lane, count)
         }
     }
 }

@@ -1,148 +1,247 @@
-//! Cuts a run into bands of rows, and covers each with blocks: wide ones along long rows, tall ones
-//! down short rows, and partial ones for what is left.
-//!
-//! The kind of block that an element falls in sets the order of a fold's additions, so it does not
-//! depend on the instruction set.
+//! Cuts a run into strips, and takes each through the links.
 
-use crate::Run;
-use crate::blocks::{PartBlocks, TallBlocks, WideBlocks};
-use crate::float::Element;
-use crate::fold::{BAND, Direction};
-use crate::machine::MOST;
-use crate::{results::Close, states::Open};
-use axiswise_simd::{Dispatch, Isa, VECTOR_BYTES};
-use std::{ops::Range, ptr::null_mut};
+use crate::fold::{BAND, CLOSED_ROWS, STRETCH, UNCARRIED_VECTORS};
+use crate::link::{MOST_FOLDS, MOST_INPUTS};
+use crate::table::Kernels;
+use crate::{Direction, LOCALS, Link, MOST_SPACED, Place, Run, Target};
+use crate::{
+    ahead::{Fetcher, Fetchers},
+    results::Closing,
+    strip::Strip,
+};
+use axiswise_simd::{Isa, VECTOR_BYTES};
+use axiswise_span::Input;
+use std::{mem::MaybeUninit, ptr::null_mut};
 
-/// The rows of a column between two carries.
-const CARRIED_ROWS: usize = 24;
-/// The rows in a band with wide blocks, whose tails should still be in the cache.
-const WIDE_ROWS: usize = 16;
+/// What a strip takes in a local. It is halved once or twice if the locals are many.
+pub const STRIP_BYTES: usize = 4 * STRETCH * VECTOR_BYTES;
+/// The locals for splats that a link's loop takes as vectors.
+const SPARES: usize = 3;
+/// The room after a local. It keeps neighbours from having the same low address bits, too.
+const SLACK: usize = 7 * VECTOR_BYTES;
+/// The stack for the locals of a small run, which needs no probes, and for those of any other.
+const ROOM: [usize; 2] = [3 << 10, 48 << 10];
 
-/// The code for chains of one dtype. Each part is a function of its own, so that its loop has the
-/// registers to itself.
-pub struct Kernels {
-    lanes: usize,
-    open: Dispatch<Band>,
-    wide: Dispatch<Band>,
-    tall: Dispatch<Band>,
-    part: Dispatch<Band>,
-    /// By direction.
-    close: [Dispatch<Band>; 3],
-}
+// A join can double the values that wait.
+const _: () =
+    assert!((2 * LOCALS + 1 + MOST_SPACED + SPARES) * (STRIP_BYTES / 4 + SLACK) <= ROOM[1]);
 
-/// Some rows of a run that meets its conditions.
-pub struct Band {
-    pub run: *const Run,
-    pub top: usize,
-    pub bottom: usize,
-    /// Whether streaming stores need each row's wide blocks to start after a head.
-    pub has_heads: bool,
-    /// How the folds reduce. Without any, it is `Along`.
-    pub direction: Direction,
-    /// Whether the sums are too long to stay in their parts.
-    pub carries: bool,
-    /// Whether the first block of each row sets its parts, so that they need no clearing.
-    pub overwrites: bool,
-    /// The most rows that a band of the run has.
-    pub height: usize,
-    pub states: *mut u8,
-    pub slots: usize,
+#[repr(align(64))]
+struct Room<const BYTES: usize>(MaybeUninit<[u8; BYTES]>);
+
+pub struct Walk<'a> {
+    pub kernels: &'a Kernels,
+    pub isa: Isa,
+    pub run: &'a Run<'a>,
+    /// The first local, and the bytes to the next.
+    pub locals: (*mut u8, usize),
+    /// Whether the run has folds, and their lanes are columns.
+    pub is_down: bool,
+    pub state_bytes: usize,
+    pub strip: Strip,
 }
 
 impl Kernels {
-    pub(crate) const fn of<T: Element>() -> Kernels {
-        Kernels {
-            lanes: VECTOR_BYTES / size_of::<T>(),
-            open: Dispatch::of::<Open<T>>(),
-            wide: Dispatch::of::<WideBlocks<T>>(),
-            tall: Dispatch::of::<TallBlocks<T>>(),
-            part: Dispatch::of::<PartBlocks<T>>(),
-            close: [
-                Dispatch::of::<Close<T, 0>>(),
-                Dispatch::of::<Close<T, 1>>(),
-                Dispatch::of::<Close<T, 2>>(),
-            ],
-        }
-    }
-
     /// Runs a chain.
     ///
     /// # Safety
     /// The CPU has `isa`, and `run` meets the conditions that its type documents.
     #[inline]
-    pub unsafe fn call(&self, isa: Isa, run: &Run) {
-        let (Run { rows, columns, .. }, width) = (*run, MOST * self.lanes);
-        let folds = !run.folds.is_empty();
-        let has_heads = run.stream.is_some() && !folds && columns >= 4 * width;
-        let (direction, states) = (Direction::Along, null_mut());
-        let mut band = Band {
-            run,
-            top: 0,
-            bottom: 0,
-            has_heads,
-            direction,
-            carries: false,
-            overwrites: false,
-            height: rows.min(if columns < width { BAND } else { WIDE_ROWS }),
-            states,
-            slots: 0,
-        };
-        // SAFETY: the caller's promise, and each band lies within the run.
+    pub unsafe fn call(&self, isa: Isa, run: &Run<'_>) {
+        let bytes = run.rows * run.columns * self.size;
+        let pitch = bytes.next_multiple_of(VECTOR_BYTES) + VECTOR_BYTES;
+        // SAFETY: the caller's promise, and the room holds each local.
         unsafe {
-            if folds {
-                let folding = &*run.folding;
-                (band.direction, band.states) = (folding.direction, folding.states);
-                band.slots = folding
-                    .direction
-                    .slots(band.height, (columns + self.lanes - 1) >> self.lanes.trailing_zeros());
-                // Eight roundings in a row are the most that `f32` can afford.
-                band.carries = folding.sums.is_some()
-                    || match folding.direction {
-                        Direction::Down => rows > 8,
-                        Direction::Along => columns > 5 * self.lanes,
-                        Direction::Whole => columns > 5 * self.lanes || rows > 1,
-                    };
+            if pitch * (run.locals + SPARES) <= ROOM[0] {
+                self.call_small(isa, run, pitch)
+            } else {
+                self.call_large(isa, run)
             }
-            let is_down = band.direction == Direction::Down;
-            while band.bottom < rows {
-                let left = rows - band.bottom;
-                let is_tall = left >= MOST && !has_heads;
-                let height = if is_tall {
-                    (left / MOST * MOST).min(if is_down { CARRIED_ROWS } else { band.height })
-                } else {
-                    left
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn call_small(&self, isa: Isa, run: &Run<'_>, pitch: usize) {
+        let mut room = Room::<{ ROOM[0] }>(MaybeUninit::uninit());
+        let mut walk = Walk::new(self, isa, run, (room.0.as_mut_ptr().cast(), pitch));
+        let extents = [run.rows, run.columns];
+        walk.strip.ends_from =
+            if run.folding.direction == Direction::Whole { run.rows - 1 } else { 0 };
+        // SAFETY: the caller's promise.
+        unsafe {
+            for link in run.links {
+                walk.link(link, [0; 2], extents, false);
+            }
+            walk.close(0, run.rows);
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn call_large(&self, isa: Isa, run: &Run<'_>) {
+        let (mut room, mut bytes) = (Room::<{ ROOM[1] }>(MaybeUninit::uninit()), STRIP_BYTES);
+        while (run.locals + SPARES) * (bytes + SLACK) > ROOM[1] && bytes > STRIP_BYTES / 4 {
+            bytes /= 2;
+        }
+        assert!((run.locals + SPARES) * (bytes + SLACK) <= ROOM[1]);
+        let mut walk = Walk::new(self, isa, run, (room.0.as_mut_ptr().cast(), bytes + SLACK));
+        // SAFETY: the caller's promise.
+        unsafe { walk.strips(bytes >> self.size.trailing_zeros()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn lanes(&self) -> usize {
+        VECTOR_BYTES >> self.size.trailing_zeros()
+    }
+}
+
+/// To call an unsafe method, the run meets its conditions and the locals have room for a strip.
+impl<'a> Walk<'a> {
+    #[inline(always)]
+    fn new(kernels: &'a Kernels, isa: Isa, run: &'a Run<'a>, locals: (*mut u8, usize)) -> Self {
+        let (mut is_down, mut carries, mut state_bytes) = (false, false, 0);
+        if !run.folds.is_empty() {
+            let (direction, row_bytes) = (run.folding.direction, run.columns * kernels.size);
+            let is_long = row_bytes >= UNCARRIED_VECTORS * VECTOR_BYTES;
+            is_down = direction == Direction::Down;
+            state_bytes = direction.state_bytes(run.rows, row_bytes);
+            carries = run.folding.sums.is_some()
+                || match direction {
+                    Direction::Down => run.rows > BAND,
+                    Direction::Along => is_long,
+                    Direction::Whole => is_long || run.rows > 1,
                 };
-                (band.top, band.bottom) = (band.bottom, band.bottom + height);
-                band.overwrites = is_tall && !band.carries && band.direction == Direction::Along;
-                if folds && !band.overwrites {
-                    self.open.call(isa, &band);
+        }
+        let strip = Strip {
+            rows: 0,
+            columns: 0,
+            inputs: [Input::UNUSED; MOST_INPUTS],
+            ahead: Fetcher::IDLE,
+            target: null_mut(),
+            target_stride: 0,
+            limit: 0,
+            stream: false,
+            states: [null_mut(); MOST_FOLDS],
+            slot: 0,
+            begins: true,
+            ends_from: 0,
+            carries,
+            scouts: false,
+        };
+        Walk { kernels, isa, run, locals, is_down, state_bytes, strip }
+    }
+
+    /// The rows and columns of a strip of at most `budget` elements. It ends where a fold carries
+    /// anyway, so it has no part in the order of additions.
+    #[inline(always)]
+    unsafe fn extents(&self, budget: usize) -> [usize; 2] {
+        let Run { rows, columns, links, operands, .. } = *self.run;
+        let needs_no_local = |link: &Link| {
+            // SAFETY: the only link reads operands alone.
+            let is_splat = |input: &Place| unsafe { (*operands.add(input.index() as usize)).splat };
+            let splats =
+                link.inputs().iter().rev().fold(0, |all, x| all << 1 | u8::from(is_splat(x)));
+            self.kernels.loops[link.action as usize].variant(self.is_down, splats).0 == splats
+        };
+        // A loop that stores visits the ends of all its rows first.
+        let is_one_sweep =
+            rows == 1 || columns & (self.kernels.lanes() - 1) == 0 || !self.run.folds.is_empty();
+        if rows * columns <= budget
+            || is_one_sweep && matches!(links, [only] if needs_no_local(only))
+        {
+            return [rows, columns];
+        }
+        let least = if self.is_down { rows.min(BAND) } else { 1 };
+        if least * columns > budget {
+            [least, (budget / least) & !(self.kernels.lanes() - 1)]
+        } else {
+            [budget / (least * columns) * least, columns]
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn strips(&mut self, budget: usize) {
+        let Run { rows, columns, links, ahead, folds, folding, stream, .. } = *self.run;
+        // SAFETY: each strip lies within the run.
+        unsafe {
+            let ([height, width], lanes) = (self.extents(budget), self.kernels.lanes());
+            let is_along = !folds.is_empty() && folding.direction == Direction::Along;
+            self.strip.scouts = self.is_down && ahead.is_empty() && self.has_distant_rows();
+            let plan = Fetchers::new(ahead, links.len(), lanes);
+            let (mut top, mut closed, mut done) = (0, 0, 0);
+            while top < rows {
+                let last = if is_along { rows.min(closed + CLOSED_ROWS) } else { rows };
+                let (bottom, mut left) = (last.min(top + height), 0);
+                while left < columns {
+                    let mut right = columns.min(left + width);
+                    if stream && folds.is_empty() && right < columns {
+                        right -= self.overhang(top, right);
+                    }
+                    let (extents, strip) = ([bottom - top, right - left], &mut self.strip);
+                    let ends = right == columns && (is_along || bottom == rows);
+                    strip.ends_from =
+                        if is_along { 0 } else { extents[0] - 1 } + if ends { 0 } else { rows };
+                    (strip.begins, strip.slot) = match self.is_down {
+                        true => (top == 0, left >> lanes.trailing_zeros()),
+                        false if is_along => (left == 0, top - closed),
+                        false => (done == 0, 0),
+                    };
+                    let elements = extents[0] * extents[1];
+                    let mut fetchers = plan.map(|plan| plan.after(ahead, done));
+                    for (number, link) in links.iter().enumerate() {
+                        if let Some(fetchers) = &mut fetchers {
+                            self.strip.ahead =
+                                fetchers.take_turn(number, elements >> lanes.trailing_zeros());
+                        }
+                        self.link(link, [top, left], extents, stream);
+                    }
+                    (left, done) = (right, done + elements);
                 }
-                let has_wide = columns >= width && !(is_tall && is_down);
-                if has_wide {
-                    self.wide.call(isa, &band);
-                }
-                if !has_wide || has_heads || columns & (width - 1) != 0 {
-                    if is_tall { &self.tall } else { &self.part }.call(isa, &band);
-                }
-                if folds && (band.bottom == rows || band.direction == Direction::Along) {
-                    self.close[band.direction as usize].call(isa, &band);
+                top = bottom;
+                if top == last {
+                    self.close(std::mem::replace(&mut closed, last), last);
                 }
             }
         }
     }
-}
 
-impl Band {
-    /// The columns of `row` that wide blocks cover, with vectors of `lanes`.
+    /// Whether a loop down the rows has more streams than the CPU prefetches, from beyond its caches.
     #[inline(always)]
-    pub fn wide_part(&self, run: &Run, row: usize, lanes: usize) -> Range<usize> {
-        let head = match run.stream {
-            Some((output, size)) if self.has_heads => {
-                (output.at(row, 0, 0).data.addr().wrapping_neg() % VECTOR_BYTES)
-                    >> size.trailing_zeros()
-            }
-            _ => 0,
+    unsafe fn has_distant_rows(&self) -> bool {
+        let Run { rows, columns, links, operands, .. } = *self.run;
+        // SAFETY: the first link reads operands alone.
+        let stride = unsafe { (*operands.add(links[0].inputs()[0].index() as usize)).row_stride };
+        let row_bytes = columns * self.kernels.size;
+        rows > BAND && row_bytes >= 16 * VECTOR_BYTES && stride.unsigned_abs() > 4 * row_bytes
+    }
+
+    /// The elements by which a place lies after the start of a cache line, in the last link's output.
+    #[inline(always)]
+    unsafe fn overhang(&self, row: usize, column: usize) -> usize {
+        let Some(&Link { action, target: Target::Output(output), .. }) = self.run.links.last()
+        else {
+            return 0;
         };
-        head..head + (run.columns - head) / (MOST * lanes) * (MOST * lanes)
+        let size = self.kernels.loops[action as usize].size;
+        // SAFETY: the link names it.
+        let output = unsafe { *self.run.operands.add(output as usize) };
+        (output.at(row, column, size).data.addr() % VECTOR_BYTES) >> size.trailing_zeros()
+    }
+
+    /// Writes the results of the lanes that the rows from `top` to `bottom` have ended.
+    #[inline(always)]
+    unsafe fn close(&self, top: usize, bottom: usize) {
+        let Run { columns, folds, folding, operands, .. } = *self.run;
+        if folds.is_empty() {
+            return;
+        }
+        let (first, lanes) = match folding.direction {
+            Direction::Down => (0, columns),
+            Direction::Along => (top, bottom - top),
+            Direction::Whole => (0, 1),
+        };
+        let (state_bytes, carries) = (self.state_bytes, self.strip.carries);
+        let closing = Closing { folds, folding, operands, state_bytes, carries, first, lanes };
+        // SAFETY: the links have fed those lanes.
+        unsafe { self.kernels.close[usize::from(self.is_down)].call(self.isa, &closing) }
     }
 }

@@ -183,6 +183,32 @@ fn many_tiny_axes_in_two_orders() -> Result<()> {
 }
 
 #[test]
+fn operands_in_opposite_orders() -> Result<()> {
+    // Small integers, whose sums are exact. The larger shapes are copied in several slabs.
+    let whole = |shape: &[usize]| (wave(shape) * 9.0)?.round()?.astype(DType::F32);
+    for shape in [[5, 7, 6, 9], [7, 131, 23, 21], [3, 5, 4, 9001], [9001, 5, 4, 3]] {
+        let (x, mut backwards) = (whole(&shape)?, shape);
+        backwards.reverse();
+        let y = whole(&backwards)?;
+        let y = y.view().transpose();
+        let inputs = ["x", "y"].map(|name| placeholder(name, DType::F32, &shape));
+        for axes in [&[0][..], &[3], &[1, 2], &[0, 3], &[0, 1, 3], &[0, 1, 2, 3]] {
+            let (over, product) = (Over::axes(axes).keepdims(true), &inputs[0] * &inputs[1]);
+            let sums = Program::new(&inputs, [product.sum(over)])?;
+            let lowered = Program::new(&inputs, [&product - product.max(over)])?;
+            let eager = (&x * &y)?;
+            let wanted =
+                [(sums, (eager.sum(over)? + 0.0)?), (lowered, (&eager - eager.max(over)?)?)];
+            for (context, (program, want)) in CONTEXTS.iter().zip(wanted.iter().cycle()) {
+                let got = context.run_one(program, &[(&x).into(), (&y).into()])?;
+                assert_same(&got, want, &format!("{shape:?} over {axes:?}"));
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_remembered_course_serves_only_its_own_layout() -> Result<()> {
     let (x, scale) = (matrix("x"), Expr::parameter("scale"));
     let closed = Program::new([&x], [&x - x.max(crate::keeping(1))])?;

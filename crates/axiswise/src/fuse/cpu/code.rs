@@ -3,7 +3,7 @@
 use crate::fuse::planner::Id;
 use crate::{DType, Op, Reduction, TensorRef};
 use axiswise_cast::Cast;
-use axiswise_chain::{Fold, Kernels, Link};
+use axiswise_chain::{Fold, Kernels, Links};
 use axiswise_map::Constant;
 use axiswise_reduce::Reducer;
 use smallvec::SmallVec;
@@ -91,15 +91,10 @@ pub(super) enum Work {
 
 pub(super) struct Chain {
     pub kernels: &'static Kernels,
-    pub links: Vec<Link>,
-    /// Fewer links, for tiles in which none of the `firsts` is a splat.
-    pub paired: Vec<Link>,
-    pub firsts: Vec<Slot>,
+    pub links: Links,
     pub folds: Vec<Fold>,
     /// The size of the elements that it computes in.
     pub size: usize,
-    /// The first output that it writes, and that one's size.
-    pub output: Option<(Slot, usize)>,
 }
 
 #[derive(Clone, Copy)]

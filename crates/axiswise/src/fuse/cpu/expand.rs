@@ -4,7 +4,7 @@ use super::code::{Code, Reduce, Variable};
 use super::terms::{Origin, Term, in_turns};
 use crate::fuse::operation::Operation;
 use crate::fuse::planner::{Graph, Id, Pass};
-use crate::{Binary, DType, Op, Reduction, Unary};
+use crate::{DType, Op, Reduction, Unary};
 use axiswise_chain::Statistic;
 use axiswise_map::{Argument, Constant};
 use rustc_hash::FxHashMap;
@@ -128,30 +128,23 @@ impl Expansion<'_> {
             }
             _ => return None,
         };
-        let mut input = self.tensor(id, dtype, false);
-        match statistic {
+        let input = self.tensor(id, dtype, false);
+        let inputs = match statistic {
             Statistic::Mean => return Some(self.mean(input, true)),
-            Statistic::Variance { .. } => {
-                let (mean, op) = (self.mean(input, false), Op::Binary(Binary::Subtract));
-                let step = op.prepare(&[Argument::Tensor(dtype); 2]).expect("floats subtract").step;
-                input = self.push(Origin::Map(op, step), smallvec![input, mean], dtype, false);
-                self.feed(Statistic::Drift, input);
-            }
-            _ => {}
-        }
-        Some(self.feed(statistic, input))
+            Statistic::Variance { .. } => smallvec![input, self.mean(input, false)],
+            _ => smallvec![input],
+        };
+        Some(self.push(Origin::Fold(statistic), inputs, dtype, true))
     }
 
     /// A variance shares the mean of its input, but two values cannot: each may be written.
     fn mean(&mut self, input: usize, is_value: bool) -> usize {
         let known = self.means.get(&input).copied().filter(|&(_, taken)| !(taken && is_value));
-        let (mean, taken) = known.unwrap_or_else(|| (self.feed(Statistic::Mean, input), false));
+        let (fold, dtype) = (Origin::Fold(Statistic::Mean), self.terms[input].dtype);
+        let (mean, taken) =
+            known.unwrap_or_else(|| (self.push(fold, smallvec![input], dtype, true), false));
         self.means.insert(input, (mean, taken || is_value));
         mean
-    }
-
-    fn feed(&mut self, statistic: Statistic, input: usize) -> usize {
-        self.push(Origin::Fold(statistic), smallvec![input], self.terms[input].dtype, true)
     }
 
     fn tensor(&mut self, id: Id, dtype: DType, is_lane: bool) -> usize {

@@ -2,15 +2,13 @@
 
 use super::code::Code;
 use crate::TensorRef;
-use axiswise_chain::Ahead;
+use axiswise_chain::{Ahead, STRIP_BYTES};
 
 /// A pass whose tensors span more than the first finds them in memory. Beyond the second it may, and
 /// then the CPU's own prefetchers lose track of short rows, which are read eight at a time.
-const FAR_BYTES: [usize; 2] = [16 << 20, 3 << 20];
+pub(super) const FAR_BYTES: [usize; 2] = [16 << 20, 3 << 20];
 /// Elements that lie further apart than this are not prefetched.
 const WIDEST: usize = 32;
-/// How far the prefetches run ahead of the loads, within a tile.
-const AHEAD_BYTES: usize = 3 << 10;
 /// Rows with fewer elements are mostly read eight at a time.
 const SHORT_ROW: usize = 256;
 /// Reversed rows up to this long are prefetched whole, in the order in which they follow each other.
@@ -67,7 +65,7 @@ impl Lookout {
         [down, across]: [isize; 2],
         sight: Sight,
     ) -> Option<Lookout> {
-        let (row_bytes, mut near) = (columns * across.unsigned_abs(), AHEAD_BYTES);
+        let (row_bytes, mut near) = (columns * across.unsigned_abs(), STRIP_BYTES);
         let stride = match () {
             _ if rows == 1 => across,
             _ if down.unsigned_abs() == row_bytes && row_bytes <= WHOLE_ROW_BYTES => {

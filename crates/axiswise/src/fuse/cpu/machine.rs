@@ -4,7 +4,7 @@
 use super::bound::Bound;
 use super::code::{Chain, Home, Reduce, Slot, Step, Work};
 use super::lookout::{Lookout, Sight};
-use axiswise_chain::{Ahead, Direction, Folding, Link, Run};
+use axiswise_chain::{Ahead, Direction, Folding, Links, Run};
 use axiswise_map::Constant;
 use axiswise_span::{Input, Span};
 use smallvec::SmallVec;
@@ -113,37 +113,31 @@ impl Machine {
         &mut self,
         bound: &Bound<'_>,
         frame: &Frame,
-        fitted: &[Option<Vec<Link>>],
+        fitted: &[Option<Links>],
         reduce: &mut Reducing<'_>,
     ) {
         let (operands, lanes) = (self.operands.as_ptr().cast::<Input>(), frame.lanes());
         // SAFETY: the caller's promise, and each step's operands have its kernel's dtypes.
         unsafe {
-            let operand = |slot: Slot| &*operands.add(slot as usize);
             for (index, step) in bound.code.steps.iter().enumerate() {
-                let Work::Chain(Chain { kernels, links, paired, firsts, folds, output, .. }) =
-                    &step.work
-                else {
+                let Work::Chain(Chain { kernels, links, folds, .. }) = &step.work else {
                     self.run_single(bound, step, frame, reduce);
                     continue;
                 };
                 let fitted = fitted.get(index).and_then(Option::as_ref);
-                let links = fitted.unwrap_or_else(|| {
-                    if firsts.iter().any(|&slot| operand(slot).splat) { links } else { paired }
-                });
-                let (mut extents, mut stream, mut ahead) = ([1, lanes], None, &mut [][..]);
+                let (mut extents, mut ahead) = ([1, lanes], &mut [][..]);
                 if !step.is_lane {
                     extents = [frame.rows, frame.columns];
-                    if frame.rows > 1 && fitted.is_none() && folds.is_empty() {
+                    if frame.stream && fitted.is_none() && folds.is_empty() {
                         extents = self.joined(step, frame);
                     }
-                    stream =
-                        output.filter(|_| frame.stream).map(|(slot, size)| (*operand(slot), size));
                     ahead = &mut self.ahead[..];
                 }
-                let ([rows, columns], links, folds, folding) =
-                    (extents, &links[..], &folds[..], &frame.folding);
-                let run = Run { rows, columns, links, operands, stream, ahead, folds, folding };
+                let (&Links { ref links, locals }, [rows, columns]) =
+                    (fitted.unwrap_or(links), extents);
+                let (stream, folding) = (frame.stream && !step.is_lane, &frame.folding);
+                let run =
+                    Run { rows, columns, links, locals, operands, stream, ahead, folds, folding };
                 kernels.call(bound.context.isa(), &run);
                 if ahead.is_empty() {
                     continue;
@@ -152,8 +146,8 @@ impl Machine {
                     continue;
                 }
                 // The next chain goes on from there.
-                for Ahead { start, step } in ahead {
-                    *start = start.wrapping_offset((rows * columns / Ahead::PER) as isize * *step);
+                for ahead in ahead {
+                    *ahead = ahead.after(rows * columns);
                 }
             }
         }

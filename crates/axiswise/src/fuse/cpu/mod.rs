@@ -16,6 +16,7 @@ mod lower;
 mod machine;
 mod pass;
 mod reductions;
+mod repack;
 mod sweeps;
 mod tasks;
 mod terms;

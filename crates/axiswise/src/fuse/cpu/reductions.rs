@@ -23,27 +23,6 @@ struct Computed<'a> {
     sight: Option<Sight>,
 }
 
-/// Packs a block into `target`, as one row if its rows follow each other.
-///
-/// # Safety
-/// As for [`Stage::gather`], and the rows of `target` follow each other.
-#[inline(always)]
-pub(super) unsafe fn gather(
-    stage: &Stage,
-    isa: Isa,
-    data: *const u8,
-    strides: [isize; 2],
-    [rows, columns]: [usize; 2],
-    target: Input,
-) {
-    let joins = strides[0] == columns as isize * strides[1];
-    let [rows, columns] = if joins { [1, rows * columns] } else { [rows, columns] };
-    // SAFETY: the caller's promise, for the same elements.
-    unsafe {
-        stage.gather(isa, data, strides, rows, columns, target.data.cast_mut(), target.row_stride)
-    }
-}
-
 impl Source for Computed<'_> {
     fn operands(&self) -> &[&TensorRef] {
         &self.operands
@@ -87,7 +66,7 @@ impl Source for Computed<'_> {
                 unsafe {
                     if window.listed.is_empty() {
                         let stage = Stage::new(port.dtype, tensor.swapped, port.dtype);
-                        gather(&stage, isa, data, strides, [rows, columns], input);
+                        stage.gather(isa, data, strides, rows, columns, free, input.row_stride);
                     } else {
                         let offsets = &window.listed[index * columns..][..columns];
                         listed_rows(

@@ -6,6 +6,7 @@ use super::code::Code;
 use super::expand::Reducing;
 use super::lower::lower;
 use super::pass::{Call, joined, lane_shape};
+use super::repack::Repacking;
 use super::sweeps::{Leg, Sweeps};
 use super::tiling::Tiling;
 use crate::fuse::planner::{Graph, Pass};
@@ -24,6 +25,8 @@ pub(super) enum Way {
     Sweeps(Vec<Leg>),
     /// Along an axis where nothing changes, the results are computed once and copied.
     Repeated(usize, Box<Way>),
+    /// On slabs, some of which are first copied to another order.
+    Repacked(Repacking, Box<Way>),
 }
 
 /// A pass, lowered for one way of reducing.
@@ -62,6 +65,22 @@ impl Version {
             let once = self.plan(graph, pass, &lane_shape(shape, 1 << axis), tensors)?;
             return Ok(Way::Repeated(axis, Box::new(once)));
         }
+        if let Some(slabs) =
+            pass.axes.and_then(|axes| Repacking::plan(&self.code, shape, axes, tensors))
+        {
+            let each = self.plan_directly(graph, pass, &slabs.shape, &slabs.tensors())?;
+            return Ok(Way::Repacked(slabs, Box::new(each)));
+        }
+        self.plan_directly(graph, pass, shape, tensors)
+    }
+
+    fn plan_directly(
+        &self,
+        graph: &Graph,
+        pass: &Pass,
+        shape: &[usize],
+        tensors: &[&TensorRef],
+    ) -> Result<Way> {
         Ok(match (Tiling::plan(&self.code, shape, pass.axes, tensors), pass.axes) {
             (Some(tiling), _) => Way::Tiles(tiling),
             (None, None) => Way::Elementwise,
@@ -92,6 +111,9 @@ impl Version {
                     let sweeps = self.sweeps(call.binding.graph, pass);
                     sweeps.run(call, legs, (shape, pass.axes.unwrap_or(0)), tensors)
                 }
+                Way::Repacked(slabs, each) => slabs.run(call.context, tensors, |slab| {
+                    self.run(call, pass, each, &slabs.shape, slab)
+                }),
                 Way::Repeated(axis, once) => {
                     let (writes, reads) = tensors.split_at(pass.writes.len());
                     let firsts = writes.iter().map(|x| x.view().slice(*axis as isize, ..1, 1));

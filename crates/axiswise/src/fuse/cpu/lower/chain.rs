@@ -1,98 +1,95 @@
-//! Makes one step of a run of terms, whose values pass through the accumulator where they can.
+//! Makes one step of a run of terms, whose values wait in the chain's locals where they can.
 
 use super::Lowering;
 use crate::DType;
 use crate::fuse::cpu::code::{Chain, Work};
-use crate::fuse::cpu::link::{Linked, linked};
+use crate::fuse::cpu::link::linked;
 use crate::fuse::cpu::terms::Origin;
-use axiswise_chain::{Action, Fold, Link, Place, Statistic};
+use axiswise_chain::{Action, Fold, LOCALS, Link, Links, Place, Statistic, Target};
+use smallvec::SmallVec;
 
 /// The time of a link, for each byte of an element.
-const LINK_PICOS: usize = 3;
+const LINK_PICOS: usize = 4;
 
 impl Lowering<'_> {
     pub(super) fn chain(&mut self, run: &[usize], dtype: DType) {
-        let (terms, mut links) = (self.terms, Vec::new());
-        let mut put = |action, place| links.push(Link::new(action, place));
-        let (mut held, mut output, mut folds) = (None, None, Vec::new());
-        for (position, &index) in run.iter().enumerate() {
-            let (_, how) = linked(terms, &terms[index]).expect("the run is of links");
-            let inputs = &terms[index].inputs;
-            // What the accumulator holds comes first, and a constant second.
-            let rank = |input: usize| {
-                (held == Some(input), !matches!(terms[input].origin, Origin::Constant(_)))
-            };
-            let flipped = inputs.len() == 2 && rank(inputs[1]) > rank(inputs[0]);
-            let (first, mut store) = (inputs[usize::from(flipped)], Action::Store);
-            if held != Some(first) {
-                put(
-                    if let Linked::Load(load) = how { load } else { Action::Load },
-                    self.read(first, index),
-                );
-            }
-            held = Some(index);
-            match how {
-                Linked::Binary(_, action) if flipped => put(action, self.read(inputs[0], index)),
-                Linked::Binary(action, _) => put(action, self.read(inputs[1], index)),
-                Linked::Unary(action) => put(action, Place::NONE),
-                Linked::Store(action) => (held, store) = (None, action),
-                Linked::Load(_) => {}
-                Linked::Fold(statistic) => {
-                    put(statistic.feed(), Place::Fold(folds.len() as u32));
-                    folds.push((index, statistic));
-                    held = Some(first);
-                }
-            }
+        let (terms, end) = (self.terms, run[run.len() - 1]);
+        let (mut links, mut folds, mut values) = (Vec::new(), Vec::new(), 0);
+        for &index in run {
+            let (term, last) = (&terms[index], self.last_uses[index]);
+            let (mut action, mut inputs) = self.operation(index);
             self.release(index);
-            self.charge(index, LINK_PICOS);
-            if let Linked::Fold(_) = how {
+            self.charge(index, 0);
+            let mut put = |action, inputs: &[Place], target| {
+                links.push(Link::new(action, inputs.iter().copied(), target))
+            };
+            if let Origin::Fold(statistic) = term.origin {
+                let first = folds.len() as u32;
+                put(action, &inputs, Target::Folds([first, first + 1, 0]));
+                if action == Action::FeedDeviations {
+                    folds.push((index, Statistic::Drift));
+                }
+                folds.push((index, statistic));
                 continue;
             }
-
+            if last != 0 {
+                let is_own = term.dtype == dtype;
+                let (place, target) = if is_own && last <= end && self.locals < LOCALS {
+                    (self.locals, values) = (self.locals + 1, values + 1);
+                    (Place::Local(values - 1), Target::Local(values - 1))
+                } else {
+                    let register = self.register(index);
+                    (Place::Operand(register), Target::Operand(register))
+                };
+                put(action, &inputs, target);
+                self.places[index] = Some(place);
+                if is_own {
+                    (action, inputs) = (Action::Load, [place].into_iter().collect());
+                }
+            }
             if let Some(port) = self.outputs[index] {
                 self.touch(port, index);
-                output.get_or_insert((port, terms[index].dtype.size()));
-                put(store, Place::Output(port));
-            }
-            let last = self.last_uses[index];
-            // Folds leave the accumulator as it is.
-            let keeps = |&&next: &&usize| {
-                next < last && terms[next].reduces() && terms[next].inputs[0] == index
-            };
-            let passes_on = held.is_some()
-                && run[position + 1..].iter().find(|next| !keeps(next)) == Some(&last)
-                && terms[last].inputs[..] != [index; 2];
-            if last != 0 && !passes_on {
-                let is_local = held.is_some() && last <= run[run.len() - 1];
-                match is_local.then(|| self.free_locals.pop()).flatten() {
-                    Some(local) => put(store, *self.places[index].insert(Place::Local(local))),
-                    None => put(store, Place::Operand(self.register(index))),
-                }
+                put(action, &inputs, Target::Output(port));
             }
         }
         let kernels = axiswise_chain::kernels(dtype).expect("links have a kernel");
-        let (paired, is_lane) =
-            (axiswise_chain::paired(&links, |_| false), terms[run[0]].runs_on_lanes());
-        let firsts =
-            paired.iter().filter(|link| link.action.has_first()).map(|link| link.first).collect();
-        self.code.chains += usize::from(!is_lane);
+        let (links, is_lane) = (Links::new(&links, values as usize), terms[run[0]].runs_on_lanes());
+        if !is_lane {
+            self.code.chains += 1;
+            self.code.picos += links.links.len() * LINK_PICOS * dtype.size();
+        }
         let fold = |&(index, statistic): &(usize, Statistic)| Fold {
             statistic,
             target: if statistic == Statistic::Drift { 0 } else { self.target(index) },
         };
         let (indices, folds): (_, Vec<_>) = (&folds, folds.iter().map(fold).collect());
-        let chain = Chain {
-            kernels,
-            links,
-            paired,
-            firsts,
-            folds: folds.clone(),
-            size: dtype.size(),
-            output,
-        };
+        let chain = Chain { kernels, links, folds: folds.clone(), size: dtype.size() };
         self.emit(Work::Chain(chain), is_lane);
-        for (&(index, _), fold) in indices.iter().zip(folds) {
-            self.copy_out(index, fold.target);
+        for (&(index, statistic), fold) in indices.iter().zip(folds) {
+            if statistic != Statistic::Drift {
+                self.copy_out(index, fold.target);
+            }
         }
+    }
+
+    /// A term's action, and where it finds its inputs.
+    fn operation(&mut self, index: usize) -> (Action, SmallVec<[Place; 3]>) {
+        let (terms, term) = (self.terms, &self.terms[index]);
+        let (_, mut action) = linked(terms, term).expect("the run is of links");
+        let mut inputs = term.inputs.clone();
+        if action == Action::Multiply && inputs[0] == inputs[1] {
+            action = Action::Square;
+            inputs.pop();
+        }
+        if action.commutes() {
+            // Loops take a splat second. The ports of broadcast tensors come after the others.
+            inputs.sort_by_key(|&input| match (terms[input].origin, self.places[input]) {
+                (Origin::Constant(_), _) => u32::MAX,
+                _ if terms[input].is_lane && !term.runs_on_lanes() => u32::MAX - 1,
+                (Origin::Read(_), Some(port)) => 1 + port.index(),
+                _ => 0,
+            });
+        }
+        (action, inputs.iter().map(|&input| self.read(input, index)).collect())
     }
 }

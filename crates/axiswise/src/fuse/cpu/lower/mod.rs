@@ -8,7 +8,7 @@ use super::link::linked;
 use super::terms::{Origin, Term};
 use crate::fuse::planner::{Graph, Pass};
 use axiswise_cast::{cast, saturating_cast};
-use axiswise_chain::{LOCALS, Place};
+use axiswise_chain::Place;
 use smallvec::SmallVec;
 
 /// The time of the load and store around a step, for each byte of an element.
@@ -25,7 +25,8 @@ struct Lowering<'a> {
     outputs: Vec<Option<Slot>>,
     /// Free registers of elements and of lanes, by the logarithm of their size.
     free: [[Vec<Slot>; 5]; 2],
-    free_locals: SmallVec<[u32; LOCALS]>,
+    /// How many values wait in the locals of the chain that is being made.
+    locals: usize,
     /// Those of the step that is being made.
     strided: SmallVec<[(Slot, u8); 4]>,
 }
@@ -45,7 +46,7 @@ pub(super) fn lower(graph: &Graph, pass: &Pass, reducing: Reducing) -> Code {
         places: vec![None; terms.len()],
         outputs: vec![None; terms.len()],
         free: Default::default(),
-        free_locals: (0..LOCALS as u32).rev().collect(),
+        locals: 0,
         strided: SmallVec::new(),
     };
     let read = |port: &Port| pass.reads[port.tensor - pass.writes.len()];
@@ -124,7 +125,7 @@ impl Lowering<'_> {
     /// Where `user` finds the term `input`.
     fn read(&mut self, input: usize, user: usize) -> Place {
         let place = self.places[input].expect("a term has a place until its last use");
-        let spreads = self.terms[input].is_lane && !self.terms[user].is_lane;
+        let spreads = self.terms[input].is_lane && !self.terms[user].runs_on_lanes();
         let Place::Operand(slot) = place else { return place };
         let slot = slot + Slot::from(spreads);
         if spreads || (slot as usize) < self.code.ports.len() {
@@ -145,7 +146,7 @@ impl Lowering<'_> {
         for &input in &self.terms[user].inputs {
             if self.last_uses[input] == user && self.terms[input].is_computed() {
                 match self.places[input].take() {
-                    Some(Place::Local(local)) => self.free_locals.push(local),
+                    Some(Place::Local(_)) => self.locals -= 1,
                     Some(Place::Operand(slot)) => self.free_list(input).push(slot),
                     _ => {}
                 }

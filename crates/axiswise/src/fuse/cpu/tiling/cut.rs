@@ -1,7 +1,7 @@
 //! The size of a pass's tiles, and of the tasks that threads take.
 
 use super::{plane::Plane, route::Route};
-use crate::fuse::cpu::code::Code;
+use crate::fuse::cpu::{code::Code, lookout::FAR_BYTES};
 use axiswise_chain::Direction;
 use std::ops::RangeInclusive;
 
@@ -15,15 +15,19 @@ const LARGE_AND_FEW: [usize; 2] = [160 << 10, 8];
 const RUN: RangeInclusive<usize> = 128..=1024;
 /// More rows than this, each with a short run, are too many streams for the prefetcher.
 const MOST_STREAMS: usize = 128;
+/// Rows that are a multiple of this apart have few of the cache's sets.
+const COLLIDING_BYTES: isize = 2048;
+/// Threads that write parts of shorter rows keep prefetching each other's lines.
+const SHARED_ROW_BYTES: usize = 8 << 10;
 /// The run that a tile reads from a transposed port.
 const CROSSED_BYTES: usize = 128;
 /// The time to move a byte, and of a reduction that is not a fold for each element.
-const BYTE_PICOS: usize = 6;
+const BYTE_PICOS: usize = 4;
 const REDUCE_PICOS: usize = 30;
 /// The time of any reduction for each lane that runs along a row.
 const LANE_PICOS: usize = 1_000;
 /// Work that is too short for a second thread, and the work that a thread takes at a time.
-const SHORT_PICOS: usize = 2_200_000;
+const SHORT_PICOS: usize = 2_800_000;
 const TASK_PICOS: RangeInclusive<usize> = 8_000_000..=32_000_000;
 
 /// What an element takes, and what follows for the whole pass.
@@ -85,9 +89,11 @@ impl Cost {
                 ([part(rows, most, if most >= 32 { 16 } else { 8 }), columns], least, rows)
             }
             Direction::Down => {
-                let (least, unit) = (*RUN.start(), if rows < 8 { *RUN.start() } else { 16 });
+                let halves = lane_bytes.saturating_mul(*RUN.start()) > LARGE_AND_FEW[0];
+                let least = RUN.start() >> usize::from(halves);
+                let unit = if rows < 8 { *RUN.start() } else { 16 };
                 let width = part(columns, fitting.clamp(least, self.widest), unit);
-                if self.crossed.is_none() && width < columns && rows > MOST_STREAMS {
+                if self.crossed.is_none() && width < columns && !self.cuts_rows(code, plane) {
                     return None;
                 }
                 ([rows, width], columns.min(least), columns)
@@ -96,8 +102,21 @@ impl Cost {
         let least_bytes = least.saturating_mul(lane_bytes);
         let is_large =
             least_bytes > LARGE_AND_FEW[0] || code.splits && least * plane.length > task_len;
-        let are_few = plane.kept.len() * count < LARGE_AND_FEW[1] * least;
+        let are_few = plane.kept.len() * count.div_ceil(least) < LARGE_AND_FEW[1].min(self.tasks);
         (!(is_large && are_few) && least_bytes <= LARGEST_TILE_BYTES).then_some(tile)
+    }
+
+    /// Whether tiles may take a short run of every row.
+    fn cuts_rows(self, code: &Code, plane: &Plane) -> bool {
+        let [rows, columns] = plane.extents();
+        let mut ports = code.ports.iter().enumerate().filter(|(_, port)| !port.is_lane);
+        let is_near = self.len.saturating_mul(self.bytes) < FAR_BYTES[0] && !code.splits;
+        ports.all(|(index, port)| {
+            let is_shared = port.is_output && self.tasks > 1 && plane.kept.len() == 1;
+            let collides = plane.strides(index)[0] % COLLIDING_BYTES == 0;
+            (rows <= MOST_STREAMS || is_near && !collides)
+                && !(is_shared && columns * port.dtype.size() < SHARED_ROW_BYTES)
+        })
     }
 
     /// A tile that need not have whole lanes. With `flat`, it has whole rows.

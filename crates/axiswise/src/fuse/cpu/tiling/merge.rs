@@ -4,7 +4,7 @@
 use super::route::Route;
 use crate::fuse::cpu::{bound::Bound, code::Code};
 use crate::{DType, TensorRef};
-use axiswise_chain::{Action, Direction, Fold, Folding, Link, Place, Run, Statistic, kernels};
+use axiswise_chain::{Direction, Fold, Folding, Link, Place, Run, Statistic, Target, kernels};
 use axiswise_span::Input;
 
 /// The most that partial results may take.
@@ -35,7 +35,8 @@ pub(super) struct Table {
 }
 
 impl Partials {
-    /// Turns the routes of the folds' results to their tables. None if those would be too large.
+    /// Turns the routes of the folds' results to their tables. None if those would be too large,
+    /// or the results have gaps.
     pub fn plan(
         code: &Code,
         routes: &mut [Route],
@@ -52,7 +53,8 @@ impl Partials {
             tables[target as usize] =
                 Some(Table { statistic, dtypes: [own, dtype], start: used, row_bytes, scale });
             used = row_bytes.checked_mul(parts)?.checked_add(used)?;
-            if used > MOST_BYTES || tensors[route.port.tensor].len() != lanes {
+            let reach = tensors[route.port.tensor].layout.reach(own.size())?;
+            if used > MOST_BYTES || reach.len() != lanes * own.size() {
                 return None;
             }
             used = used.next_multiple_of(64);
@@ -83,10 +85,7 @@ impl Partials {
             else {
                 continue;
             };
-            let links = [
-                Link::new(Action::Load, Place::Operand(0)),
-                Link::new(statistic.feed(), Place::Fold(0)),
-            ];
+            let links = [Link::new(statistic.feed(), [Place::Operand(0)], Target::Folds([0; 3]))];
             for first in (0..self.lanes).step_by(MERGED) {
                 let table = Input::rows(memory.wrapping_add(start), row_bytes as isize);
                 let operands = [
@@ -102,7 +101,8 @@ impl Partials {
                     columns,
                     links: &links,
                     operands: operands.as_ptr(),
-                    stream: None,
+                    locals: 0,
+                    stream: false,
                     ahead: &[],
                     folds: &[Fold { statistic, target: 1 }],
                     folding: &Folding { sums: Some(own), ..folding },

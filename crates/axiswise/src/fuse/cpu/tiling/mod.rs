@@ -17,7 +17,7 @@ use super::{
 };
 use crate::TensorRef;
 use crate::plan::{LoopNest, exceeds_cache};
-use axiswise_chain::{Direction, Link};
+use axiswise_chain::{Direction, Links};
 use cut::Cost;
 use merge::Partials;
 use plane::Plane;
@@ -37,7 +37,7 @@ const STREAMED_ROW: usize = 512;
 
 pub(super) struct Tiling {
     routes: Vec<Route>,
-    fitted: Vec<Option<Vec<Link>>>,
+    fitted: Vec<Option<Links>>,
     /// The loops around the rows and columns.
     kept: LoopNest,
     reduced: LoopNest,
@@ -125,7 +125,7 @@ impl Tiling {
         let states = used + capacities[1] * code.scratch[1];
         let end = states + state_bytes(code, direction, [seen[0], lanes]);
         Some(Tiling {
-            fitted: route::fit_chains(code, &routes, direction),
+            fitted: route::fit_chains(code, &routes),
             scatters: routes.iter().any(|route| route.port.is_output && route.staged.is_some()),
             routes,
             extents,

@@ -5,6 +5,7 @@ use crate::plan::{LoopNest, Offsets};
 use crate::tensor::Dims;
 use crate::{TensorRef, reduce::runs_along};
 use axiswise_chain::Direction;
+use axiswise_simd::VECTOR_BYTES;
 
 /// Short lanes are transposed, so that vectors run across them, if they are many.
 const MANY_LANES: usize = 128;
@@ -66,13 +67,17 @@ impl Plane {
         let lead = ports.iter().position(|port| !port.is_output && !port.is_lane)?;
         let within = reduced.remove(0);
         let across = kept.remove(level_of_rows(ports, &kept, &within));
-        let is_narrow = within.0 <= narrow(code) && across.0 >= MANY_LANES
+        let size = code.chains().map(|chain| chain.size).max().unwrap_or(0).max(size_of::<f32>());
+        let is_narrow = within.0 <= narrow(code, size) && across.0 >= MANY_LANES
             || within.0 <= TINY_LANES[0] && across.0 >= TINY_LANES[1];
-        let (sides, direction) =
-            match runs_along((across.0, across.1[lead]), (within.0, within.1[lead])) {
-                true if !is_narrow => ([across, within], Direction::Along),
-                _ => ([within, across], Direction::Down),
-            };
+        let [near, far] = [&within, &across].map(|side| side.1[lead].unsigned_abs());
+        let fills_vectors = 2 * within.0 * size > VECTOR_BYTES && (1..far).contains(&near);
+        let is_along =
+            fills_vectors || runs_along((across.0, across.1[lead]), (within.0, within.1[lead]));
+        let (sides, direction) = match is_along && !is_narrow {
+            true => ([across, within], Direction::Along),
+            false => ([within, across], Direction::Down),
+        };
         Some(Plane { sides, direction, kept, reduced, length })
     }
 
@@ -97,11 +102,12 @@ impl Plane {
 }
 
 /// The longest lanes that are worth transposing. The more is done with them, the longer.
-fn narrow(code: &Code) -> usize {
+/// Its chains compute in elements of `size` bytes.
+fn narrow(code: &Code, size: usize) -> usize {
     match code.reductions().next() {
         Some(_) => 20,
-        None if code.chains > 1 => 12,
-        None => 8,
+        None if code.chains > 1 => 48 / size,
+        None => 40 / size,
     }
 }
 

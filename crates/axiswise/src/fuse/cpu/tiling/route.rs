@@ -2,11 +2,15 @@
 #![allow(unsafe_code)]
 
 use super::plane::Plane;
-use crate::fuse::cpu::code::{Code, Home, Port, Work};
-use crate::fuse::cpu::{lookout::Lookout, machine::Frame, reductions::gather};
+use crate::fuse::cpu::code::{Code, Port, Work};
+use crate::fuse::cpu::{lookout::Lookout, machine::Frame};
 use crate::{Isa, TensorRef, plan::Stage};
-use axiswise_chain::{Direction, Link, MOST_SPACED, paired, spaced};
+use axiswise_chain::{Direction, Links, MOST_SPACED};
 use axiswise_span::{Input, Spacing, Span};
+use smallvec::SmallVec;
+
+/// With fewer elements, a stage takes longer to start than it saves.
+const STAGED_FROM: usize = 2048;
 
 #[derive(Clone, Copy)]
 pub(super) struct Route {
@@ -43,6 +47,8 @@ pub(super) fn routes(code: &Code, plane: &Plane, flat: bool) -> Vec<Route> {
             _ if !joins => None,
             _ if port.splats(step) => Some(Spacing::Adjacent),
             Some(Spacing::Adjacent) => Some(Spacing::Adjacent),
+            // Staging it once is quicker than gathering it in each chain.
+            _ if plane.len() >= STAGED_FROM && readers(code, index) > 1 => None,
             spacing => {
                 spacing.filter(|_| port.is_chained && spaced < MOST_SPACED).inspect(|_| spaced += 1)
             }
@@ -62,6 +68,11 @@ pub(super) fn routes(code: &Code, plane: &Plane, flat: bool) -> Vec<Route> {
         }
     };
     code.ports.iter().enumerate().map(route).collect()
+}
+
+/// The chains that read a port.
+fn readers(code: &Code, port: usize) -> usize {
+    code.chains().filter(|chain| chain.links.reads(port as u32)).count()
 }
 
 impl Route {
@@ -110,7 +121,7 @@ impl Route {
         // SAFETY: the caller's promise.
         unsafe {
             if moves && !self.port.is_output {
-                gather(stage, isa, data, strides, [rows, columns], staged);
+                stage.gather(isa, data, strides, rows, columns, scratch(*slot), staged.row_stride);
             } else if moves {
                 let target = self.bypass.map_or(data, scratch);
                 if self.bypass != Some(*slot) {
@@ -143,27 +154,16 @@ impl Route {
 }
 
 /// By step: the links for a chain whose own do not suit its operands.
-pub(super) fn fit_chains(
-    code: &Code,
-    routes: &[Route],
-    direction: Direction,
-) -> Vec<Option<Vec<Link>>> {
+pub(super) fn fit_chains(code: &Code, routes: &[Route]) -> Vec<Option<Links>> {
     let spacings = routes.iter().zip(0..).map(|(route, slot)| (slot, route.spacing));
-    let spacings: Vec<_> = spacings.filter(|&(_, spacing)| spacing != Spacing::Adjacent).collect();
-    if spacings.is_empty() && !routes.iter().any(Route::splats) {
+    let spacings: SmallVec<[_; MOST_SPACED]> =
+        spacings.filter(|&(_, spacing)| spacing != Spacing::Adjacent).collect();
+    if spacings.is_empty() {
         return Vec::new();
     }
-    let is_splat = |slot: u32| match (slot as usize).checked_sub(routes.len()) {
-        Some(home) => {
-            matches!(code.homes[home], Home::Spread { .. }) && direction != Direction::Down
-        }
-        None => routes[slot as usize].splats(),
-    };
-    let fit = |work: &Work| {
-        let Work::Chain(chain) = work else { return None };
-        let links = spaced(&chain.links, &spacings);
-        let differs = links != chain.links || chain.firsts.iter().any(|&slot| is_splat(slot));
-        differs.then(|| paired(&links, is_splat))
+    let fit = |work: &Work| match work {
+        Work::Chain(chain) => chain.links.spaced(&spacings),
+        _ => None,
     };
     code.steps.iter().map(|step| fit(&step.work)).collect()
 }
