@@ -1,8 +1,8 @@
 """`axiswise.fuse`: a NumPy function traced into a program.
 
 `capture` hands the function traced stand-ins for all that it can read, `traced` is their class, and
-`functions`, `formulas` and `views` are what they support. The extension module checks and runs a
-cached trace.
+`ufuncs`, `functions`, `formulas` and `views` are what they support. The extension module checks and
+runs a cached trace.
 """
 
 import functools
@@ -14,6 +14,12 @@ from .. import _native
 from . import formulas as formulas
 from .capture import Capture
 from .traced import FUNCTIONS, to_node
+
+# An alias is the same function under another name.
+for _name in set(_native.__all__) - FUNCTIONS.keys():
+    _original = getattr(getattr(_native, _name), "__name__", None)
+    if _original in FUNCTIONS:
+        FUNCTIONS[_name] = FUNCTIONS[_original]
 
 
 class Fused(_native._Cache):

@@ -48,7 +48,7 @@ def _vector_norm(x: Any, *, ord: Any = 2, **options: Any) -> Any:
         return reduce("sum", sizes if ord else astype(x != 0, natural), **options)
     # Over the size that counts most, no power overflows.
     wide = astype(sizes, np.float64)
-    rows = {**options, "dtype": None, "keepdims": True}
+    rows: dict[str, Any] = {**options, "dtype": None, "keepdims": True}
     most = reduce("max" if ord > 0 else "min", wide, initial=0 if ord > 0 else np.inf, **rows)
     scale = np.where((most > 0) & (most < np.inf), most, 1)
     norm = scale * reduce("sum", (wide / scale) ** ord, **rows) ** (1 / ord)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .functions import FUNCTIONS, elementwise
-from .traced import Traced
+from . import views as views
+from .traced import FUNCTIONS, Traced, elementwise
 
 _LIBRARIES = {
     *("numpy", "axiswise", "ml_dtypes", "math", "cmath", "builtins", "typing", "warnings"),
