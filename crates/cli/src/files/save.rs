@@ -2,19 +2,23 @@
 
 use super::npy_header;
 use anyhow::{Context as _, Result};
-use axiswise::{Order, TensorRef};
+use axiswise::{Context, Order, TensorRef};
 use std::{
     fs::{File, OpenOptions},
     io::{self, ErrorKind, Write},
     path::Path,
 };
 
-/// Saves an operation's result, which has no gaps, in row-major order unless it is column-major.
+/// Saves a tensor in row-major order, unless it is column-major.
 pub fn save_npy(path: &Path, tensor: &TensorRef) -> Result<()> {
-    let transposed = tensor.view().transpose();
-    let (order, data) = match tensor.as_bytes() {
-        Some(data) => (Order::RowMajor, data),
-        None => (Order::ColumnMajor, transposed.as_bytes().context("the result has gaps")?),
+    let (transposed, copy) = (tensor.view().transpose(), &mut None);
+    let (order, data) = match (tensor.as_bytes(), transposed.as_bytes()) {
+        (Some(data), _) => (Order::RowMajor, data),
+        (None, Some(data)) => (Order::ColumnMajor, data),
+        (None, None) => {
+            let copy = copy.insert(Context::global()?.copy(tensor, Order::RowMajor)?);
+            (Order::RowMajor, copy.as_bytes().expect("a row-major copy"))
+        }
     };
     let header = npy_header::encode(tensor.dtype(), tensor.shape(), order);
     replace(path, |file| file.write_all(&header).and_then(|()| file.write_all(data)))

@@ -109,6 +109,11 @@ fn saves_a_column_major_result() {
     let folder = Folder::with("x.npy", npy_with_header(1, header, &[1, 2, 3, 4, 5, 6, 7, 8]));
     folder.run("reduce max x.npy --axis 1 --keepdims -o out.npy").ok();
     assert_eq!(folder.run("reduce max out.npy --axis 1").ok().stdout, "[[3, 7],\n [4, 8]]\n");
+
+    // An axis of quantiles comes first, so this result is in neither order.
+    let quantiles = "reduce quantile x.npy --axis 1 -q 0,1 --method lower";
+    folder.run(&format!("{quantiles} -o out.npy")).ok();
+    assert_eq!(parts(&folder.read("out.npy")).1, [1, 5, 2, 6, 3, 7, 4, 8]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::{
     inputs::{ReadOptions, for_each_tensor},
 };
 use anyhow::{Result, bail, ensure};
-use axiswise::Context;
+use axiswise::{Context, Error};
 use operation::Operation;
 use print::print;
 use std::{path::PathBuf, slice};
@@ -31,6 +31,14 @@ pub struct Reduce {
     output: Option<PathBuf>,
     #[command(flatten)]
     read: ReadOptions,
+}
+
+/// The library's remedy is an option that the command lacks.
+fn for_the_command(mut error: Error) -> Error {
+    if let Error::EmptyReduction { remedy, .. } = &mut error {
+        *remedy = "choose axes whose lanes have elements";
+    }
+    error
 }
 
 impl Reduce {
@@ -61,7 +69,7 @@ impl Reduce {
                 ensure!(!is_input, "the result would replace its input; give -o another name");
                 let array = tensor.load()?;
                 let view = array.view()?;
-                result = Some(self.operation.apply(context, &view)?);
+                result = Some(self.operation.apply(context, &view).map_err(for_the_command)?);
             }
             Ok(())
         })?;
