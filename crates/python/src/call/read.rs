@@ -11,6 +11,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString, PyTuple};
 use smallvec::SmallVec;
 
+type AxisList = SmallVec<[isize; 8]>;
+
 impl<'a, 'py> Call<'a, 'py> {
     /// An argument, unless it is left out or `None`.
     #[inline(always)]
@@ -136,23 +138,25 @@ impl<'a, 'py> Call<'a, 'py> {
             None => Ok(Over::all()),
             Some(axis) if axis.is_none() => Ok(Over::all()),
             Some(axis) if axis.is_exact_instance_of::<PyInt>() => self.index(axis).map(Over::axis),
-            Some(axes) => self.axis_list(axes),
+            Some(axes) => {
+                let mut list = AxisList::new();
+                self.list_axes(axes, &mut list).map(|()| Over::axes(&list))
+            }
         }
     }
 
+    /// Adds an axis or several to `list`.
     #[inline(never)]
-    fn axis_list(&self, axes: Borrowed<'_, 'py, PyAny>) -> Outcome<Over<'static>> {
-        let mut list = SmallVec::<[isize; 8]>::new();
+    pub fn list_axes(&self, axes: Borrowed<'_, 'py, PyAny>, list: &mut AxisList) -> Outcome<()> {
         let mut add = |axis: Borrowed<'_, 'py, PyAny>| self.index(axis).map(|axis| list.push(axis));
         if axes.is_exact_instance_of::<PyTuple>() || axes.is_instance_of::<PyTuple>() {
             // SAFETY: it is a tuple.
-            unsafe { axes.cast_unchecked::<PyTuple>() }.iter_borrowed().try_for_each(add)?;
+            unsafe { axes.cast_unchecked::<PyTuple>() }.iter_borrowed().try_for_each(add)
         } else if let Ok(axes) = axes.cast::<PyList>() {
-            axes.iter().try_for_each(|axis| add(axis.as_borrowed()))?;
+            axes.iter().try_for_each(|axis| add(axis.as_borrowed()))
         } else {
-            add(axes)?;
+            add(axes)
         }
-        Ok(Over::axes(&list))
     }
 
     #[inline(always)]

@@ -86,9 +86,10 @@ pub fn reduce<'py>(call: &Call<'_, 'py>, op: Reduction) -> Answer<'py> {
             Some(axis) if let Some(axis) = small_integer(axis) => {
                 return call.give(x.len(), |context| context.reduce(op, x, axis));
             }
-            Some(_) => {
-                let axes = call.axes()?;
-                return call.give(x.len(), |context| context.reduce(op, x, axes));
+            Some(axes) => {
+                let list = &mut Default::default();
+                call.list_axes(axes, list)?;
+                return call.give(x.len(), |context| context.reduce(op, x, Over::axes(list)));
             }
         }
     }
