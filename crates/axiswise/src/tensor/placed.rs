@@ -154,5 +154,7 @@ fn plain<T>(
 #[cold]
 fn checked(dtype: DType, rank: usize, axis: impl Fn(usize) -> (usize, isize)) -> Result<Layout> {
     let (shape, strides): (Dims<_>, Dims<_>) = (0..rank).map(axis).unzip();
+    // Row-major strides overflow because the shape does, which is then the thing to report.
     Layout::new(&shape, &strides, dtype.size())
+        .or_else(|error| Layout::check_shape(&shape, dtype.size()).and(Err(error)))
 }
