@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from . import views as views
 from .traced import FUNCTIONS, Traced, elementwise
 
 _LIBRARIES = {
@@ -63,6 +62,10 @@ def _isinstance(x: Any, kinds: Any) -> bool:
     return isinstance(x.dtype.type().item() if x.is_weak else np.empty(0), kinds)
 
 
+def _maker(name: str) -> Callable[..., Any]:
+    return lambda *args, **kwargs: FUNCTIONS[name](*args, **kwargs)
+
+
 def _of_floats(name: str) -> Callable[..., Any]:
     return lambda *args: elementwise(name, *(x * 1.0 for x in args))
 
@@ -86,7 +89,7 @@ _REPLACEMENTS: dict[int, Callable[..., Any]] = {
     id(builtins.max): _extreme("maximum", builtins.max),
     id(builtins.min): _extreme("minimum", builtins.min),
     **{id(getattr(math, name)): _of_floats(name) for name in _MATH},
-    **{id(getattr(np, name)): FUNCTIONS[name] for name in _MAKERS},
+    **{id(getattr(np, name)): _maker(name) for name in _MAKERS},
 }
 
 
