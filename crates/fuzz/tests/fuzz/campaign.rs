@@ -73,6 +73,12 @@ pub fn fuzz(target: fn(&[u8]), samples: Vec<Vec<u8>>, usual_runs: usize) {
         let byte = |at: usize| u8::from_str_radix(&digits[at..at + 2], 16).unwrap();
         return target(&(0..digits.len()).step_by(2).map(byte).collect::<Vec<_>>());
     }
+    #[cfg(fuzzing)]
+    if let (Ok(name), Some(seconds)) =
+        (env::var("AXISWISE_FUZZ_TARGET"), setting("AXISWISE_FUZZ_SECONDS"))
+    {
+        return crate::guided::fuzz(&name, target, &samples, seconds);
+    }
     let current = &Mutex::new((0, Vec::new()));
     let (running, finished) = channel::<()>();
     thread::scope(|scope| {

@@ -8,6 +8,8 @@ mod campaign;
 mod descriptors;
 mod files;
 mod graphs;
+#[cfg(fuzzing)]
+mod guided;
 mod mutate;
 #[path = "../../../axiswise/tests/support/pages.rs"]
 mod pages;
