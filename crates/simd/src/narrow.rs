@@ -62,18 +62,20 @@ impl Format {
     #[inline(always)]
     fn encode<S: Simd>(self, values: f32x16<S>) -> u16x16<S> {
         let dropped = 23 - self.fraction;
-        let magnitude: i32x16<S> = values.abs().bitcast();
-        let tie_breaker = (magnitude >> dropped) & 1;
-        let normal =
-            (magnitude + tie_breaker + ((1 << (dropped - 1)) - 1 - self.rebias())) >> dropped;
-        // Adding a float whose ulp is the smallest subnormal makes the adder do the rounding.
-        let magic = self.smallest_normal() + ((dropped as i32) << 23);
-        let subnormal =
-            (values.abs() + f32::from_bits(magic as u32)).bitcast::<i32x16<S>>() - magic;
-        let finite = magnitude.simd_lt(self.smallest_normal()).select(subnormal, normal);
-        let code =
-            values.is_nan().select(i32x16::splat(values.simd, self.nan), finite.min(self.overflow));
-        let sign = (values.to_bits() >> 31) << (self.width - 1);
+        // Infinity and NaN are beyond this too.
+        let magnitude =
+            values.abs().bitcast::<i32x16<S>>().min((self.overflow << dropped) + self.rebias());
+        let power = magnitude.max(self.smallest_normal()) & 0x7F80_0000;
+        // Adding a float whose ulp is the result's makes the adder do the rounding, and leaves the
+        // significand in the low bits. Those of the float itself correct the exponent.
+        let correction = -(self.smallest_normal() >> dropped) & ((1 << self.width) - 1);
+        let magic = power + (((dropped as i32) << 23) + correction);
+        let sum = magnitude.bitcast::<f32x16<S>>() + magic.bitcast::<f32x16<S>>();
+        let mut code = sum.bitcast::<i32x16<S>>() + (power >> dropped);
+        if self.nan != self.overflow {
+            code = values.is_nan().select(i32x16::splat(values.simd, self.nan), code);
+        }
+        let sign = (values.to_bits() >> (32 - self.width)) & (1 << (self.width - 1));
         u16x16::shorten(code.cast_unsigned() | sign)
     }
 }
