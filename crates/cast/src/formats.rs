@@ -74,10 +74,7 @@ macro_rules! targets {
 }
 
 targets! {
-    bool: |simd, x| -> u8x16<S> {
-        let zeros = mask8x16::from_bitmask(simd, x.zeros());
-        zeros.select(u8x16::splat(simd, 0), u8x16::splat(simd, 1))
-    }
+    bool: |simd, x| -> u8x16<S> { x.to_bools(simd) }
     u8: |_, x| -> u8x16<S> { u8x16::shorten(u16x16::shorten(x.to_small_int(0, 255))) }
     i8: |_, x| -> u8x16<S> { u8x16::shorten(u16x16::shorten(x.to_small_int(-128, 127))) }
     u16: |_, x| -> u16x16<S> { u16x16::shorten(x.to_small_int(0, 65535)) }

@@ -13,6 +13,7 @@ macro_rules! unary_map {
         impl<$($generics)*> Map for $type {
             const LANES: usize = $lanes;
             const HOT: bool = true;
+            const LIGHT: bool = true;
             type A<S: Simd> = $input;
             type B<S: Simd> = Unused;
             type C<S: Simd> = Unused;

@@ -7,6 +7,7 @@
 mod formats;
 mod kernels;
 mod route;
+mod table;
 mod wide;
 
 use axiswise_dtype::DType;
@@ -15,6 +16,7 @@ use axiswise_span::{Input, Spacing, Span};
 pub use formats::{Source, Target};
 use route::Route;
 use std::mem::MaybeUninit;
+pub use table::Table;
 
 /// The conversion from one dtype to another.
 #[derive(Clone, Copy)]
@@ -88,6 +90,15 @@ impl Cast {
 
     unsafe fn run_staged(&self, isa: Isa, span: &Span) {
         let Route { from, to, stages, last } = self.0;
+        if from.size() == 1 && to.size() == 1 && span.rows * span.columns >= Table::REPAID_FROM {
+            let mut table = MaybeUninit::<Table>::uninit();
+            // SAFETY: the table is filled with the cast of each byte, and the span is the caller's.
+            return unsafe {
+                let inputs = [span.inputs[0], Table::input(&mut table), Input::UNUSED];
+                self.run(isa, Table::BYTES.as_ptr(), inputs[1].data.cast_mut(), Table::BYTES.len());
+                Table::KERNEL.call(isa, &Span { inputs, ..*span })
+            };
+        }
         let mut tiles = [const { Tile(MaybeUninit::uninit()) }; 2];
         let width = span.columns.clamp(1, TILE);
         let height = if span.rows == 1 { 1 } else { TILE / width };

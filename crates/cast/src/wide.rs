@@ -1,7 +1,7 @@
 //! Sixteen numbers in 32- or 64-bit lanes, and the conversions among those.
 
 use axiswise_simd::{prelude::*, *};
-use axiswise_span::Pair;
+use axiswise_span::{Flags, Pair};
 #[cfg(target_arch = "x86_64")]
 use std::{arch::x86_64::*, mem::transmute_copy};
 
@@ -35,8 +35,8 @@ pub trait Wide<S: Simd>: Copy {
         self.to_int32::<true>()
     }
 
-    /// A bit for each lane that equals zero.
-    fn zeros(self) -> u64;
+    /// 0 for each lane that equals zero, and 1 for the others.
+    fn to_bools(self, simd: S) -> u8x16<S>;
 }
 
 macro_rules! int32 {
@@ -65,8 +65,8 @@ macro_rules! int32 {
             }
 
             #[inline(always)]
-            fn zeros(self) -> u64 {
-                self.simd_eq(0).to_bitmask()
+            fn to_bools(self, simd: S) -> u8x16<S> {
+                (!self.simd_eq(0)).to_bools(simd)
             }
         }
     )*};
@@ -75,7 +75,7 @@ macro_rules! int32 {
 int32!(i32x16, u32x16);
 
 macro_rules! int64 {
-    ($($vector:ident: $to_single:ident),*) => {$(
+    ($($vector:ident: $to_single:ident, $offset:expr, $bits:literal;)*) => {$(
         impl<S: Simd> Wide<S> for Pair<$vector<S>> {
             #[inline(always)]
             fn to_f32(self) -> f32x16<S> {
@@ -86,6 +86,11 @@ macro_rules! int64 {
                         let [low, high] = transmute_copy(&self);
                         transmute_copy(&[$to_single(low), $to_single(high)])
                     };
+                }
+                // Without 64-bit conversions, the usual small values are far quicker as `i32`s.
+                let Pair(low, high) = self.to_int64::<true>();
+                if (((low + $offset) | (high + $offset)) >> $bits).simd_eq(0).all_true() {
+                    return self.to_int32::<true>().cast_signed().to_float();
                 }
                 self.to_odd_f64().to_f32()
             }
@@ -111,14 +116,24 @@ macro_rules! int64 {
             }
 
             #[inline(always)]
-            fn zeros(self) -> u64 {
-                self.0.simd_eq(0).to_bitmask() | self.1.simd_eq(0).to_bitmask() << 8
+            fn to_bools(self, simd: S) -> u8x16<S> {
+                sixteen_bools(simd, !self.0.simd_eq(0), !self.1.simd_eq(0))
             }
         }
     )*};
 }
 
-int64!(i64x8: _mm512_cvtepi64_ps, u64x8: _mm512_cvtepu64_ps);
+// With the offset added, a value that fits an `i32` has at most so many bits.
+int64! {
+    i64x8: _mm512_cvtepi64_ps, 1 << 31, 32;
+    u64x8: _mm512_cvtepu64_ps, 0, 31;
+}
+
+#[inline(always)]
+fn sixteen_bools<S: Simd>(simd: S, low: mask64x8<S>, high: mask64x8<S>) -> u8x16<S> {
+    let low: u64x2<S> = low.to_bools(simd).vector(simd).bitcast();
+    low.zip_low(high.to_bools(simd).vector(simd).bitcast::<u64x2<S>>()).bitcast()
+}
 
 /// Rounds integers of more than 53 bits to an odd multiple of 2¹¹, which `f64` holds exactly.
 #[inline(always)]
@@ -160,8 +175,8 @@ impl<S: Simd> Wide<S> for f32x16<S> {
     }
 
     #[inline(always)]
-    fn zeros(self) -> u64 {
-        self.simd_eq(0.0).to_bitmask()
+    fn to_bools(self, simd: S) -> u8x16<S> {
+        (!self.simd_eq(0.0)).to_bools(simd)
     }
 }
 
@@ -194,8 +209,8 @@ impl<S: Simd> Wide<S> for Pair<f64x8<S>> {
     }
 
     #[inline(always)]
-    fn zeros(self) -> u64 {
-        self.0.simd_eq(0.0).to_bitmask() | self.1.simd_eq(0.0).to_bitmask() << 8
+    fn to_bools(self, simd: S) -> u8x16<S> {
+        sixteen_bools(simd, !self.0.simd_eq(0.0), !self.1.simd_eq(0.0))
     }
 }
 

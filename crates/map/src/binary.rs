@@ -50,16 +50,16 @@ operations! {
     Binary;
 
     /// a + b. Integers wrap, and `bool`s take the logical or.
-    Add add = row(hot!(vector!([f32, f64, f16, bf16, F8E4M3, F8E5M2], |a, b| a + b)))
-        .with(hot!(vector!(interleaved, |a, b| a + b)))
-        .any_sign(hot!(vector!(unsigned, |a, b| a + b)))
+    Add add = row(light!(vector!([f32, f64, f16, bf16, F8E4M3, F8E5M2], |a, b| a + b)))
+        .with(light!(vector!(interleaved, |a, b| a + b)))
+        .any_sign(light!(vector!(unsigned, |a, b| a + b)))
         .with(OR)
         .mixing(complex_with_real!(
             |z: Complex<T>, x: T| (z.0 + x, z.1),
             |x: T, z: Complex<T>| (x + z.0, z.1)
         ));
     /// a − b. Integers wrap.
-    Subtract subtract = row(hot!(vector!(floats_and_halves, |a, b| a - b)))
+    Subtract subtract = row(light!(vector!(floats_and_halves, |a, b| a - b)))
         .with(hot!(vector!(interleaved, |a, b| a - b)))
         .any_sign(hot!(vector!(unsigned, |a, b| a - b)))
         .mixing(complex_with_real!(
@@ -67,16 +67,16 @@ operations! {
             |x: T, z: Complex<T>| (x - z.0, -z.1)
         ));
     /// a · b. Integers wrap, and `bool`s take the logical and.
-    Multiply multiply = row(hot!(vector!([f32, f64, f16, bf16, F8E4M3, F8E5M2], |a, b| a * b)))
-        .with(hot!(vector!(complex, |a, b| math::complex::multiply(a, b))))
-        .any_sign(hot!(vector!(unsigned, |a, b| a * b)))
+    Multiply multiply = row(light!(vector!([f32, f64, f16, bf16, F8E4M3, F8E5M2], |a, b| a * b)))
+        .with(light!(vector!(complex, |a, b| math::complex::multiply(a, b))))
+        .any_sign(light!(vector!(unsigned, |a, b| a * b)))
         .with(AND)
         .mixing(complex_with_real!(
             |z: Complex<T>, x: T| (z.0 * x, z.1 * x),
             |x: T, z: Complex<T>| (x * z.0, x * z.1)
         ));
     /// a / b. Integers give `f64`.
-    Divide divide = row(hot!(vector!(floats_and_halves, |a, b| a / b)))
+    Divide divide = row(light!(vector!(floats_and_halves, |a, b| a / b)))
         .with(vector!(complex, |a, b| math::complex::divide(a, b)))
         .costing(DIVISION)
         .through(&[Bool], F64)
@@ -109,11 +109,11 @@ operations! {
 
     /// The larger, or NaN if either is. +0 is above −0.
     Maximum maximum = MAXIMUM
-        .with(hot!(vector!(floats, |a, b| real::maximum(a, b))))
+        .with(light!(vector!(floats, |a, b| real::maximum(a, b))))
         .with(hot!(vector!(coded, |a, b| a.maximum(b))));
     /// The smaller, or NaN if either is. −0 is below +0.
     Minimum minimum = MINIMUM
-        .with(hot!(vector!(floats, |a, b| real::minimum(a, b))))
+        .with(light!(vector!(floats, |a, b| real::minimum(a, b))))
         .with(hot!(vector!(coded, |a, b| a.minimum(b))));
     /// The larger, or the one that is not NaN.
     Fmax fmax = MAXIMUM.with(vector!(floats, |a, b| real::fmax(a, b)));
@@ -185,9 +185,9 @@ operations! {
 const AND: &[Step] = vector!([bool], |a, b| a & b);
 const OR: &[Step] = vector!([bool], |a, b| a | b);
 const XOR: &[Step] = vector!([bool], |a, b| a ^ b);
-const MAXIMUM: Row = row(OR).with(hot!(vector!(integers, |a, b| a.max(b)))).role(Role::Chooses);
+const MAXIMUM: Row = row(OR).with(light!(vector!(integers, |a, b| a.max(b)))).role(Role::Chooses);
 const MINIMUM: Row = row(AND).with(hot!(vector!(integers, |a, b| a.min(b)))).role(Role::Chooses);
-const LESS: Row = comparison(hot!(predicate!(ordered, |a, b| a.simd_lt(b))));
+const LESS: Row = comparison(light!(predicate!(ordered, |a, b| a.simd_lt(b))));
 const LESS_EQUAL: Row = comparison(predicate!(ordered, |a, b| a.simd_le(b)));
 const UNSIGNED_QUOTIENT: &[Step] = vector!(unsigned, |a, b| a.quotient::<false>(b));
 const UNSIGNED_MODULUS: &[Step] = vector!(unsigned, |a, b| a.modulus::<false>(b));

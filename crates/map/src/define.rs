@@ -117,6 +117,7 @@ macro_rules! kernel {
         impl axiswise_span::Map for Rule {
             const LANES: usize = <$Out as Lanes>::COUNT;
             const HOT: bool = HOT;
+            const LIGHT: bool = LIGHT;
             type A<S: Simd> = <$A as Lanes>::Packed<S>;
             type B<S: Simd> = <$B as Lanes>::Packed<S>;
             type C<S: Simd> = <$C as Lanes>::Packed<S>;
@@ -146,6 +147,14 @@ macro_rules! hot {
     ($steps:expr) => {{
         const HOT: bool = true;
         $steps
+    }};
+}
+
+/// Makes these steps hot and [light](axiswise_span::Map::LIGHT).
+macro_rules! light {
+    ($steps:expr) => {{
+        const LIGHT: bool = true;
+        hot!($steps)
     }};
 }
 

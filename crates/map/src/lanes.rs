@@ -3,7 +3,7 @@
 use crate::coded::{Code, Coded};
 use axiswise_dtype::{Complex, DType, Element, bf16, f16};
 use axiswise_simd::{prelude::*, *};
-use axiswise_span::{Block, EightBytes, Pair, Unused};
+use axiswise_span::{Block, Flags, Pair, Unused};
 use std::marker::PhantomData;
 
 pub trait Lanes {
@@ -87,18 +87,9 @@ macro_rules! complex {
 }
 
 macro_rules! truth {
-    (u8x64 as mask8x64: $($type:ty),*) => {$(
-        lanes!(Truth<$type>: DType::Bool, 64, u8x64<S> => mask8x64<S>,
-            |_simd, x| x.simd_ne(0), ones_where(_simd, x));
-    )*};
-    ($bytes:ident as $mask:ident: $($type:ty),*) => {$(
-        lanes!(Truth<$type>: DType::Bool, <$type>::COUNT, $bytes<S> => $mask<S>,
-            |simd, x| same_lanes(simd, x.simd_ne(0)), ones_where(simd, same_lanes(simd, x)));
-    )*};
-    ($($type:ty),*) => {$(
-        lanes!(Truth<$type>: DType::Bool, 8, EightBytes => mask64x8<S>,
-            |simd, x| same_lanes(simd, x.vector(simd).simd_ne(0)),
-            EightBytes::of(ones_where::<S, u8x16<S>>(simd, same_lanes(simd, x))));
+    ($mask:ident: $($type:ty),*) => {$(
+        lanes!(Truth<$type>: DType::Bool, <$type>::COUNT, <$mask<S> as Flags<S>>::Bytes => $mask<S>,
+            |simd, x| $mask::from_bools(simd, x), x.to_bools(simd));
     )*};
 }
 
@@ -117,10 +108,10 @@ lanes!(Widened<Complex<f32>>: DType::Complex64, 8, f32x16<S> => (f64x8<S>, f64x8
 narrow!(F8E4M3, F8E5M2, f16);
 coded!(F8E4M3: i8x64, 0x7E; F8E5M2: i8x64, 0x7C; f16: i16x32, 0x7C00; bf16: i16x32, 0x7F80;);
 complex!(f32: f32x16, f64: f64x8);
-truth!(u8x64 as mask8x64: bool, u8, i8, Coded<F8E4M3>, Coded<F8E5M2>);
-truth!(u8x32 as mask16x32: u16, i16, Coded<f16>, Coded<bf16>);
-truth!(u8x16 as mask32x16: u32, i32, f32, Complex<f32>);
-truth!(u64, i64, f64, Complex<f64>);
+truth!(mask8x64: bool, u8, i8, Coded<F8E4M3>, Coded<F8E5M2>);
+truth!(mask16x32: u16, i16, Coded<f16>, Coded<bf16>);
+truth!(mask32x16: u32, i32, f32, Complex<f32>);
+truth!(mask64x8: u64, i64, f64, Complex<f64>);
 
 /// The parts are the even and the odd elements, which need no shuffle.
 impl Lanes for bf16 {
@@ -143,11 +134,6 @@ impl Lanes for bf16 {
         let dropped: u16x32<S> = ((even & 0xFFFF) | (odd << 16)).bitcast();
         (dropped | (kept & 1)).simd_gt(0x8000).select(kept + 1, kept)
     }
-}
-
-#[inline(always)]
-fn same_lanes<S: Simd, To: SimdMask<S>>(simd: S, mask: impl SimdMask<S>) -> To {
-    To::from_bitmask(simd, mask.to_bitmask())
 }
 
 /// 1 where `mask` is set, and 0 elsewhere.

@@ -3,56 +3,66 @@
 use crate::lanes::ones_where;
 use axiswise_simd::{prelude::*, register_bytes};
 
-/// The larger, with +0 above −0. NaN lanes hold anything.
+/// `a` if it is above `b`, and otherwise `b`, which is one instruction on x86.
+#[inline(always)]
+fn greater<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
+    if cfg!(target_arch = "x86_64") { a.max(b) } else { a.simd_gt(b).select(a, b) }
+}
+
+/// `a` if it is below `b`, and otherwise `b`.
+#[inline(always)]
+fn lesser<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
+    if cfg!(target_arch = "x86_64") { a.min(b) } else { a.simd_lt(b).select(a, b) }
+}
+
+/// The larger, with +0 above −0. With AVX-512, NaN lanes hold anything; otherwise they are NaN.
 #[inline(always)]
 fn larger<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
     if const { register_bytes::<S>() == 64 } {
         return a.max_precise(b);
     }
-    a.simd_eq(b).select(V::from_bits(a.to_bits() & b.to_bits()), a.max(b))
+    // These differ only for two zeros, where −0 − −0 is +0, and beside a NaN.
+    let (x, y) = (greater(a, b).to_bits(), greater(b, a).to_bits());
+    V::from_bits(x | y) - V::from_bits(x ^ y)
 }
 
-/// The smaller, with −0 below +0. NaN lanes hold anything.
+/// The smaller, with −0 below +0, and NaN lanes as in [`larger`].
 #[inline(always)]
 fn smaller<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
     if const { register_bytes::<S>() == 64 } {
         return a.min_precise(b);
     }
-    a.simd_eq(b).select(V::from_bits(a.to_bits() | b.to_bits()), a.min(b))
+    V::from_bits(lesser(a, b).to_bits() | lesser(b, a).to_bits())
 }
 
-/// The lanes in which neither is NaN.
+/// Puts NaN into what [`larger`] and [`smaller`] have `chosen`, wherever `a` or `b` has one.
 #[inline(always)]
-fn are_numbers<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V::Mask {
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn keeping_nan<S: Simd, V: SimdFloat<S>>(chosen: V, a: V, b: V) -> V {
     #[cfg(target_arch = "x86_64")]
     if const { register_bytes::<S>() == 64 } {
         use std::{arch::x86_64::*, mem::transmute_copy as bits};
         // SAFETY: the level has the instructions, and the vectors are 64 bytes of plain data.
-        let lanes = unsafe {
+        let numbers = unsafe {
             match const { V::LEN } {
                 16 => _mm512_cmp_ps_mask::<_CMP_ORD_Q>(bits(&a), bits(&b)).into(),
                 _ => _mm512_cmp_pd_mask::<_CMP_ORD_Q>(bits(&a), bits(&b)).into(),
             }
         };
-        return V::Mask::from_bitmask(a.token(), lanes);
+        let nan = V::from_bits(!V::splat(a.token(), V::Element::default()).to_bits() >> 1);
+        return V::Mask::from_bitmask(a.token(), numbers).select(chosen, nan);
     }
-    a.simd_eq(a) & b.simd_eq(b)
-}
-
-#[inline(always)]
-fn nan<S: Simd, V: SimdFloat<S>>(like: V) -> V {
-    let zero = V::splat(like.token(), V::Element::default());
-    V::from_bits(!zero.to_bits() >> 1)
+    chosen
 }
 
 #[inline(always)]
 pub fn maximum<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
-    are_numbers(a, b).select(larger(a, b), nan(a))
+    keeping_nan(larger(a, b), a, b)
 }
 
 #[inline(always)]
 pub fn minimum<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
-    are_numbers(a, b).select(smaller(a, b), nan(a))
+    keeping_nan(smaller(a, b), a, b)
 }
 
 #[inline(always)]
@@ -67,7 +77,7 @@ pub fn fmin<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
 
 #[inline(always)]
 pub fn clip<S: Simd, V: SimdFloat<S>>(x: V, low: V, high: V) -> V {
-    (are_numbers(low, high) & are_numbers(x, x)).select(smaller(larger(x, low), high), nan(x))
+    keeping_nan(keeping_nan(smaller(larger(x, low), high), low, high), x, x)
 }
 
 #[inline(always)]

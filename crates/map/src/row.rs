@@ -10,8 +10,9 @@ pub const DIVISION: u16 = 100;
 pub const FUNCTION: u16 = 250;
 pub const SCALAR: u16 = 5_000;
 
-/// What kernels are outside of `hot!`.
+/// What kernels are outside of `hot!` and `light!`.
 pub const HOT: bool = false;
+pub const LIGHT: bool = false;
 
 /// A kernel, with the dtypes that it reads and writes.
 #[derive(Clone, Copy)]

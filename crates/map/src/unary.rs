@@ -26,9 +26,9 @@ operations! {
     /// |x|, which is real for complex x. The lowest signed integer wraps to itself.
     Abs abs = row(each!(floats, T => kernel!(|z: Complex<T>| -> T { math::complex::abs(z) })))
         .costing(DIVISION)
-        .with(hot!(vector!(floats, |x| x.abs())))
-        .with(hot!(vector!(signed, |x| x.abs())))
-        .reusing(NARROW, hot!(vector!([u8, u16], |x| x & (T::MAX >> 1))))
+        .with(light!(vector!(floats, |x| x.abs())))
+        .with(light!(vector!(signed, |x| x.abs())))
+        .reusing(NARROW, light!(vector!([u8, u16], |x| x & (T::MAX >> 1))))
         .with(BOOL_COPY)
         .unchanged(UNSIGNED);
     /// −1, 0 or 1, and NaN for NaN. For complex z it is z/|z|, and 0 at 0.

@@ -43,18 +43,6 @@ pub unsafe trait Block<S: Simd>: Copy {
     /// # Safety
     /// As for [`stream`](simd::stream), for each vector.
     unsafe fn stream(self, target: *mut u8);
-
-    /// Stores the block, past the caches if it `streams`.
-    ///
-    /// # Safety
-    /// `target` is writable for the block. If it streams, as for [`stream`](Self::stream).
-    #[inline(always)]
-    unsafe fn put(self, target: *mut u8, streams: bool) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            if streams { self.stream(target) } else { target.cast::<Self>().write_unaligned(self) }
-        }
-    }
 }
 
 // SAFETY: a vector is its lanes and a token.
@@ -100,19 +88,19 @@ unsafe impl<S: Simd, V: ExtractToken<S = S> + SimdBase<S>> Block<S> for V {
 
     #[inline(always)]
     unsafe fn load_every_second(simd: S, source: *const u8, size: usize) -> Self {
-        // SAFETY: the caller's promise; the gap after the last element is not touched.
+        // SAFETY: the caller's promise. The second load ends with the last element, not its gap.
         unsafe {
             let low: V = simd::load(simd, source);
-            let high = Self::load_first(simd, source.add(size_of::<V>()), size_of::<V>() - size);
+            let high: V = simd::load(simd, source.add(size_of::<V>() - size));
             if const { may_be_complex::<S, V>() } && size > size_of::<V::Element>() {
                 if const { size_of::<V::Element>() == 4 } {
                     let [low, high]: [u64x8<S>; 2] = transmute_copy(&[low, high]);
-                    return transmute_copy(&low.unzip_low(high));
+                    return transmute_copy(&low.unzip_low(high.slide_within_blocks::<1>(high)));
                 }
-                let [a, _, b, _, c, _, d, _]: [u64x2<S>; 8] = transmute_copy(&[low, high]);
+                let [a, _, b, _, _, c, _, d]: [u64x2<S>; 8] = transmute_copy(&[low, high]);
                 return transmute_copy(&[a, b, c, d]);
             }
-            low.unzip_low(high)
+            low.unzip_low(high.slide_within_blocks::<1>(high))
         }
     }
 
@@ -198,31 +186,35 @@ unsafe impl<S: Simd, V: Block<S>> Block<S> for Pair<V> {
     }
 }
 
-/// Stands for an input that an operation does not have.
+/// An input that is a splat of `BYTES` bytes, all of which every step takes.
 #[derive(Clone, Copy)]
-pub struct Unused;
+pub struct Whole<const BYTES: usize>(pub [u8; BYTES]);
 
-// SAFETY: it has no bytes.
-unsafe impl<S: Simd> Block<S> for Unused {
-    #[inline(always)]
-    unsafe fn load_first(_: S, _: *const u8, _: usize) -> Self {
-        Unused
-    }
+/// Stands for an input that an operation does not have.
+pub type Unused = Whole<0>;
 
+impl<const BYTES: usize> Whole<BYTES> {
     #[inline(always)]
-    unsafe fn load_repeated(_: S, _: *const u8, _: usize) -> Self {
-        Unused
+    unsafe fn at(source: *const u8) -> Self {
+        // SAFETY: the caller's promise, or no bytes.
+        Whole(if BYTES == 0 { [0; BYTES] } else { unsafe { source.cast::<[u8; BYTES]>().read() } })
     }
+}
 
-    #[inline(always)]
-    unsafe fn load_reversed(_: S, _: *const u8, _: usize) -> Self {
-        Unused
-    }
+/// The ways to load a [`Whole`], which are all one.
+macro_rules! whole_loads {
+    ($($name:ident),*) => {$(
+        #[inline(always)]
+        unsafe fn $name(_: S, source: *const u8, _: usize) -> Self {
+            // SAFETY: a splat's bytes are all readable.
+            unsafe { Self::at(source) }
+        }
+    )*};
+}
 
-    #[inline(always)]
-    unsafe fn load_every_second(_: S, _: *const u8, _: usize) -> Self {
-        Unused
-    }
+// SAFETY: it is bytes.
+unsafe impl<S: Simd, const BYTES: usize> Block<S> for Whole<BYTES> {
+    whole_loads!(load_first, load_repeated, load_reversed, load_every_second);
 
     #[inline(always)]
     unsafe fn store_first(self, _: S, _: *mut u8, _: usize) {}
@@ -272,8 +264,11 @@ unsafe impl<S: Simd> Block<S> for EightBytes {
 
     #[inline(always)]
     unsafe fn load_every_second(simd: S, source: *const u8, _: usize) -> Self {
-        // SAFETY: the caller's promise.
-        let bytes: u8x16<S> = unsafe { simd::load_first(simd, source, 15) };
+        // SAFETY: the caller's promise. The second load ends with the last element.
+        let word =
+            |at: usize| u64::from_le(unsafe { source.add(at).cast::<u64>().read_unaligned() });
+        let bytes: u8x16<S> =
+            u64x2::simd_from(simd, [word(0).to_le(), (word(7) >> 8).to_le()]).bitcast();
         EightBytes::of(bytes.unzip_low(bytes))
     }
 

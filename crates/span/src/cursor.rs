@@ -1,95 +1,94 @@
-//! A kernel's place in one row of an input.
+//! A kernel's place in the rows of an input.
 
 use crate::{Block, Input};
-use axiswise_simd::{Simd, VECTOR_BYTES, prefetch};
-use std::{marker::PhantomData, mem::MaybeUninit};
+use axiswise_simd::{Simd, VECTOR_BYTES, opaque, prefetch};
+use std::mem::MaybeUninit;
 
 /// How far ahead to prefetch adjacent elements.
 const AHEAD: isize = 2048;
 
 /// Room for as much of a splatted element as a step reads.
-pub type Slot<T, const REACH: usize> = MaybeUninit<[T; REACH]>;
+pub type Slot<T> = MaybeUninit<[T; 2]>;
 
-/// Walks along a row in blocks `T`. Over a splatted element it stays where it is.
-pub struct Cursor<T> {
-    at: *const u8,
-    /// All ones, or zero over a splatted element.
-    moves: usize,
+/// Reads the blocks `T` of one row after another. Over a splatted element it stays where it is.
+pub struct Cursor<T, const SPACED: bool> {
+    /// Column 0 of this row, or the slot.
+    start: *const u8,
+    /// All ones over a splatted element, and otherwise zero.
+    still: usize,
+    /// The rows that are yet to come.
+    rest: Input,
+    slot: *mut T,
     /// The bytes of an element.
     size: usize,
-    block: PhantomData<T>,
 }
 
-impl<T> Cursor<T> {
-    /// For blocks of `lanes` elements, and steps that reach over `REACH` blocks.
-    ///
-    /// # Safety
-    /// `row` is one of the input's, and `slot` outlives the cursor.
+impl<T: Copy, const SPACED: bool> Cursor<T, SPACED> {
+    /// Stands before the first row, for blocks of `lanes` elements.
     #[inline(always)]
-    pub unsafe fn new<S: Simd, const REACH: usize>(
-        simd: S,
-        input: Input,
-        row: usize,
-        lanes: usize,
-        slot: &mut Slot<T, REACH>,
-    ) -> Self
+    pub fn new(input: Input, lanes: usize, slot: &mut Slot<T>) -> Self {
+        let (slot, size) = (slot.as_mut_ptr().cast::<T>(), size_of::<T>() / lanes);
+        let still = if size > 0 { opaque(usize::from(input.splat).wrapping_neg()) } else { 0 };
+        Cursor { start: slot.cast(), still, rest: input, slot, size }
+    }
+
+    /// # Safety
+    /// The input has another row, and the slot is still alive.
+    #[inline(always)]
+    pub unsafe fn next_row<S: Simd>(&mut self, simd: S)
     where
         T: Block<S>,
     {
-        let (first, size) = (input.at(row, 0, 0).data, size_of::<T>() / lanes);
-        if const { size_of::<T>() == 0 } || !input.splat {
-            return Cursor { at: first, moves: usize::MAX, size, block: PhantomData };
+        if self.still != 0 {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let block = T::load_repeated(simd, self.rest.data, self.size);
+                self.slot.write(block);
+                if SPACED {
+                    self.slot.add(1).write(block);
+                }
+            }
+        } else if const { size_of::<T>() > 0 } {
+            self.start = self.rest.data;
         }
-        // SAFETY: the element is readable.
-        let blocks = slot.write([unsafe { T::load_repeated(simd, first, size) }; REACH]);
-        Cursor { at: blocks.as_ptr().cast(), moves: 0, size, block: PhantomData }
+        self.rest = self.rest.at(1, 0, 0);
     }
 
-    /// Where the element `steps` on from the cursor lies.
+    /// Where the element `steps` on from column 0 lies.
     #[inline(always)]
-    fn ahead(&self, steps: usize) -> *const u8 {
-        self.at.wrapping_add((steps & self.moves).wrapping_mul(self.size))
+    fn at(&self, steps: usize) -> *const u8 {
+        self.start.wrapping_add((steps & !self.still).wrapping_mul(self.size))
     }
 
     /// Asks for what a step at `column` of a row with this `spacing` will read somewhat later.
     #[inline(always)]
     pub fn prefetch(&self, column: usize, spacing: isize) {
-        if const { size_of::<T>() > 0 } {
-            let at =
-                self.ahead(column.wrapping_mul(spacing as usize)).wrapping_offset(spacing * AHEAD);
-            let lines = (size_of::<T>() * spacing.unsigned_abs()).div_ceil(VECTOR_BYTES);
-            prefetch(at);
-            if lines > 1 {
-                prefetch(at.wrapping_add(VECTOR_BYTES));
-            }
-            if lines > 2 {
-                prefetch(at.wrapping_add(2 * VECTOR_BYTES));
-                prefetch(at.wrapping_add(3 * VECTOR_BYTES));
-            }
+        let at = self.at(column.wrapping_mul(spacing as usize)).wrapping_offset(spacing * AHEAD);
+        // Reversed rows ask for more than they need, which spares a branch.
+        for line in 0..(size_of::<T>() << u32::from(SPACED)).div_ceil(VECTOR_BYTES).min(4) {
+            prefetch(at.wrapping_add(line * VECTOR_BYTES));
         }
     }
 
+    /// The block of adjacent elements that starts with `column`.
+    ///
     /// # Safety
-    /// A whole block is left in the row, and any bytes are a valid `T`.
+    /// The block is within the row, and any bytes are a valid `T`.
     #[inline(always)]
-    pub unsafe fn next(&mut self) -> T {
-        let source = if const { size_of::<T>() == 0 } { std::ptr::dangling() } else { self.at };
-        self.at = self.at.wrapping_add(size_of::<T>() & self.moves);
+    pub unsafe fn whole(&self, column: usize) -> T {
         // SAFETY: the caller's promise.
-        unsafe { source.cast::<T>().read_unaligned() }
+        unsafe { self.at(column).cast::<T>().read_unaligned() }
     }
 
     /// # Safety
-    /// `count` elements are left in the row, and they are at most a block.
+    /// The row has `count` adjacent elements from `column` on, and they are at most a block.
     #[inline(always)]
-    pub unsafe fn first<S: Simd>(&mut self, simd: S, count: usize) -> T
+    pub unsafe fn first<S: Simd>(&self, simd: S, column: usize, count: usize) -> T
     where
         T: Block<S>,
     {
-        let source = self.at;
-        self.at = self.ahead(count);
         // SAFETY: the caller's promise.
-        unsafe { T::load_first(simd, source, self.size * count) }
+        unsafe { T::load_first(simd, self.at(column), self.size * count) }
     }
 
     /// The block of a reversed row that ends with column `last`.
@@ -102,7 +101,7 @@ impl<T> Cursor<T> {
         T: Block<S>,
     {
         // SAFETY: the caller's promise.
-        unsafe { T::load_reversed(simd, self.ahead(last.wrapping_neg()), self.size) }
+        unsafe { T::load_reversed(simd, self.at(last.wrapping_neg()), self.size) }
     }
 
     /// The block of a row with gaps that starts with column `first`.
@@ -115,6 +114,6 @@ impl<T> Cursor<T> {
         T: Block<S>,
     {
         // SAFETY: the caller's promise. A gap shares its page with an element beside it.
-        unsafe { T::load_every_second(simd, self.ahead(2 * first), self.size) }
+        unsafe { T::load_every_second(simd, self.at(2 * first), self.size) }
     }
 }

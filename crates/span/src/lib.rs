@@ -6,13 +6,16 @@
 
 mod block;
 mod cursor;
+mod detours;
+mod flags;
 mod scalar;
-mod spaced;
 mod spacing;
 mod span;
 mod vector;
+mod walk;
 
-pub use block::{Block, EightBytes, Pair, Unused};
+pub use block::{Block, EightBytes, Pair, Unused, Whole};
+pub use flags::Flags;
 pub use scalar::for_each;
 pub use spacing::Spacing;
 pub use span::{Input, Sizes, Span};

@@ -54,6 +54,14 @@ pub struct Sizes {
     pub output: u8,
 }
 
+impl Sizes {
+    /// The largest of them.
+    #[inline(always)]
+    pub fn widest(self) -> usize {
+        self.inputs.into_iter().fold(self.output, u8::max).into()
+    }
+}
+
 /// A two-dimensional job whose results are adjacent along a row, at any alignment.
 ///
 /// To run it, the target is writable and the kernel's inputs are readable, for `rows` by `columns`
@@ -76,6 +84,8 @@ pub struct Span {
     /// Whether results may bypass the caches. The thread must then call
     /// [`stream_fence`](axiswise_simd::stream_fence) before anything else touches them.
     pub stream: bool,
+    /// Whether the inputs are worth prefetching, as they are wherever results are streamed.
+    pub prefetch: bool,
 }
 
 impl Span {
@@ -83,7 +93,16 @@ impl Span {
     #[inline(always)]
     pub const fn row(columns: usize, target: *mut u8, inputs: [Input; 3]) -> Self {
         let spacing = Spacing::Adjacent;
-        Span { rows: 1, columns, target, target_stride: 0, inputs, spacing, stream: false }
+        Span {
+            rows: 1,
+            columns,
+            target,
+            target_stride: 0,
+            inputs,
+            spacing,
+            stream: false,
+            prefetch: false,
+        }
     }
 
     /// The job for some of the rows and columns.
@@ -98,6 +117,26 @@ impl Span {
             inputs: [input(0), input(1), input(2)],
             ..*self
         }
+    }
+
+    /// The same job, with reversed rows taken from the last. The inputs are then read in one
+    /// direction, which prefetching follows.
+    #[inline(always)]
+    pub(crate) fn in_reading_order(&self) -> Self {
+        if self.spacing != Spacing::Reversed {
+            return *self;
+        }
+        let (last, [a, b, c]) = (self.rows.saturating_sub(1), self.inputs);
+        let flip = |x: Input| Input { row_stride: x.row_stride.wrapping_neg(), ..x.at(last, 0, 0) };
+        let (target, target_stride) =
+            (self.target_at(last, 0, 0), self.target_stride.wrapping_neg());
+        Span { target, target_stride, inputs: [flip(a), flip(b), flip(c)], ..*self }
+    }
+
+    /// The bits that are set in the address of any row of results.
+    #[inline(always)]
+    pub(crate) fn target_bits(&self) -> usize {
+        self.target.addr() | if self.rows > 1 { self.target_stride as usize } else { 0 }
     }
 
     /// The part of an input that starts at `row` and `column`, for elements of `size` bytes.

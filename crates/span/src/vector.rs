@@ -1,10 +1,8 @@
-//! The vector loop: rows, splatted operands, aligned and streaming stores, and tails.
+//! Makes a kernel of an operation on vectors, which chooses the loop for each span.
 
-use crate::cursor::{Cursor, Slot};
-use crate::{
-    Block, Spacing, Span,
-    spaced::{Spaced, run_packed, sizes_of},
-};
+use crate::detours::{run_aligned, run_packed, sizes_of};
+use crate::walk::{walk, walk_adjacent};
+use crate::{Block, Spacing, Span};
 use axiswise_simd::{prelude::*, *};
 use std::{hint::black_box, marker::PhantomData};
 
@@ -15,9 +13,12 @@ use std::{hint::black_box, marker::PhantomData};
 pub trait Map {
     /// Elements in a block.
     const LANES: usize;
-    /// Whether the operation is common enough to be worth its build time twice over: for an
-    /// unrolled loop, and a second one that reads any [`Spacing`] a vector at a time.
+    /// Whether the operation is common enough to be worth the build time of a second loop, which
+    /// reads any [`Spacing`] a vector at a time.
     const HOT: bool = false;
+    /// Whether it is also so few instructions that a loop's own count. It then has bare loops for
+    /// data in the caches.
+    const LIGHT: bool = false;
     /// The first input.
     type A<S: Simd>: Block<S>;
     /// The second input, or [`Unused`](crate::Unused).
@@ -47,9 +48,11 @@ pub fn isa_of<S: Simd>(simd: S) -> Isa {
     }
 }
 
-/// From this many blocks in a row, an extra step to align the stores pays for itself.
-pub(crate) const ALIGN_FROM_BLOCKS: usize = 48;
+/// From this many bytes of results in a row, a second call that aligns the stores pays for itself:
+/// where they stay in the caches, and where only aligned ones can be streamed.
+const ALIGN_FROM_BYTES: [usize; 2] = [8 << 10, 512];
 
+/// Takes any span.
 struct Loop<M>(PhantomData<M>);
 
 impl<M: Map> Kernel for Loop<M> {
@@ -57,76 +60,41 @@ impl<M: Map> Kernel for Loop<M> {
 
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, span: &Span) {
+        let (kernel, sizes) = &const { (vectorized::<M>(), sizes_of::<S, M>()) };
+        let (size, bits) = (usize::from(sizes.output), span.target_bits());
         // SAFETY: the caller's promise, and `simd` proves the instruction set.
         unsafe {
+            if const { !is_compact::<S>() }
+                && !bits.is_multiple_of(VECTOR_BYTES)
+                && span.columns >= ALIGN_FROM_BYTES[usize::from(span.stream)] / size
+                && bits.is_multiple_of(size)
+            {
+                return run_aligned(kernel, isa_of(simd), span, (*sizes, M::LANES));
+            }
             match span.spacing {
-                Spacing::Adjacent => {}
+                Spacing::Adjacent => walk_adjacent::<S, M>(simd, span),
                 _ if const { M::HOT && !is_compact::<S>() } && span.columns >= M::LANES => {
                     // Inlined, it would lengthen the start of every call.
-                    return black_box(const { Dispatch::of::<Spaced<M>>() })
-                        .call(isa_of(simd), span);
+                    black_box(const { Dispatch::of::<Spaced<M>>() }).call(isa_of(simd), span)
                 }
-                _ => {
-                    let (kernel, sizes) = &const { (vectorized::<M>(), sizes_of::<S, M>()) };
-                    return run_packed(kernel, isa_of(simd), span, *sizes);
-                }
+                _ => run_packed(kernel, isa_of(simd), span, *sizes),
             }
         }
-        let Span { rows, columns, target_stride, inputs: [a, b, c], stream, .. } = *span;
-        if columns == 0 {
-            return;
-        }
-        let size = const { size_of::<M::Out<S>>() / M::LANES };
-        let alignment = size_of::<M::Out<S>>().min(VECTOR_BYTES);
-        let aligns = stream || columns >= ALIGN_FROM_BLOCKS * M::LANES;
-        let (slot_a, slot_b, slot_c) =
-            &mut (Slot::<_, 1>::uninit(), Slot::<_, 1>::uninit(), Slot::<_, 1>::uninit());
-        let mut row_target = span.target;
+    }
+}
 
-        for row in 0..rows {
-            // SAFETY: every step stays within the row, and streams only to aligned addresses.
-            unsafe {
-                let mut a = Cursor::<M::A<S>>::new(simd, a, row, M::LANES, slot_a);
-                let mut b = Cursor::<M::B<S>>::new(simd, b, row, M::LANES, slot_b);
-                let mut c = Cursor::<M::C<S>>::new(simd, c, row, M::LANES, slot_c);
-                let mut target = row_target;
-                row_target = row_target.wrapping_offset(target_stride);
-                let gap = target.addr().wrapping_neg() % alignment;
-                let streams = stream && gap.is_multiple_of(size);
-                let mut left = columns;
-                let mut partial = if aligns { (gap / size).min(left) } else { 0 };
+/// Takes rows of at least a block whose elements are not adjacent, and rearranges them in registers.
+struct Spaced<M>(PhantomData<M>);
 
-                // One partial step serves as head and tail, so `apply` is compiled twice. The
-                // baseline takes every step that way.
-                loop {
-                    if const { is_compact::<S>() } {
-                        partial = left.min(M::LANES);
-                    }
-                    if partial > 0 {
-                        let a = a.first(simd, partial);
-                        let (b, c) = (b.first(simd, partial), c.first(simd, partial));
-                        M::apply(simd, a, b, c).store_first(simd, target, partial * size);
-                        target = target.add(partial * size);
-                        left -= partial;
-                    }
-                    while const { !is_compact::<S>() } && left >= M::LANES {
-                        if const { !M::HOT } {
-                            left = opaque(left);
-                        } else if streams {
-                            a.prefetch(0, 1);
-                            b.prefetch(0, 1);
-                            c.prefetch(0, 1);
-                        }
-                        M::apply(simd, a.next(), b.next(), c.next()).put(target, streams);
-                        target = target.add(size_of::<M::Out<S>>());
-                        left -= M::LANES;
-                    }
-                    if left == 0 {
-                        break;
-                    }
-                    partial = left;
-                }
-            }
+impl<M: Map> Kernel for Spaced<M> {
+    type Args = Span;
+
+    #[inline(always)]
+    unsafe fn run<S: Simd>(simd: S, span: &Span) {
+        if const { is_compact::<S>() } {
+            unreachable!("the baseline packs its inputs");
         }
+        // SAFETY: the caller's promise.
+        unsafe { walk::<S, M, true>(simd, &span.in_reading_order(), span.columns, false) }
     }
 }
