@@ -1,10 +1,15 @@
 //! Blocks whose source is adjacent down the columns, and whose target is across the rows.
 
 use crate::Block;
-use axiswise_simd::{Isa, prefetch};
+use axiswise_simd::{Isa, VECTOR_BYTES, opaque, prefetch};
+use std::ops::Range;
 
 /// How far ahead to prefetch. No hardware follows so many runs at once.
-const COLUMNS_AHEAD: isize = 32;
+const COLUMNS_AHEAD: usize = 32;
+/// Only a tile of something far away is this large.
+const DISTANT_BYTES: usize = 160 << 10;
+/// The hardware follows a column that is longer.
+const SHORT_COLUMN_BYTES: usize = 512;
 
 /// Where the lines of a square lie, whose first element is at `[row, column]`.
 pub trait Crossed: Copy {
@@ -15,6 +20,10 @@ pub trait Crossed: Copy {
     fn is_packed<T>(&self) -> bool {
         false
     }
+
+    /// Asks for the columns that will be read somewhat after these.
+    #[inline(always)]
+    fn prefetch<T>(&self, _columns: Range<usize>) {}
 
     /// Column number `line` of the square in the source, which is about to be read.
     ///
@@ -29,6 +38,15 @@ pub trait Crossed: Copy {
     unsafe fn target<T>(&self, corner: [usize; 2], line: usize) -> *mut u8;
 }
 
+impl Block {
+    /// Main memory is quickest if the few lines of a column are asked for together.
+    #[inline(always)]
+    fn is_prefetched_by_column<T>(&self) -> bool {
+        let bytes = self.rows * size_of::<T>();
+        bytes <= SHORT_COLUMN_BYTES && bytes * self.columns >= DISTANT_BYTES
+    }
+}
+
 impl Crossed for Block {
     #[inline(always)]
     fn extents(&self) -> [usize; 2] {
@@ -41,10 +59,30 @@ impl Crossed for Block {
     }
 
     #[inline(always)]
+    fn prefetch<T>(&self, columns: Range<usize>) {
+        if !self.is_prefetched_by_column::<T>() {
+            return;
+        }
+        let (across, ahead) = (self.source_strides[1], COLUMNS_AHEAD.max(columns.len()));
+        let last = self.rows * size_of::<T>() - 1;
+        for column in columns {
+            let source =
+                self.source.wrapping_offset(across.wrapping_mul((column + ahead) as isize));
+            let mut offset = 0;
+            while offset < last {
+                prefetch(source.wrapping_add(offset));
+                offset = opaque(offset + VECTOR_BYTES);
+            }
+            prefetch(source.wrapping_add(last));
+        }
+    }
+
+    #[inline(always)]
     unsafe fn source<T>(&self, [row, column]: [usize; 2], line: usize) -> *const u8 {
         let across = self.source_strides[1];
         let source = self.at(row, column).0.wrapping_offset(line as isize * across);
-        prefetch(source.wrapping_offset(across.wrapping_mul(COLUMNS_AHEAD)));
+        let ahead = if self.is_prefetched_by_column::<T>() { 0 } else { COLUMNS_AHEAD };
+        prefetch(source.wrapping_offset(across.wrapping_mul(ahead as isize)));
         source
     }
 

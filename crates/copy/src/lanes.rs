@@ -8,30 +8,45 @@ use axiswise_simd::*;
 
 use std::{arch::x86_64::*, mem::transmute_copy};
 
-pub const LANE: usize = 16;
+const LANE: usize = 16;
 
-/// Reads whole vectors down a few columns, and writes one lane to each row.
+/// The columns of a square. AVX2 has the registers to write two lanes of wide words at once.
+pub const fn width<S: Simd, T>() -> usize {
+    (if register_bytes::<S>() == 32 && size_of::<T>() >= 4 { 2 * LANE } else { LANE })
+        / size_of::<T>()
+}
+
+/// Reads whole vectors down a few columns, and writes a lane or two to each row.
 ///
 /// # Safety
-/// The block is valid, has a vector of rows and a lane of columns, and `V` is a register of `S`.
+/// The block is valid, has a vector of rows and [`width`] columns, and `V` is a register of `S`.
 #[inline(always)]
 pub unsafe fn transpose<S: Simd, V: SimdBase<S, Element = u8>, T>(simd: S, block: impl Crossed) {
     let side = LANE / size_of::<T>();
-    for_each_square(
-        block.extents(),
-        [V::LEN / size_of::<T>(), side],
+    for_each_square::<T>(
+        &block,
+        [V::LEN / size_of::<T>(), width::<S, T>()],
         #[inline(always)]
         |corner| {
-            let mut lines = [V::splat(simd, 0); 16];
+            let is_double = const { width::<S, T>() * size_of::<T>() > LANE };
+            let mut groups = [[V::splat(simd, 0); 16]; 2];
             // SAFETY: reads and writes one square of the block.
             unsafe {
-                unrolled!(i < side => {
-                    lines[i] = load(simd, block.source::<T>(corner, i))
-                });
-                unrolled!(_round < side.ilog2() as usize => lines = shuffle::<S, V, T>(lines); 0 1 2 3);
+                unrolled!(group < const { width::<S, T>() * size_of::<T>() / LANE } => {
+                    let lines = &mut groups[group];
+                    unrolled!(i < side => {
+                        lines[i] = load(simd, block.source::<T>(corner, group * side + i))
+                    });
+                    unrolled!(_round < side.ilog2() as usize => *lines = shuffle::<S, V, T>(*lines); 0 1 2 3);
+                }; 0 1);
                 unrolled!(lane < V::LEN / LANE => unrolled!(i < side => {
-                    let part = (&raw const lines[i]).cast::<u8x16<S>>().add(lane).read();
-                    store(block.target::<T>(corner, lane * side + i), part)
+                    let target = block.target::<T>(corner, lane * side + i);
+                    let part = (&raw const groups[0][i]).cast::<u8x16<S>>().add(lane).read();
+                    if is_double {
+                        store(target, part.combine((&raw const groups[1][i]).cast::<u8x16<S>>().add(lane).read()))
+                    } else {
+                        store(target, part)
+                    }
                 }); 0 1 2 3);
             }
         },

@@ -13,7 +13,7 @@ mod word;
 
 use axiswise_simd::{Dispatch, Isa};
 pub use crossed::Listed;
-use groups::{Deinterleave, Interleave};
+use groups::Regroup;
 use rows::{Contiguous, EverySecond, Fill, Reversed, Rows, scattered};
 use shuffle::Shuffle;
 use std::mem::MaybeUninit;
@@ -23,8 +23,8 @@ use word::Word;
 
 /// Up to this many elements, no vector loop repays its set-up.
 const FEW_ELEMENTS: usize = 12;
-/// The most rows of a transpose whose gaps are closed on the stack.
-const MOST_GAPPED_ROWS: usize = 32;
+/// The bytes of a column whose gaps are closed at a time, for a transpose.
+const GAPPED_COLUMN_BYTES: usize = 256;
 
 /// A copy of `rows × columns` elements. Strides are in bytes, and nothing need be aligned.
 ///
@@ -66,40 +66,65 @@ impl Block {
         unsafe { kernel.call(isa, &self) }
     }
 
-    /// Whether the source is every second element of a run, column after column.
+    /// Whether the source is every second element down each column, and packing those is quick.
     #[inline(always)]
     fn is_gapped_transpose(&self, size: usize) -> bool {
         let [down, across] = self.source_strides;
         down == 2 * size as isize
-            && across == down * self.rows as isize
             && self.target_strides[1] == size as isize
-            && (2..=MOST_GAPPED_ROWS).contains(&self.rows)
+            && across.unsigned_abs() >= 2 * size * self.rows.max(2)
+            && (self.rows >= 8 || (self.rows >= 2 && across == down * self.rows as isize))
             && self.columns >= 16
+            && size <= 8
     }
 
     /// Only adjacent elements transpose in vectors, so this closes the gaps first.
     #[inline(never)]
     unsafe fn pack_and_transpose(self, isa: Isa, size: usize) {
-        let mut packed = MaybeUninit::<[[u128; 16]; MOST_GAPPED_ROWS]>::uninit();
-        let (width, step) = (size_of_val(&packed) / (self.rows * size) / 16 * 16, size as isize);
+        let mut packed = MaybeUninit::<[[u8; GAPPED_COLUMN_BYTES]; 64]>::uninit();
+        let (height, step) = (self.rows.min(GAPPED_COLUMN_BYTES / size), size as isize);
+        let width = size_of_val(&packed) / (height * size) / 16 * 16;
         let packed = packed.as_mut_ptr().cast::<u8>();
-        for start in (0..self.columns).step_by(width) {
-            let (columns, (source, target)) = (width.min(self.columns - start), self.at(0, start));
-            let (source_strides, target_strides) = ([0, 2 * step], [0, step]);
-            let run = Block {
-                rows: 1,
-                columns: self.rows * columns,
-                source,
-                source_strides,
-                target: packed,
-                target_strides,
-            };
-            let source_strides = [step, self.rows as isize * step];
-            // SAFETY: these columns lie within the block, and fit the array.
-            unsafe {
-                run.copy(isa, size);
-                Block { columns, source: packed, source_strides, target, ..self }.copy(isa, size);
+        for column in (0..self.columns).step_by(width) {
+            for row in (0..self.rows).step_by(height) {
+                let (rows, columns) =
+                    (height.min(self.rows - row), width.min(self.columns - column));
+                let ((source, target), strides) =
+                    (self.at(row, column), [step, rows as isize * step]);
+                let mut pack = Block {
+                    rows,
+                    columns,
+                    source,
+                    target: packed,
+                    target_strides: strides,
+                    ..self
+                };
+                pack.transpose();
+                // SAFETY: this part lies within the block, and fits the array.
+                unsafe {
+                    pack.joined().copy(isa, size);
+                    Block {
+                        rows,
+                        columns,
+                        source: packed,
+                        source_strides: strides,
+                        target,
+                        ..self
+                    }
+                    .copy(isa, size);
+                }
             }
+        }
+    }
+
+    /// The same elements as one row, if the rows follow each other on both sides.
+    #[inline(always)]
+    pub fn joined(self) -> Block {
+        let follow =
+            |[down, across]: [isize; 2]| down == across.wrapping_mul(self.columns as isize);
+        match follow(self.source_strides) && follow(self.target_strides) {
+            true => Block { rows: 1, columns: self.rows * self.columns, ..self },
+            false => self,
         }
     }
 
@@ -210,14 +235,14 @@ impl Loops {
             shuffle: Dispatch::of::<Shuffle<T, false>>(),
             shuffle_rows: Dispatch::of::<Shuffle<T, true>>(),
             deinterleave: [
-                Dispatch::of::<Deinterleave<T, 2>>(),
-                Dispatch::of::<Deinterleave<T, 3>>(),
-                Dispatch::of::<Deinterleave<T, 4>>(),
+                Dispatch::of::<Regroup<T, 2, true>>(),
+                Dispatch::of::<Regroup<T, 3, true>>(),
+                Dispatch::of::<Regroup<T, 4, true>>(),
             ],
             interleave: [
-                Dispatch::of::<Interleave<T, 2>>(),
-                Dispatch::of::<Interleave<T, 3>>(),
-                Dispatch::of::<Interleave<T, 4>>(),
+                Dispatch::of::<Regroup<T, 2, false>>(),
+                Dispatch::of::<Regroup<T, 3, false>>(),
+                Dispatch::of::<Regroup<T, 4, false>>(),
             ],
             small_transpose: Dispatch::of::<Transpose<Block, T, true>>(),
             transpose: Dispatch::of::<Transpose<Block, T, false>>(),

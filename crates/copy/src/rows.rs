@@ -70,8 +70,15 @@ impl Gather for EverySecond {
         // SAFETY: reads from the first element to the last. A gap of one element lies on a page
         // with a neighbour, and its value is discarded.
         unsafe {
+            if count == V::LEN {
+                return axiswise_span::Block::load_every_second(
+                    simd,
+                    source,
+                    size_of::<V::Element>(),
+                );
+            }
             let low: V = load_first(simd, source, span.min(V::LEN));
-            let rest = source.wrapping_add(VECTOR_BYTES);
+            let rest = source.wrapping_add(size_of::<V>());
             low.unzip_low(load_first::<S, V>(simd, rest, span.saturating_sub(V::LEN)))
         }
     }
@@ -85,55 +92,69 @@ impl<T: Word, G: Gather> Kernel for Rows<T, G> {
 
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, block: &Block) {
-        let block = *block;
-        let lanes = T::Line::<S>::LEN;
-        let Block { rows, columns, source_strides: [down, across], .. } = block;
-        let row_span = (columns * across.unsigned_abs()).max(1);
-        // What is read next lies some rows on, unless this row goes on for long enough.
-        let ahead = match row_span < AHEAD as usize {
-            true if down != 0 => down.wrapping_mul(AHEAD >> row_span.ilog2()),
-            false if across < 0 && (1..8 * AHEAD).contains(&down) => down,
-            _ => AHEAD * across.signum(),
-        };
-        let step = G::STEP * size_of::<T>() as isize;
-        let (mut first, mut start) = block.at(0, 0);
-        for _ in 0..rows {
-            let (mut source, mut target) = (first, start);
-            first = first.wrapping_offset(down);
-            start = start.wrapping_offset(block.target_strides[0]);
-            // SAFETY: all the elements are within the block.
-            unsafe {
-                if columns < lanes {
-                    prefetch(source.wrapping_offset(ahead));
-                    store_first(target, G::read::<S, T::Line<S>>(simd, source, columns), columns);
-                    continue;
-                }
-                // The last step goes back over elements that are done, so that it needs no mask.
-                let last_source = source.offset((columns - lanes) as isize * step);
-                let last = target.add((columns - lanes) * size_of::<T>());
-                while target < last {
-                    copy_line::<S, T, G>(simd, source, target, ahead);
-                    source = source.wrapping_offset(lanes as isize * step);
-                    target = target.add(VECTOR_BYTES);
-                }
-                copy_line::<S, T, G>(simd, last_source, last, ahead);
+        // SAFETY: the caller's promise.
+        unsafe {
+            // Only AVX-512 is quick with part of a line.
+            if const { register_bytes::<S>() < 64 && !is_compact::<S>() }
+                && block.columns < T::Line::<S>::LEN
+            {
+                return copy_rows::<S, T::Half<S>, G>(simd, *block);
             }
+            copy_rows::<S, T::Line<S>, G>(simd, *block)
         }
     }
 }
 
 #[inline(always)]
-unsafe fn copy_line<S: Simd, T: Word, G: Gather>(
+unsafe fn copy_rows<S: Simd, V: SimdBase<S>, G: Gather>(simd: S, block: Block) {
+    let Block { rows, columns, source_strides: [down, across], .. } = block;
+    let row_span = (columns * across.unsigned_abs()).max(1);
+    // What is read next lies some rows on, unless this row goes on for long enough.
+    let ahead = match row_span < AHEAD as usize {
+        true if down != 0 => down.wrapping_mul(AHEAD >> row_span.ilog2()),
+        false if across < 0 && (1..8 * AHEAD).contains(&down) => down,
+        _ => AHEAD * across.signum(),
+    };
+    let size = size_of::<V::Element>();
+    // SAFETY: all the elements are within the block.
+    unsafe {
+        if columns < V::LEN {
+            for row in 0..rows {
+                let (source, target) = block.at(opaque(row), 0);
+                prefetch(source.wrapping_offset(ahead));
+                store_first(target, G::read::<S, V>(simd, source, columns), columns);
+            }
+            return;
+        }
+        // The last step goes back over elements that are done, so that it needs no mask.
+        let (last, (mut source, mut target)) = ((columns - V::LEN) * size, block.at(0, 0));
+        for _ in 0..rows {
+            let mut offset = 0;
+            while offset < last {
+                copy_vector::<S, V, G>(simd, (source, target), offset, ahead);
+                offset = opaque(offset + size_of::<V>());
+            }
+            copy_vector::<S, V, G>(simd, (source, target), last, ahead);
+            source = source.wrapping_offset(down);
+            target = target.wrapping_offset(block.target_strides[0]);
+        }
+    }
+}
+
+/// Copies the vector that lies `offset` bytes into a row of the target.
+#[inline(always)]
+unsafe fn copy_vector<S: Simd, V: SimdBase<S>, G: Gather>(
     simd: S,
-    source: *const u8,
-    target: *mut u8,
+    (source, target): (*const u8, *mut u8),
+    offset: usize,
     ahead: isize,
 ) {
+    let source = source.wrapping_offset(offset as isize * G::STEP);
     for line in 0..G::STEP.unsigned_abs() {
         prefetch(source.wrapping_offset(ahead).wrapping_add(line * VECTOR_BYTES));
     }
     // SAFETY: the caller's promise.
-    unsafe { store(target, G::read::<S, T::Line<S>>(simd, source, T::Line::<S>::LEN)) }
+    unsafe { store(target.add(offset), G::read::<S, V>(simd, source, V::LEN)) }
 }
 
 /// Copies one element at a time, at any strides.

@@ -19,7 +19,7 @@ impl<B: Crossed, T: Word, const SMALL: bool> Kernel for Transpose<B, T, SMALL> {
                 return squares::<S, T::SmallSide<S>>(simd, block);
             }
             #[cfg(target_arch = "x86_64")]
-            if block.extents()[1] * size_of::<T>() >= crate::lanes::LANE {
+            if block.extents()[1] >= crate::lanes::width::<S, T>() {
                 let column_bytes = block.extents()[0] * size_of::<T>();
                 // Four-byte words fill the 32 registers of AVX-512 with a whole square of lines.
                 if const { register_bytes::<S>() == 64 && size_of::<T>() < 4 } && column_bytes >= 64
@@ -40,20 +40,27 @@ impl<B: Crossed, T: Word, const SMALL: bool> Kernel for Transpose<B, T, SMALL> {
 
 /// Calls `copy` with the corners of squares that cover the block. The last of each row and column
 /// go back over elements that are done, so that they are whole.
+///
+/// It goes down strips that are a cache line wide, so that no line of the target waits to be filled.
 #[inline(always)]
-pub fn for_each_square(
-    [rows, columns]: [usize; 2],
+pub fn for_each_square<T>(
+    block: &impl Crossed,
     [height, width]: [usize; 2],
     mut copy: impl FnMut([usize; 2]),
 ) {
-    let mut column = 0;
-    while column < columns {
-        let mut row = 0;
+    let ([rows, columns], mut first) = (block.extents(), 0);
+    while first < columns {
+        let (end, mut row) = (columns.min(first + VECTOR_BYTES / size_of::<T>()), 0);
+        block.prefetch::<T>(first..end);
         while row < rows {
-            copy([row.min(rows - height), column.min(columns - width)]);
+            let mut column = first;
+            while column < end {
+                copy([row.min(rows - height), column.min(columns - width)]);
+                column = opaque(column + width);
+            }
             row += height;
         }
-        column += width;
+        first = end;
     }
 }
 
@@ -64,15 +71,15 @@ unsafe fn squares<S: Simd, V: SimdBase<S>>(simd: S, block: impl Crossed) {
     // SAFETY: each square lies within the block.
     unsafe {
         if clipped == [V::LEN; 2] {
-            for_each_square(
-                extents,
+            for_each_square::<V::Element>(
+                &block,
                 [V::LEN; 2],
                 #[inline(always)]
                 |corner| square::<S, V>(simd, &block, corner, [V::LEN; 2]),
             )
         } else {
-            for_each_square(
-                extents,
+            for_each_square::<V::Element>(
+                &block,
                 clipped,
                 #[inline(always)]
                 |corner| square::<S, V>(simd, &block, corner, clipped),

@@ -8,7 +8,8 @@ use axiswise_simd::Isa;
 fn layouts(rows: isize, columns: isize) -> Vec<[isize; 2]> {
     let row_major = [1, -1, 2, -2, 3, 5].map(|step| [columns * isize::abs(step), step]);
     let others = [[columns + 1, 1], [-columns, 1], [-columns, -1], [2 * columns + 3, 2]];
-    let column_major = [[1, rows], [1, rows + 1], [-1, rows], [1, -rows], [2, 2 * rows]];
+    let column_major =
+        [[1, rows], [1, rows + 1], [-1, rows], [1, -rows], [2, 2 * rows], [2, -2 * rows - 3]];
     [&row_major[..], &others, &column_major].concat()
 }
 
