@@ -4,8 +4,10 @@
 //! in the dtype that it asked for.
 #![allow(unsafe_code)]
 
+use super::lattice::{Lattice, TILED_LOOPS};
 use super::route::Route;
 use super::tiling::{Routes, Tiling};
+use crate::plan::{LoopNest, Stage};
 use crate::runtime::Shared;
 use crate::{Context, DType, Isa, Result, TensorRef};
 use axiswise_span::{Input, Span};
@@ -17,6 +19,16 @@ use std::{ops::Range, ptr::null, ptr::null_mut};
 pub(crate) struct Port<'a> {
     pub tensor: &'a TensorRef,
     pub dtype: DType,
+}
+
+impl Port<'_> {
+    /// What takes an input's elements to the program, or the program's to an output.
+    #[inline(always)]
+    pub(super) fn stage(&self, is_input: bool) -> Stage {
+        let TensorRef { dtype, swapped, .. } = *self.tensor;
+        let (from, to) = if is_input { (dtype, self.dtype) } else { (self.dtype, dtype) };
+        Stage::new(from, swapped, to)
+    }
 }
 
 /// What a program runs over.
@@ -41,6 +53,14 @@ impl<'a> Job<'a> {
     #[inline]
     pub fn new(shape: &'a [usize], ports: &'a [Port<'a>], outputs: usize) -> Self {
         Job { shape, ports, outputs, picos: 0, scratch: 0, works_in_place: false, copies: false }
+    }
+
+    /// The loops over a shape that has no zero extent.
+    #[inline(always)]
+    pub(super) fn nest(&self) -> LoopNest {
+        let (ports, rank) = (self.ports, self.shape.len());
+        let strides = |port: usize, axis| ports[port].tensor.layout.broadcast_stride(axis, rank);
+        LoopNest::plan(self.shape, ports.len(), strides)
     }
 }
 
@@ -80,6 +100,12 @@ impl Context {
     pub(crate) unsafe fn run_tiles(&self, job: &Job<'_>, program: &Program<'_>) -> Result<()> {
         if job.shape.contains(&0) {
             return Ok(());
+        }
+        if job.shape.len() > TILED_LOOPS
+            && let Some(lattice) = Lattice::new(job)
+        {
+            // SAFETY: the caller's promise.
+            return unsafe { lattice.run(self, program) };
         }
         let mut routes = Routes::new();
         let tiling = Tiling::new(job, &mut routes);

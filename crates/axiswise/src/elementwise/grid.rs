@@ -19,17 +19,25 @@ pub(super) fn each_place<T>(mut function: impl FnMut(usize) -> T) -> [T; 3] {
     [function(0), function(1), function(2)]
 }
 
+/// Calls `function` with each number below `AXES`, as a constant: see [`each_place`].
+#[inline(always)]
+fn each_axis<const AXES: usize>(mut function: impl FnMut(usize)) {
+    macro_rules! unrolled {
+        ($($axis:literal)*) => {$(if $axis < AXES { function($axis) })*};
+    }
+    const { assert!(AXES <= 5) };
+    unrolled!(0 1 2 3 4);
+}
+
 /// Axes count from the last here, so that the operands' line up.
 pub(super) struct Grid {
     rank: usize,
     shape: [usize; MOST_AXES],
     /// The result's strides, in elements.
     steps: [usize; MOST_AXES],
-    /// Input by input, then axis by axis. The one past the last axis stays 0.
-    strides: [[isize; MOST_AXES + 1]; 3],
-    /// The fewest loops in the result's order, innermost first: their extents, and first axes.
-    extents: [usize; MOST_AXES],
-    levels: [usize; MOST_AXES],
+    /// The fewest loops in the result's order, innermost first: their extents, and each input's
+    /// strides. Past the last, loops have extent 1.
+    loops: [(usize, [isize; 3]); MOST_AXES],
     pub depth: usize,
     pub len: usize,
 }
@@ -39,50 +47,22 @@ impl Grid {
         rank: 0,
         shape: [1; MOST_AXES],
         steps: [0; MOST_AXES],
-        strides: [[0; MOST_AXES + 1]; 3],
-        extents: [1; MOST_AXES],
-        levels: [MOST_AXES; MOST_AXES],
+        loops: [(1, [0; 3]); MOST_AXES],
         depth: 0,
         len: 1,
     };
 
     /// Makes an empty grid that of what `tensors` broadcast to, in `order` or else in their own.
     /// It fails if they do not, or have no elements, too many axes or another order.
-    #[inline]
+    #[inline(never)]
     pub fn plan(&mut self, tensors: &Tensors<'_>, order: Option<Order>) -> bool {
-        // Whether the first tensor is not row-major, or not column-major, and how far it moves.
-        let (mut lead, mut any_rises) = (None, false);
-        for (own, tensor) in self.strides.iter_mut().zip(tensors) {
-            let Some(tensor) = tensor else { continue };
-            if tensor.rank() > MOST_AXES {
-                return false;
-            }
-            self.rank = self.rank.max(tensor.rank());
-            let (mut rises, mut falls, mut last, mut moves) = (false, false, 0, 1);
-            for ((common, own), (extent, stride)) in
-                self.shape.iter_mut().zip(own).zip(tensor.layout.axes().rev())
-            {
-                if extent == 1 {
-                    continue;
-                } else if *common != 1 && *common != extent {
-                    return false;
-                }
-                (*common, *own) = (extent, stride);
-                if stride != 0 {
-                    rises |= stride.unsigned_abs() < last;
-                    falls |= last != 0 && stride.unsigned_abs() > last;
-                    (last, moves) = (stride.unsigned_abs(), moves * extent);
-                }
-            }
-            any_rises |= rises;
-            lead = lead.or(Some((rises, falls, moves)));
+        let [a, b, c] = each_place(|place| tensors[place].map_or(0, TensorRef::rank));
+        self.rank = self.rank.max(a).max(b).max(c);
+        match self.rank {
+            ..=2 => self.plan_axes::<2>(tensors, order),
+            3..=MOST_AXES => self.plan_axes::<MOST_AXES>(tensors, order),
+            _ => false,
         }
-        let Some((rises, falls, moves)) = lead.filter(|_| order.is_none() && any_rises) else {
-            return self.merge(order.unwrap_or(Order::RowMajor));
-        };
-        self.merge(if rises { Order::ColumnMajor } else { Order::RowMajor })
-            && moves == self.len
-            && !(rises && falls)
     }
 
     /// As [`plan`](Self::plan), for the result `out`. It fails if that has gaps.
@@ -95,26 +75,84 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn merge(&mut self, order: Order) -> bool {
-        let (mut len, mut depth, mut continued) = (1usize, 0, [0; 3]);
-        for axis in order.fastest_first(self.rank).map(|axis| self.rank - 1 - axis) {
-            let extent = self.shape[axis];
-            (self.steps[axis], len) = (len, len.saturating_mul(extent));
-            if extent == 1 {
-                continue;
-            }
-            let mut continues = depth > 0;
-            for (strides, continued) in self.strides.iter().zip(&mut continued) {
-                continues &= strides[axis] == *continued;
-                *continued = strides[axis].wrapping_mul(extent as isize);
-            }
-            if !continues {
-                (self.levels[depth], depth) = (axis, depth + 1);
-            }
-            self.extents[depth - 1] = self.extents[depth - 1].wrapping_mul(extent);
+    fn plan_axes<const AXES: usize>(
+        &mut self,
+        tensors: &Tensors<'_>,
+        order: Option<Order>,
+    ) -> bool {
+        let (mut shape, mut fits) =
+            (std::array::from_fn::<_, AXES, _>(|axis| self.shape[axis]), true);
+        // Whether the first tensor is not row-major, or not column-major, and how far it moves.
+        let (mut lead, mut any_rises) = (None, false);
+        let strides = each_place(
+            #[inline(always)]
+            |place| {
+                let mut own = [0; AXES];
+                let Some(tensor) = tensors[place] else { return own };
+                let (mut rises, mut falls, mut last, mut moves) = (false, false, 0, 1usize);
+                let (extents, strides) = (tensor.shape(), tensor.byte_strides());
+                each_axis::<AXES>(
+                    #[inline(always)]
+                    |axis| {
+                        let at = extents.len().wrapping_sub(axis + 1);
+                        let (Some(&extent), Some(&stride)) = (extents.get(at), strides.get(at))
+                        else {
+                            return;
+                        };
+                        if extent == 1 {
+                            return;
+                        }
+                        fits &= shape[axis] == 1 || shape[axis] == extent;
+                        (shape[axis], own[axis]) = (extent, stride);
+                        if stride != 0 {
+                            rises |= stride.unsigned_abs() < last;
+                            falls |= last != 0 && stride.unsigned_abs() > last;
+                            (last, moves) = (stride.unsigned_abs(), moves.wrapping_mul(extent));
+                        }
+                    },
+                );
+                any_rises |= rises;
+                lead = lead.or(Some((rises, falls, moves)));
+                own
+            },
+        );
+        each_axis::<AXES>(|axis| self.shape[axis] = shape[axis]);
+        let lead = lead.filter(|_| order.is_none() && any_rises);
+        if order == Some(Order::ColumnMajor) || lead.is_some_and(|(rises, ..)| rises) {
+            self.merge(&shape, &strides, |n| AXES - 1 - n);
+        } else {
+            self.merge(&shape, &strides, |n| n);
         }
+        fits && (1..=LONGEST).contains(&self.len)
+            && lead.is_none_or(|(rises, falls, moves)| moves == self.len && !(rises && falls))
+    }
+
+    #[inline(always)]
+    fn merge<const AXES: usize>(
+        &mut self,
+        shape: &[usize; AXES],
+        strides: &[[isize; AXES]; 3],
+        fastest_first: impl Fn(usize) -> usize,
+    ) {
+        let (mut len, mut depth, mut merged, mut next) = (1usize, 0, 1usize, [0; 3]);
+        each_axis::<AXES>(
+            #[inline(always)]
+            |n| {
+                let axis = fastest_first(n);
+                let (extent, own) = (shape[axis], each_place(|place| strides[place][axis]));
+                (self.steps[axis], len) = (len, len.saturating_mul(extent));
+                if extent == 1 {
+                    return;
+                }
+                if depth == 0 || own[0] != next[0] || own[1] != next[1] || own[2] != next[2] {
+                    (self.loops[depth].1, merged, depth) = (own, 1, depth + 1);
+                }
+                merged = merged.wrapping_mul(extent);
+                self.loops[depth - 1].0 = merged;
+                next = each_place(|place| own[place].wrapping_mul(extent as isize));
+            },
+        );
         (self.len, self.depth) = (len, depth);
-        (1..=LONGEST).contains(&len)
     }
 
     /// # Safety
@@ -132,21 +170,22 @@ impl Grid {
     /// The extent of a loop. Past the last, loops have extent 1.
     #[inline(always)]
     pub fn extent(&self, level: usize) -> usize {
-        self.extents[level]
+        self.loops[level].0
     }
 
     /// An input's stride in a loop.
     #[inline(always)]
     pub fn stride(&self, place: usize, level: usize) -> isize {
-        self.strides[place][self.levels[level]]
+        self.loops[level].1[place]
     }
 
     /// Whether an input is a run of elements of `size` bytes, in the result's order.
     #[inline(always)]
     pub fn is_run(&self, place: usize, size: usize) -> bool {
-        let follows =
-            |&axis: &usize| self.strides[place][axis] == (self.steps[axis] * size) as isize;
-        self.levels[..self.depth].iter().all(follows)
+        let follow = |step: isize, (extent, strides): &(usize, [isize; 3])| {
+            (strides[place] == step).then(|| step * *extent as isize)
+        };
+        self.loops[..self.depth].iter().try_fold(size as isize, follow).is_some()
     }
 
     /// Whether [`pack`](Self::pack) takes a few blocks. Tiles fold a transpose of more than two

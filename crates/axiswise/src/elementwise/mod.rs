@@ -2,7 +2,8 @@
 //!
 //! A [`Call`](call::Call) settles types and shapes. A [`run`] goes straight to its kernel, and so
 //! does a [`sheet`], on as many threads as pay. For the others, [`tiling`] cuts the loops into
-//! tiles, and [`driver`] stages each tile and spreads them over threads.
+//! tiles, and [`driver`] stages each tile and spreads them over threads. A [`lattice`] makes the
+//! tiles where every axis is short.
 
 mod api;
 mod axis_map;
@@ -12,9 +13,11 @@ mod copy;
 mod cost;
 pub(crate) mod driver;
 mod grid;
+mod lattice;
 mod methods;
 mod operand;
 pub(crate) mod operators;
+mod pages;
 mod permutation;
 mod plane;
 mod route;

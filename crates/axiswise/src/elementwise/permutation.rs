@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 use super::cost::{element_picos, task_count};
+use super::lattice::TILED_LOOPS;
 use crate::plan::{LoopNest, exceeds_cache};
 use crate::{Context, Isa, Result, TensorRef, runtime::Shared};
 use axiswise_copy::Listed;
@@ -15,8 +16,6 @@ use std::{mem::MaybeUninit, ops::Range, ptr::slice_from_raw_parts};
 const LONG_SIDE: usize = 256;
 /// Tiles have loops of their own for thinner sides.
 const THINNEST: usize = 5;
-/// Tiles cover this many loops; beyond that, they would be tiny.
-pub(super) const TILED_LOOPS: usize = 4;
 /// What a tile reads of each column, and the most columns that it has.
 const BAND_BYTES: usize = 256;
 const WIDTH: usize = 1024;
@@ -49,25 +48,18 @@ impl Permutation {
         }
         let stride = |port: usize, axis| tensors[port].layout.broadcast_stride(axis, out.rank());
         let nest = LoopNest::plan(out.shape(), 2, stride);
-        let is_tangled = nest.depth() > TILED_LOOPS;
-        let mut permutation = Permutation::of(&nest, size, 2);
-        let is_thick = permutation.sides.iter().all(|side| side.len >= THINNEST);
-        if !is_thick && is_tangled {
-            permutation = Permutation::of(&nest, size, 1);
-        }
-        permutation.data =
-            [0, 1].map(|port| tensors[port].data.wrapping_offset(nest.origin()[port]));
-        // Only tiles stream their stores.
-        let suits = match is_tangled {
-            true => is_thick || (permutation.sides[0].len >= UNIT && nest.extents()[0] < UNIT),
-            false => is_thick && size <= 8 && !exceeds_cache(len.saturating_mul(2 * size)),
-        };
+        let data = [0, 1].map(|port| tensors[port].data.wrapping_offset(nest.origin()[port]));
+        let permutation = Permutation::of(&nest, size, data);
+        // Only tiles of few loops stream their stores.
+        let suits = permutation.sides.iter().all(|side| side.len >= THINNEST)
+            && size <= 8
+            && (nest.depth() > TILED_LOOPS || !exceeds_cache(len.saturating_mul(2 * size)));
         suits.then_some(permutation)
     }
 
-    /// Shares the loops out among the first `growing` sides, the shorter first.
+    /// Shares the loops out between the sides, the shorter first.
     #[inline(always)]
-    fn of(nest: &LoopNest, size: usize, growing: usize) -> Permutation {
+    fn of(nest: &LoopNest, size: usize, data: [*mut u8; 2]) -> Permutation {
         let (mut sides, mut taken) = ([0; 2].map(|_| Side { len: 1, ..Side::default() }), 0u64);
         let is_free = |taken: u64, level: usize| taken >> level & 1 == 0;
         loop {
@@ -75,7 +67,7 @@ impl Permutation {
                 let wanted = (sides[port].len * size) as isize;
                 let continues =
                     |&level: &usize| is_free(taken, level) && nest.strides(level)[port] == wanted;
-                (port < growing && sides[port].len < LONG_SIDE).then_some(())?;
+                (sides[port].len < LONG_SIDE).then_some(())?;
                 Some((port, (0..nest.depth()).find(continues)?))
             };
             let shorter = usize::from(sides[1].len < sides[0].len);
@@ -88,7 +80,7 @@ impl Permutation {
         for level in (0..nest.depth()).filter(|&level| is_free(taken, level)) {
             outer.wrap(nest.extents()[level], |port| nest.strides(level)[port]);
         }
-        Permutation { sides, outer, data: [std::ptr::null_mut(); 2], size }
+        Permutation { sides, outer, data, size }
     }
 
     /// # Safety
@@ -99,7 +91,7 @@ impl Permutation {
             (visits * rows.len * columns.len).saturating_mul(element_picos(3 * self.size, 0));
         let (tasks, even) =
             (task_count(picos), |n: usize| if n > 1 { n.next_multiple_of(2) } else { n });
-        let bands = even(rows.len.div_ceil((BAND_BYTES / self.size).max(4 * UNIT)));
+        let bands = even(rows.len.div_ceil((BAND_BYTES / self.size).max(2 * UNIT)));
         let wanted = tasks.div_ceil(visits * bands).min(columns.len.div_ceil(4 * UNIT));
         let grid = [even(columns.len.div_ceil(WIDTH).max(wanted)), bands];
         let tiles = visits * grid[0] * grid[1];

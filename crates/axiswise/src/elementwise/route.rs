@@ -43,10 +43,7 @@ impl Route {
         let steps = both(*sides, |side| stride(nest, index, side.step_level));
         let jumps = |axis: usize| steps[axis] != strides[axis] * sides[axis].sheet as isize;
         let breaks = both([0, 1], |axis| if jumps(axis) { sides[axis].sheet } else { usize::MAX });
-        let stage = match is_input {
-            true => Stage::new(tensor.dtype, tensor.swapped, port.dtype),
-            false => Stage::new(port.dtype, tensor.swapped, tensor.dtype),
-        };
+        let stage = port.stage(is_input);
         let (size, columns) = (port.dtype.size(), sides[1].len());
         let splat = is_input && strides[1] == 0 && !jumps(1) && (!flat || strides[0] == 0);
         let direct =

@@ -1,25 +1,21 @@
-//! Runs a kernel on a span whose rows are short, equal, or too ragged to stream.
+//! Runs a kernel on a span whose rows are short, equal, reversed, or too ragged to stream.
 #![allow(unsafe_code)]
 
-use crate::plan::Stack;
+use super::pages::{PAGE_BYTES, Page, run_paged};
 use crate::{DType, Isa};
 use axiswise_cast::{Cast, copy_kernel};
 use axiswise_copy::Block;
 use axiswise_simd::{Dispatch, VECTOR_BYTES as LINE};
-use axiswise_span::{Input, Sizes, Spacing, Span};
+use axiswise_span::{Input, Sizes, Span};
 
 /// The most columns of rows that are joined. A whole number of vectors then fits a [`Page`].
 pub(super) const MOST_JOINED: usize = PAGE_BYTES / LINE;
 /// Rows are joined until they are this long.
 const JOINED_BYTES: usize = 1024;
 /// A streamed row that is shorter has too many lines that it shares with the next.
-const STREAMED_BYTES: usize = 2048;
+pub(super) const STREAMED_BYTES: usize = 2048;
 /// Fewer results in equal rows are computed sooner than they are copied.
 const COPIED_FROM: usize = 256;
-const PAGE_BYTES: usize = 8 << 10;
-
-/// Scratch that stays in the first-level cache.
-type Page = Stack<PAGE_BYTES>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Routine<'a> {
@@ -44,7 +40,7 @@ impl Kernel<'_> {
     /// # Safety
     /// The CPU has the instruction set, and `span` meets its conditions for the routine.
     #[inline(always)]
-    unsafe fn call(&self, span: &Span) {
+    pub unsafe fn call(&self, span: &Span) {
         // SAFETY: the caller's promise.
         unsafe {
             match self.routine {
@@ -63,6 +59,9 @@ pub(super) struct Rows {
     /// Whether they have at most [`MOST_JOINED`] columns, and each input either repeats from row to
     /// row or is one run of adjacent elements.
     pub join: bool,
+    /// Whether each fits a [`Page`], and each input is one element or reversed rows that follow
+    /// each other.
+    pub mirror: bool,
 }
 
 impl Rows {
@@ -88,8 +87,8 @@ impl Rows {
         unsafe {
             if self.are_equal && span.rows > 1 && span.rows * span.columns >= COPIED_FROM {
                 run_equal(kernel, span)
-            } else if span.stream && is_ragged() {
-                run_ragged(kernel, span)
+            } else if self.mirror || (span.stream && is_ragged()) {
+                run_paged(kernel, span, self.mirror)
             } else {
                 kernel.call(span)
             }
@@ -100,8 +99,7 @@ impl Rows {
     #[inline(never)]
     unsafe fn run_joined(self, kernel: &Kernel<'_>, span: &Span) {
         let (Span { rows, columns, .. }, sizes) = (*span, kernel.sizes);
-        let widest = usize::from(sizes.inputs.into_iter().fold(sizes.output, u8::max));
-        let row_bytes = columns * widest;
+        let row_bytes = columns * sizes.widest();
         let mut height = LINE >> row_bytes.trailing_zeros().min(LINE.ilog2());
         while height * row_bytes < JOINED_BYTES {
             height *= 2;
@@ -150,27 +148,6 @@ unsafe fn run_equal(kernel: &Kernel<'_>, span: &Span) {
             kernel.call(&Span { rows: 1, target: scratch, stream: false, ..part });
             let copies = Span { rows, target_stride, stream, ..copies };
             copy_kernel(kernel.output).call(kernel.isa, &copies);
-        }
-    }
-}
-
-/// Computes a page of rows at a time, and streams it as one.
-#[inline(never)]
-unsafe fn run_ragged(kernel: &Kernel<'_>, span: &Span) {
-    let mut page = Page::new();
-    let scratch = page.start();
-    let height = 1 << (PAGE_BYTES / span.target_stride as usize).ilog2();
-    let pages = span.rows.div_ceil(height);
-    for page in 0..pages {
-        // The kernel reads reversed rows from the last.
-        let start =
-            height * if span.spacing == Spacing::Reversed { pages - 1 - page } else { page };
-        let part = span.part(start..span.rows.min(start + height), 0..span.columns, kernel.sizes);
-        let copy = Span::row(part.rows * part.columns, part.target, [Input::row(scratch); 3]);
-        // SAFETY: the part lies within the caller's span, and fits the page.
-        unsafe {
-            kernel.call(&Span { target: scratch, stream: false, ..part });
-            copy_kernel(kernel.output).call(kernel.isa, &Span { stream: true, ..copy });
         }
     }
 }

@@ -3,7 +3,8 @@
 
 use super::cost::{element_picos, is_short, task_count};
 use super::grid::{Grid, each_place};
-use super::rows::{Kernel, MOST_JOINED, Rows};
+use super::pages::PAGE_BYTES;
+use super::rows::{Kernel, MOST_JOINED, Rows, STREAMED_BYTES};
 use crate::plan::exceeds_cache;
 use crate::{Context, Result, runtime::Shared};
 use axiswise_simd::VECTOR_BYTES as LINE;
@@ -11,8 +12,8 @@ use axiswise_span::{Input, Spacing, Span};
 
 /// So few rows cost less than any packing, however short they are.
 const FEW_ROWS: usize = 8;
-/// Longer rows hide the cost of starting one.
-const LONG_ROW_BYTES: usize = 512;
+/// The same for a kernel that has next to no arithmetic.
+const FEW_LIGHT_ROWS: usize = 24;
 /// Smaller operands are packed whole sooner than their rows are joined.
 const PACKED_BYTES: usize = 4 << 10;
 /// The time that packing a row would take, which a ragged last step may waste instead.
@@ -41,10 +42,11 @@ impl<'a> Sheet<'a> {
         let (columns, rows, sizes, target) =
             (grid.extent(0), grid.extent(1), kernel.sizes, start.target);
         let (mut spacing, mut is_spaced, mut widest) = (None, true, usize::from(sizes.output));
-        let (mut bytes, mut in_place) = (grid.len * widest, false);
+        let (mut bytes, mut in_place, mut moving) = (grid.len * widest, false, 0);
         let mut way = Rows {
             are_equal: rows > if kernel.picos > 0 { 1 } else { FEW_ROWS },
             join: rows > FEW_ROWS && columns <= MOST_JOINED,
+            mirror: columns * widest <= PAGE_BYTES,
         };
         let inputs = each_place(
             #[inline(always)]
@@ -57,10 +59,9 @@ impl<'a> Sheet<'a> {
                 let (across, down) = (grid.stride(place, 0), grid.stride(place, 1));
                 if across != 0 {
                     let own = Spacing::of(across, size);
-                    is_spaced &= own
-                        .is_some_and(|own| kernel.reads_spaced || own == Spacing::Adjacent)
-                        && spacing.is_none_or(|spacing| own == Some(spacing));
-                    spacing = own;
+                    is_spaced &=
+                        own.is_some() && spacing.is_none_or(|spacing| own == Some(spacing));
+                    (spacing, moving) = (own, moving + 1);
                     bytes = bytes.wrapping_add(across.unsigned_abs().wrapping_mul(if down == 0 {
                         columns
                     } else {
@@ -68,7 +69,9 @@ impl<'a> Sheet<'a> {
                     }));
                 }
                 way.are_equal &= down == 0;
-                way.join &= down == 0 || (across != 0 && down == (columns * size) as isize);
+                let follow = across != 0 && down == (columns * size) as isize;
+                way.join &= down == 0 || follow;
+                way.mirror &= follow || (down, across) == (0, 0);
                 (widest, in_place) = (widest.max(size), in_place || data == target);
                 Input { data, row_stride: down, splat: across == 0 }
             },
@@ -77,18 +80,23 @@ impl<'a> Sheet<'a> {
         way.join &= spacing == Spacing::Adjacent && grid.len * widest > PACKED_BYTES;
         let (row_bytes, arithmetic) = (columns * widest, usize::from(kernel.picos));
         let wasted = (row_bytes.wrapping_neg() % LINE) >> widest.trailing_zeros();
-        // Spaced rows would have to be packed for every operand.
-        let rows_are_quick = rows <= FEW_ROWS
-            || way.join
-            || row_bytes >= LONG_ROW_BYTES
-            || (spacing != Spacing::Adjacent && wasted * arithmetic <= PACKED_ROW_PICOS);
-        if !is_spaced || !rows_are_quick || !spacing.is_quick(kernel.isa, columns, widest) {
+        let (is_adjacent, distant) = (spacing == Spacing::Adjacent, exceeds_cache(bytes));
+        // A line hides the cost of starting a row, or of rearranging one input's part of it.
+        let is_long = row_bytes >= LINE * if is_adjacent { 1 } else { moving }
+            && wasted * arithmetic <= PACKED_ROW_PICOS.max(columns * arithmetic / 8);
+        let few = if arithmetic == 0 { FEW_LIGHT_ROWS } else { FEW_ROWS };
+        let is_quick = (rows <= few || way.join || is_long)
+            && (is_adjacent || kernel.reads_spaced)
+            && spacing.is_quick(kernel.isa, columns, widest);
+        way.mirror &=
+            spacing == Spacing::Reversed && (!is_quick || (distant && row_bytes < STREAMED_BYTES));
+        if !is_spaced || !(is_quick || way.mirror) {
             return None;
         }
         let computed = if way.are_equal { columns } else { grid.len };
         let target_stride = (columns * usize::from(sizes.output)) as isize;
-        let stream = exceeds_cache(bytes) && !in_place;
-        let span = Span { rows, columns, target, target_stride, inputs, spacing, stream };
+        let (stream, prefetch) = (distant && !in_place, distant);
+        let span = Span { rows, columns, target, target_stride, inputs, spacing, stream, prefetch };
         let picos = element_picos(bytes, computed * arithmetic);
         Some(Sheet { span, kernel, rows: way, picos })
     }
@@ -116,8 +124,8 @@ impl<'a> Sheet<'a> {
     #[inline(never)]
     unsafe fn share(&self, context: &Context) -> Result<()> {
         let Span { rows, columns, .. } = self.span;
-        let by_columns =
-            !self.rows.join && (rows < SHARED_ROWS || columns / SHARED_COLUMNS >= rows);
+        let by_columns = !(self.rows.join || self.rows.mirror)
+            && (rows < SHARED_ROWS || columns / SHARED_COLUMNS >= rows);
         // Parts start on whole lines where they can.
         let (extent, unit) = match by_columns {
             true if rows < SHARED_ROWS => (columns, LINE),

@@ -4,16 +4,13 @@
 use super::call::Call;
 use super::driver::{Job, Port, Tile};
 use super::grid::each_place;
-use super::permutation::{Permutation, TILED_LOOPS, holding};
+use super::permutation::{Permutation, holding};
 use super::shapes::broadcasts_to;
 use crate::{Result, TensorRef};
 use axiswise_map::Check;
 use axiswise_span::{Input, Span};
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-/// Three such buffers stay within a thread's allowance of scratch.
-const MOST_PERMUTED_BYTES: usize = 256 << 10;
 
 impl Call<'_> {
     /// Into a `fresh` output, which a failure discards, each tile checks its own divisors.
@@ -49,7 +46,7 @@ impl Call<'_> {
             };
         }
         // SAFETY: the caller's promise.
-        if let Some(done) = unsafe { self.run_permuted(out, fresh) } {
+        if fresh && let Some(done) = unsafe { self.run_permuted(out) } {
             return done;
         }
         let mut check = step.check;
@@ -108,28 +105,19 @@ impl Call<'_> {
         check.filter(|_| failed.load(Relaxed)).map_or(Ok(()), |check| Err(self.failure(check)))
     }
 
-    /// Copies an operand that lies in another order into the result's, where that is quicker than
-    /// tiles: into a fresh result itself, or with many axes into a small buffer.
+    /// Copies an operand that lies in another order into a fresh result, where that is quicker than
+    /// tiles, and computes there.
     ///
     /// # Safety
     /// As for [`run_tiled`](Self::run_tiled).
-    unsafe fn run_permuted(&self, out: &TensorRef, fresh: bool) -> Option<Result<()>> {
+    unsafe fn run_permuted(&self, out: &TensorRef) -> Option<Result<()>> {
         // A part of the result, which is about to be repeated, has another shape.
         self.tensors().all(|(_, x)| broadcasts_to(x.shape(), out.shape())).then_some(())?;
         let differs = |(_, x): &(usize, &TensorRef)| x.byte_strides() != out.byte_strides();
         // SAFETY: the copy is apart from the operand, and is filled before it is read.
         self.tensors().filter(differs).find_map(|(place, x)| unsafe {
-            let mut buffer = None;
-            let home = if fresh && x.dtype.size() == out.dtype.size() {
-                out
-            } else if out.rank() > TILED_LOOPS && out.len() <= MOST_PERMUTED_BYTES / x.dtype.size()
-            {
-                buffer.insert(self.context.uninit_like(out, x.dtype).ok()?)
-            } else {
-                return None;
-            };
-            let copied = Permutation::new(x, home)?.run(self.context);
-            Some(copied.and_then(|()| self.writing_with(place, &holding(home, x), out)))
+            let copied = Permutation::new(x, out)?.run(self.context);
+            Some(copied.and_then(|()| self.writing_with(place, &holding(out, x), out)))
         })
     }
 

@@ -4,7 +4,7 @@ use super::cost::{element_picos, task_count};
 use super::driver::{Job, Port};
 use super::plane::{Plane, Side, both, stride};
 use super::route::Route;
-use crate::plan::{LoopNest, exceeds_cache};
+use crate::plan::{LoopNest, cut, exceeds_cache, piece_length};
 use axiswise_simd::VECTOR_BYTES as LINE;
 use smallvec::SmallVec;
 use std::ops::RangeInclusive;
@@ -13,6 +13,10 @@ use std::ops::RangeInclusive;
 const STAGED_BYTES: usize = 96 << 10;
 /// The same for a transpose. A larger one comes from further away, and needs longer runs.
 const TRANSPOSED_BYTES: RangeInclusive<usize> = 128 << 10..=768 << 10;
+/// The same where results are streamed. Memory then reads one tile while it writes the last.
+const STREAMED_BYTES: usize = 24 << 10;
+/// A transpose with a side this short reads and writes only a few runs, however small its tiles.
+const THIN: usize = 4;
 /// The run that a tile reads from a transposed operand: in the smallest such tiles, and in others.
 const TRANSPOSED_RUNS: [usize; 2] = [64, 256];
 /// Rows up to this size are joined, so that vectors are full and stores aligned.
@@ -53,19 +57,18 @@ impl Tiling {
     /// Also adds each port to `routes`. The job's shape has no zero extent.
     #[inline(always)]
     pub fn new(job: &Job<'_>, routes: &mut Routes) -> Tiling {
-        let (ports, rank) = (job.ports, job.shape.len());
-        let strides = |port: usize, axis| ports[port].tensor.layout.broadcast_stride(axis, rank);
-        let nest = LoopNest::plan(job.shape, ports.len(), strides);
+        let (ports, nest) = (job.ports, job.nest());
         let widest = ports.iter().map(|port| port.dtype.size()).max().unwrap_or(1);
         let (len, plane) = (nest.len(), Plane::choose(&nest, widest));
         let rows = plane.sides[0].len();
 
         let flat = rows > 1 && !plane.is_folded() && joins_rows(job, &nest, &plane, widest);
-        let mut bytes = job.scratch;
+        let (mut bytes, mut held) = (job.scratch, job.scratch);
         for (index, port) in ports.iter().enumerate() {
             let route = Route::new(port, index, index >= job.outputs, (&nest, &plane), flat);
             let staged = if route.is_direct() { 0 } else { port.dtype.size() };
             bytes += if route.splat { 0 } else { port.tensor.dtype.size() + staged };
+            held += if route.splat { 0 } else { staged };
             routes.push(route);
         }
         let (routes, bytes) = (&mut routes[..], bytes.max(1));
@@ -84,13 +87,24 @@ impl Tiling {
         let picos = element_picos(bytes, job.picos);
         let total_picos = len.saturating_mul(picos);
         let task = len.div_ceil(task_count(total_picos));
-        let budget = match plane.transposed {
+        let is_thick = plane.transposed && plane.sides.iter().all(|side| side.len() > THIN);
+        let mut budget = match plane.transposed {
+            false if held == 0 && routes.iter().all(Route::is_direct) => task,
+            _ if stream && !is_thick => STREAMED_BYTES / bytes,
             true => within(len.saturating_mul(bytes) / 64, TRANSPOSED_BYTES) / bytes,
-            false if job.scratch == 0 && routes.iter().all(Route::is_direct) => task,
             false => (STAGED_BYTES / bytes).min(task),
         };
         let run = TRANSPOSED_RUNS[usize::from(budget * bytes > *TRANSPOSED_BYTES.start())];
-        let least_rows = if plane.transposed { run >> widest.ilog2() } else { 1 };
+        let mut least_rows = if plane.transposed { run >> widest.ilog2() } else { 1 };
+        if stream && is_thick {
+            // In whole rows, the other ports are single runs. That is worth shorter columns, and for
+            // an input most of the second-level cache.
+            let room =
+                TRANSPOSED_BYTES.end() / if inputs.iter().any(Route::is_direct) { 1 } else { 2 };
+            let rows = plane.sides[1].len().saturating_mul(least_rows);
+            budget = budget.max(rows.min(room / held.max(1)));
+            least_rows /= 2;
+        }
         let tile = tile_steps(plane.sides, budget.max(LINE), least_rows, flat);
         let (extents, sheet) =
             (both(plane.sides, |side| side.steps), both(plane.sides, |side| side.sheet));
@@ -225,14 +239,15 @@ fn tile_steps(
         return [rows.steps, columns.steps];
     }
     // Parts are about equal, and end on whole lines where they can.
-    let cut = |side: Side, most: usize| {
-        let even = side.steps.div_ceil(side.len().div_ceil(most.max(1)));
+    let part = |side: Side, most: usize| {
         // Sixteen elements are the side of a transposed square.
         let unit = if most >= LINE { LINE } else { 16 };
-        let on_lines = side.sheet == 1 && most >= unit && even < side.steps;
-        if on_lines { even.next_multiple_of(unit).min(most / unit * unit) } else { even }
+        match side.sheet == 1 && most >= unit {
+            true => cut(side.steps, most / unit * unit, unit),
+            false => piece_length(side.steps, side.len().div_ceil(most.max(1)), 1),
+        }
     };
     let most_columns = (budget / least_rows.min(rows.len())).max(LINE);
-    let width = if flat { columns.steps } else { cut(columns, most_columns) };
-    [cut(rows, (budget / (width * columns.sheet)).max(least_rows.min(LINE))), width]
+    let width = if flat { columns.steps } else { part(columns, most_columns) };
+    [part(rows, (budget / (width * columns.sheet)).max(least_rows.min(LINE))), width]
 }

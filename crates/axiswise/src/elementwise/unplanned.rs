@@ -7,17 +7,18 @@ use super::cost::{element_picos, is_short};
 use super::grid::{Grid, each_place};
 use super::rows::{Kernel, Routine};
 use super::{run::Run, sheet::Sheet};
-use crate::plan::Stack;
-use crate::{DType, Order, Result, Tensor, TensorRef};
+use crate::{DType, Order, Result, Tensor, TensorRef, View};
+use axiswise_cast::Table;
 use axiswise_map::Step;
 use axiswise_simd::VECTOR_BYTES as LINE;
 use axiswise_span::{Input, Sizes, Spacing, Span};
+use std::mem::MaybeUninit;
 
 /// Beyond this, packing operands whole costs more than planning tiles.
 const MOST_PACKED_BYTES: usize = 64 << 10;
 
 /// Scratch for the smallest calls, which would notice taking a buffer.
-type Pocket = Stack<{ 2 << 10 }>;
+const STACK_BYTES: usize = 2 << 10;
 
 impl Call<'_> {
     /// Gives the result, in `order` or else in the operands' own.
@@ -133,6 +134,12 @@ impl Call<'_> {
                 self.check(&sheet.span)?;
                 return sheet.run(self.context);
             }
+            if grid.len >= Table::REPAID_FROM
+                && step.result.size() == 1
+                && let Some(done) = self.run_tabulated(grid, out)
+            {
+                return done;
+            }
             if grid.len * self.bytes() <= MOST_PACKED_BYTES
                 && self.is_short(grid.len)
                 && grid.packs_quickly()
@@ -163,26 +170,51 @@ impl Call<'_> {
                 Some((x, Some(bytes - room(dtype))))
             },
         );
-        let mut pocket = Pocket::new();
-        let buffer =
-            if bytes > size_of::<Pocket>() { Some(self.context.buffer(bytes)?) } else { None };
-        let scratch = buffer.as_ref().map_or(pocket.start(), |all| all.as_ptr());
-        let mut span = self.runs(grid.len, if rounding.is_some() { scratch } else { target });
         // SAFETY: the scratch has room for the kernel's output, and then the other operands.
-        unsafe {
-            each_place(
-                #[inline(always)]
-                |place| {
-                    let Some((x, offset)) = homes[place] else { return };
-                    let home = offset.map_or(target, |offset| scratch.add(offset));
-                    grid.pack(isa, place, x, step.inputs[place], home);
-                    span.inputs[place].data = home;
-                },
-            );
-            self.run_span(&span)?;
-            rounding.inspect(|rounding| rounding.run(isa, scratch, target, grid.len));
-        }
-        Ok(())
+        self.context.with_scratch::<STACK_BYTES>(
+            bytes,
+            #[inline(always)]
+            |scratch| unsafe {
+                let mut span =
+                    self.runs(grid.len, if rounding.is_some() { scratch } else { target });
+                each_place(
+                    #[inline(always)]
+                    |place| {
+                        let Some((x, offset)) = homes[place] else { return };
+                        let home = offset.map_or(target, |offset| scratch.add(offset));
+                        grid.pack(isa, place, x, step.inputs[place], home);
+                        span.inputs[place].data = home;
+                    },
+                );
+                self.run_span(&span)?;
+                rounding.inspect(|rounding| rounding.run(isa, scratch, target, grid.len));
+                Ok(())
+            },
+        )
+    }
+
+    /// Runs a call on one tensor of bytes, which gives bytes, by way of its result for each.
+    ///
+    /// # Safety
+    /// As for [`run_grid`](Self::run_grid).
+    #[inline(never)]
+    unsafe fn run_tabulated(&self, grid: &Grid, out: &TensorRef) -> Option<Result<()>> {
+        let [Some(x), None, None] = self.tensors else { return None };
+        (x.dtype.size() == 1).then_some(())?;
+        let mut table = MaybeUninit::uninit();
+        let (routine, sizes) =
+            (Routine::Map(&Table::KERNEL), Sizes { inputs: [1, 0, 0], output: 1 });
+        let (isa, output, results) = (self.context.isa(), out.dtype, Table::input(&mut table));
+        let kernel = Kernel { routine, isa, sizes, output, reads_spaced: true, picos: 0 };
+        let start = Span::row(grid.len, out.data, [Input::row(x.data), results, results]);
+        let sheet = Sheet::new(kernel, grid, &start)?;
+        let bytes = View::from_bytes(Table::BYTES, x.dtype, &[Table::BYTES.len()], &[1], 0).ok()?;
+        let (all, mut codes) = (Call { tensors: [Some(&bytes), None, None], ..*self }, Grid::EMPTY);
+        codes.plan(&all.tensors, None).then_some(())?;
+        let filled =
+            TensorRef { data: results.data.cast_mut(), layout: bytes.layout.clone(), ..*out };
+        // SAFETY: the table is filled before the sheet, which is the caller's, reads it.
+        Some(unsafe { all.run_grid(&codes, &filled, false).and_then(|()| sheet.run(self.context)) })
     }
 
     /// # Safety

@@ -7,6 +7,10 @@ use axiswise_cast::{Cast, cast};
 use axiswise_copy::{Block, swap_bytes};
 use axiswise_span::{Input, Spacing, Span};
 
+/// More rows that are so thin are packed, several at a time, sooner than each is cast by itself.
+const FEW_ROWS: usize = 16;
+const THIN_BYTES: usize = 24;
+
 /// Holds elements between their packing and their cast.
 type Between = Stack<{ 8 << 10 }>;
 
@@ -59,10 +63,8 @@ impl Stage {
     ) {
         let size = self.from.size();
         let target_strides = [target_stride, self.to.size() as isize];
-        let follow = |[down, across]: [isize; 2]| down == across.wrapping_mul(columns as isize);
-        let joins = follow(source_strides) && follow(target_strides);
-        let [rows, columns] = if joins { [1, rows * columns] } else { [rows, columns] };
-        let block = Block { rows, columns, source, source_strides, target, target_strides };
+        let block =
+            Block { rows, columns, source, source_strides, target, target_strides }.joined();
         // SAFETY: each step stays within the caller's blocks, or a part that fits `Between`.
         unsafe {
             let pack = |block: Block| {
@@ -126,8 +128,10 @@ impl Stage {
     #[inline(always)]
     fn spacing(&self, isa: Isa, block: &Block) -> Option<Spacing> {
         let widest = self.from.size().max(self.to.size());
-        Spacing::of(block.source_strides[1], self.from.size())
-            .filter(|spacing| !self.swapped && spacing.is_quick(isa, block.columns, widest))
+        let is_thin = block.rows > FEW_ROWS && block.columns * self.from.size() <= THIN_BYTES;
+        Spacing::of(block.source_strides[1], self.from.size()).filter(|spacing| {
+            !self.swapped && !is_thin && spacing.is_quick(isa, block.columns, widest)
+        })
     }
 
     /// Reverses the bytes in the rows of `block`'s target, if the tensor's are reversed.
@@ -174,8 +178,8 @@ fn through_between(block: Block, size: usize, first: impl Fn(Block), second: imp
                 target: block.target.wrapping_offset(offset(block.target_strides)),
                 ..block
             };
-            first(Block { target: middle, target_strides: strides, ..part });
-            second(Block { source: middle, source_strides: strides, ..part });
+            first(Block { target: middle, target_strides: strides, ..part }.joined());
+            second(Block { source: middle, source_strides: strides, ..part }.joined());
         }
     }
 }

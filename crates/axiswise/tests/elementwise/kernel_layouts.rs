@@ -1,6 +1,6 @@
 //! The layouts that kernels read where they lie, against the same values without gaps.
 
-use crate::support::{CONTEXTS, Dice, Stored, assert_same};
+use crate::support::{CONTEXTS, Dice, Stored, assert_same, serial_contexts};
 use crate::values::divides;
 use axiswise::{Binary, Context, DType, Op, Operand, Result, Tensor, TensorRef, Unary, View};
 
@@ -85,6 +85,35 @@ fn every_kernel_on_reversed_and_gapped_rows() {
     }
 }
 
+/// A long tensor of bytes is looked up in a table, and a short one is computed.
+#[test]
+fn long_runs_of_bytes_give_what_short_ones_do() -> Result<()> {
+    let codes: Vec<u8> = (0..=255).collect();
+    for dtype in DType::ALL.into_iter().filter(|dtype| dtype.size() == 1) {
+        let (short, long) =
+            (Stored::run(codes.clone(), dtype), Stored::run(codes.repeat(9), dtype));
+        let check = |case: String, call: &dyn Fn(&Context, View<'_>) -> Result<Tensor>| {
+            let Ok(want) = call(&CONTEXTS[0], short.view()) else { return Ok(()) };
+            for context in serial_contexts() {
+                let (all, case) = (want.view().broadcast(&[9, 256])?, format!("{case} {dtype}"));
+                assert_same(&*call(context, long.view())?.reshape(&[9, 256])?, &all, &case);
+                let backwards = call(context, long.view().flip(0)?)?.reshape(&[9, 256])?;
+                assert_same(&backwards, &*all.flip(1)?, &case);
+            }
+            Result::Ok(())
+        };
+        for op in Op::all() {
+            check(format!("{op:?}"), &|context, x| {
+                context.map(op, &[(&x).into(), 3.into(), 7.into()][..op.arity()])
+            })?;
+        }
+        for to in DType::ALL {
+            check(format!("to {to}"), &|context, x| context.astype(&x, to))?;
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn rows_of_any_length_that_repeat_or_run_backwards() {
     use Lie::*;
@@ -93,10 +122,11 @@ fn rows_of_any_length_that_repeat_or_run_backwards() {
         Op::Binary(Binary::Remainder),
         Op::Binary(Binary::Atan2),
         Op::Binary(Binary::Equal),
+        Op::Binary(Binary::Less),
         Op::Unary(Unary::Exp),
         Op::Select,
     ];
-    for seed in 0..400 {
+    for seed in 0..500 {
         let mut dice = Dice::new(seed);
         let op = dice.pick(&ops);
         let dtype = dice.pick(&op.supported().collect::<Vec<_>>());
@@ -108,6 +138,8 @@ fn rows_of_any_length_that_repeat_or_run_backwards() {
             [Row, Row],
             [Plain, Column],
             [Row, Column],
+            [Reversed, Reversed],
+            [Column, Row],
             [Reversed, ReversedRow],
             [EverySecond, Column],
         ];

@@ -124,7 +124,7 @@ fn an_output_may_overlap_its_inputs() -> Result<()> {
 /// These are large enough for stores that bypass the caches.
 #[test]
 fn results_beyond_the_caches() -> Result<()> {
-    for (rows, columns) in [(2100, 2051), (1_400_003, 3), (3, 1_400_003), (60_000, 71)] {
+    for (rows, columns) in [(2100, 2051), (1_600_003, 3), (3, 1_400_003), (70_000, 71)] {
         let x = Tensor::from_vec((0..(rows * columns) as i32).collect(), &[rows, columns])?;
         let crossed = x.view().reshape(&[columns, rows])?.transpose();
         let [row, column] = [0, 1].map(|axis| x.view().slice(axis, ..1, 1).unwrap());
@@ -145,6 +145,9 @@ fn results_beyond_the_caches() -> Result<()> {
                 let same = y.view().broadcast(x.shape())?;
                 let got = context.map_ordered(ADD, &[(&same).into(); 2], Order::RowMajor)?;
                 assert!(got.as_slice::<i32>()?.iter().copied().eq(doubled), "{case}");
+                let small = context.binary(Binary::Less, &same, 70_001)?;
+                let wanted = values.iter().map(|&y| y < 70_001);
+                assert!(small.to_vec::<bool>()?.into_iter().eq(wanted), "{case}");
                 let copy = context.copy(&*y.view().broadcast(x.shape())?, Order::RowMajor)?;
                 assert!(copy.as_slice::<i32>()? == values, "{case}");
             }
@@ -205,6 +208,14 @@ fn shuffled_axes_of_any_number_and_size() -> Result<()> {
         let (copy, case) = (context.copy(&x, Order::RowMajor)?, format!("seed {seed}"));
         assert!(copy.scalars().zip(x.scalars()).all(|(a, b)| same(a, b)), "{case}");
         assert_same(&*context.binary(Binary::Add, &copy, &x)?, &*copy.add(&copy)?, &case);
+
+        // Another order for the second operand, and a third for an output of another dtype.
+        let other = stored.view().reshape(x.shape())?;
+        let mut out = Stored::random(&mut dice, DType::I16, x.shape(), false);
+        let want = copy.not_equal(&other)?;
+        assert_same(&*context.binary(Binary::NotEqual, &x, &other)?, &want, &case);
+        context.binary_into(Binary::NotEqual, &x, &other, &mut out.view_mut())?;
+        assert_same(&out.view(), &*want.astype(DType::I16)?, &case);
     }
     Ok(())
 }
