@@ -1,7 +1,7 @@
 //! Keeping and counting the lanes that a mask chooses.
 
 use axiswise_simd::{has_lane_masks, prelude::*, store};
-use std::mem::transmute_copy;
+use std::{hint::black_box, mem::transmute_copy};
 
 /// Writes the `chosen` lanes of 4 or 8 bytes, followed by junk up to a whole vector, and counts them.
 ///
@@ -25,14 +25,18 @@ pub unsafe fn pack<S: Simd, V: SimdBase<S>>(target: *mut u8, vector: V, chosen: 
     chosen.to_bitmask().count_ones() as usize
 }
 
-/// `tally`, with one more in the `chosen` lanes.
+/// Gives a function that adds one to the chosen lanes of a tally.
 #[inline(always)]
-pub fn counted<S: Simd, V: SimdInt<S>>(tally: V, chosen: V::Mask) -> V {
-    if has_lane_masks(tally.token()) {
-        return chosen.select(tally + V::Element::from(true), tally);
+pub fn counter<S: Simd, V: SimdInt<S>>(simd: S) -> impl Fn(V, V::Mask) -> V {
+    // Seen through, a masked addition becomes two instructions.
+    let one = V::splat(simd, true.into());
+    let one = if has_lane_masks(simd) { black_box(one) } else { one };
+    #[inline(always)]
+    move |tally, chosen| match has_lane_masks(simd) {
+        true => chosen.select(tally + one, tally),
+        // SAFETY: a mask's vector has the size of those that it goes with, and is plain data.
+        false => tally - unsafe { transmute_copy::<_, V>(&chosen.to_vector()) },
     }
-    // SAFETY: a mask's vector has the size of those that it goes with, and is plain data.
-    tally - unsafe { transmute_copy::<_, V>(&chosen.to_vector()) }
 }
 
 /// The general compression branches on its mask, which the data makes unpredictable.

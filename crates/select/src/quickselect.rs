@@ -2,7 +2,7 @@
 
 use crate::Keying;
 use crate::key::{Job, Key, Mask, each_vector};
-use crate::packing::counted;
+use crate::packing::counter;
 use axiswise_simd::{first_lanes, has_lane_masks, prelude::*};
 use std::mem::MaybeUninit;
 
@@ -173,7 +173,7 @@ impl<S: Simd, K: Key, const N: usize> Ranked<S, K, N> {
         // SAFETY: the caller's keys are readable.
         unsafe {
             let keys = load_few::<S, K, N>(simd, source, count);
-            let mut lower = [K::splat(simd, 0); 4];
+            let (mut lower, counted) = ([K::splat(simd, 0); 4], counter::<S, K::Vector<S>>(simd));
             for other in 0..count {
                 for i in 0..N / K::LANES {
                     lower[i] = counted(lower[i], keys[i].simd_gt(*source.add(other)));

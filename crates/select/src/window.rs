@@ -2,7 +2,7 @@
 
 use crate::Keying;
 use crate::key::{Job, Key, each_vector};
-use crate::packing::counted;
+use crate::packing::counter;
 use axiswise_simd::prelude::*;
 
 /// How many elements lie around a window of keys.
@@ -63,6 +63,7 @@ impl Job for Sift {
     #[inline(always)]
     unsafe fn run<S: Simd, K: Key>(&mut self, simd: S, keying: &Keying) {
         let (coder, target) = (keying.coder::<S, K>(simd), self.inside.cast::<K>());
+        let counted = counter::<S, K::Vector<S>>(simd);
         let [low, high] = self.ends.map(K::wrap);
         let (mut tallies, mut inside) = ([K::splat(simd, 0); 4], 0);
         // SAFETY: the promise made to `sift`.
