@@ -52,26 +52,34 @@ unsafe fn close<S: Simd, V: Float<S>, const DOWN: bool>(simd: S, closing: &Closi
                     }
                 }};
             }
+            // Lanes beyond the last hold zeros or copies, which raise no doubt of their own.
             macro_rules! write_sums {
-                ($step:expr, $join:path, |$values:ident| $narrowed:expr) => {
-                    write_all!($step, |lane, count| {
+                ($vector:ty, $join:path, |$values:ident| $narrowed:expr) => {{
+                    let length =
+                        <$vector>::splat(simd, Default::default()).constant(folding.length);
+                    let mut are_finite = length.simd_eq(length);
+                    write_all!(<$vector>::LEN, |lane, count| {
                         let sums = $join(simd, state, lane, count);
-                        let $values = match statistic {
+                        let (checked, $values) = match statistic {
+                            Statistic::Sum => (sums, sums),
+                            Statistic::Mean => (sums, sums / length),
                             Statistic::Variance { correction, roots } => {
-                                let both = [$join(simd, state.sub(state_bytes), lane, count), sums];
-                                variance::<S, V, _>(folding, both, count, correction, roots)
+                                let drift = $join(simd, state.sub(state_bytes), lane, count);
+                                let values = variance([drift, sums], folding.length, correction);
+                                (
+                                    unless_tiny::<S, V, _>(sums, values),
+                                    if roots { values.sqrt() } else { values },
+                                )
                             }
-                            Statistic::Norm => {
-                                checked(folding, unless_tiny::<S, V, _>(sums, sums), count).sqrt()
-                            }
-                            Statistic::Mean => {
-                                checked(folding, sums, count) / sums.constant(folding.length)
-                            }
-                            _ => checked(folding, sums, count),
+                            _ => (unless_tiny::<S, V, _>(sums, sums), sums.sqrt()),
                         };
+                        are_finite &= checked.is_finite();
                         $narrowed
-                    })
-                };
+                    });
+                    if !are_finite.all_true() {
+                        (*folding.doubt).store(true, Relaxed);
+                    }
+                }};
             }
             match statistic {
                 Statistic::Drift => {}
@@ -84,11 +92,13 @@ unsafe fn close<S: Simd, V: Float<S>, const DOWN: bool>(simd: S, closing: &Closi
                         }
                     })
                 }
-                _ if !carries => write_sums!(V::LEN, parts::<S, V, DOWN, true>, |values| values),
+                _ if !carries => write_sums!(V, parts::<S, V, DOWN, true>, |values| values),
                 _ if folding.sums.map_or(V::SINGLE, |dtype| dtype == DType::F32) => {
-                    write_sums!(8usize, totals::<S, V, DOWN>, |values| f32x8::<S>::shorten(values))
+                    write_sums!(f64x8<S>, totals::<S, V, DOWN>, |values| f32x8::<S>::shorten(
+                        values
+                    ))
                 }
-                _ => write_sums!(8usize, totals::<S, V, DOWN>, |values| values),
+                _ => write_sums!(f64x8<S>, totals::<S, V, DOWN>, |values| values),
             }
         }
     }
@@ -153,16 +163,6 @@ unsafe fn totals<S: Simd, V: Float<S>, const DOWN: bool>(
     }
 }
 
-/// Passes `values` on, and reports a doubt if one of the first `count` is not finite.
-#[inline(always)]
-unsafe fn checked<S: Simd, W: Float<S>>(folding: &Folding, values: W, count: usize) -> W {
-    if (!values.is_finite() & first_lanes::<S, W::Mask>(values.token(), count)).any_true() {
-        // SAFETY: the run meets its conditions.
-        unsafe { (*folding.doubt).store(true, Relaxed) };
-    }
-    values
-}
-
 /// `values`, or NaN where `squares` that were made in `V` may have lost bits to underflow.
 #[inline(always)]
 fn unless_tiny<S: Simd, V: Float<S>, W: Float<S>>(squares: W, values: W) -> W {
@@ -171,19 +171,9 @@ fn unless_tiny<S: Simd, V: Float<S>, W: Float<S>>(squares: W, values: W) -> W {
     is_tiny.select(squares.constant(f64::NAN), values)
 }
 
-/// `V` is the vector in which the deviations were squared. Where the difference cancels, they are
-/// a few ulp of the mean, so that all of it is exact.
+/// Where the difference cancels, the deviations are a few ulp of the mean, so that all of it is exact.
 #[inline(always)]
-unsafe fn variance<S: Simd, V: Float<S>, W: Float<S>>(
-    folding: &Folding,
-    [drift, squares]: [W; 2],
-    count: usize,
-    correction: f64,
-    roots: bool,
-) -> W {
-    let divisor = drift.constant(folding.length * (folding.length - correction).max(0.0));
-    let values = (drift.constant(folding.length) * squares - drift * drift) / divisor;
-    // SAFETY: the caller's promise.
-    unsafe { checked(folding, unless_tiny::<S, V, W>(squares, values), count) };
-    if roots { values.sqrt() } else { values }
+fn variance<S: Simd, W: Float<S>>([drift, squares]: [W; 2], length: f64, correction: f64) -> W {
+    let scale = drift.constant(1.0 / (length * (length - correction).max(0.0)));
+    (drift.constant(length) * squares - drift * drift) * scale
 }

@@ -52,7 +52,8 @@ impl Kernels {
         let pitch = bytes.next_multiple_of(VECTOR_BYTES) + VECTOR_BYTES;
         // SAFETY: the caller's promise, and the room holds each local.
         unsafe {
-            if pitch * (run.locals + SPARES) <= ROOM[0] {
+            let is_plain = run.ahead.is_empty() && !run.stream && run.rows <= CLOSED_ROWS;
+            if pitch * (run.locals + SPARES) <= ROOM[0] || is_plain && self.is_one_loop(run) {
                 self.call_small(isa, run, pitch)
             } else {
                 self.call_large(isa, run)
@@ -60,6 +61,20 @@ impl Kernels {
         }
     }
 
+    /// Whether one loop can take the whole run in the order of its memory, without any local.
+    #[inline(always)]
+    unsafe fn is_one_loop(&self, run: &Run<'_>) -> bool {
+        let [link] = run.links else { return false };
+        // SAFETY: the only link reads operands alone.
+        let is_splat = |input: &Place| unsafe { (*run.operands.add(input.index() as usize)).splat };
+        let splats = link.inputs().iter().rev().fold(0, |all, x| all << 1 | u8::from(is_splat(x)));
+        let is_down = !run.folds.is_empty() && run.folding.direction == Direction::Down;
+        // A loop that stores visits the ends of all its rows first.
+        (run.rows == 1 || run.columns & (self.lanes() - 1) == 0 || !run.folds.is_empty())
+            && self.loops[link.action as usize].variant(is_down, splats).0 == splats
+    }
+
+    /// Takes the run as one strip.
     #[inline(never)]
     unsafe fn call_small(&self, isa: Isa, run: &Run<'_>, pitch: usize) {
         let mut room = Room::<{ ROOM[0] }>(MaybeUninit::uninit());
@@ -69,6 +84,7 @@ impl Kernels {
             if run.folding.direction == Direction::Whole { run.rows - 1 } else { 0 };
         // SAFETY: the caller's promise.
         unsafe {
+            walk.strip.scouts = walk.is_down && walk.has_distant_rows();
             for link in run.links {
                 walk.link(link, [0; 2], extents, false);
             }
@@ -134,20 +150,9 @@ impl<'a> Walk<'a> {
     /// anyway, so it has no part in the order of additions.
     #[inline(always)]
     unsafe fn extents(&self, budget: usize) -> [usize; 2] {
-        let Run { rows, columns, links, operands, .. } = *self.run;
-        let needs_no_local = |link: &Link| {
-            // SAFETY: the only link reads operands alone.
-            let is_splat = |input: &Place| unsafe { (*operands.add(input.index() as usize)).splat };
-            let splats =
-                link.inputs().iter().rev().fold(0, |all, x| all << 1 | u8::from(is_splat(x)));
-            self.kernels.loops[link.action as usize].variant(self.is_down, splats).0 == splats
-        };
-        // A loop that stores visits the ends of all its rows first.
-        let is_one_sweep =
-            rows == 1 || columns & (self.kernels.lanes() - 1) == 0 || !self.run.folds.is_empty();
-        if rows * columns <= budget
-            || is_one_sweep && matches!(links, [only] if needs_no_local(only))
-        {
+        let Run { rows, columns, .. } = *self.run;
+        // SAFETY: the caller's promise.
+        if rows * columns <= budget || unsafe { self.kernels.is_one_loop(self.run) } {
             return [rows, columns];
         }
         let least = if self.is_down { rows.min(BAND) } else { 1 };

@@ -5,12 +5,14 @@ use crate::TensorRef;
 use axiswise_chain::{Ahead, STRIP_BYTES};
 
 /// A pass whose tensors span more than the first finds them in memory. Beyond the second it may, and
-/// then the CPU's own prefetchers lose track of short rows, which are read eight at a time.
+/// then the CPU's own prefetchers lose track of short rows, which are not read in order.
 pub(super) const FAR_BYTES: [usize; 2] = [16 << 20, 3 << 20];
 /// Elements that lie further apart than this are not prefetched.
 const WIDEST: usize = 32;
-/// Rows with fewer elements are mostly read eight at a time.
-const SHORT_ROW: usize = 256;
+/// How far the prefetches run ahead of the strip that a chain is working on.
+const AHEAD_BYTES: usize = 2 << 10;
+/// Rows with fewer elements are short.
+const SHORT_ROW: usize = 128;
 /// Reversed rows up to this long are prefetched whole, in the order in which they follow each other.
 const WHOLE_ROW_BYTES: usize = 32 << 10;
 
@@ -42,9 +44,7 @@ pub(super) fn sight<'a>(
     match bytes >= FAR_BYTES[0] {
         true if rereads => Some(Sight::NextTile),
         true => Some(Sight::Near),
-        false => {
-            (bytes >= FAR_BYTES[1] && rows >= 8 && columns < SHORT_ROW / 2).then_some(Sight::Near)
-        }
+        false => (bytes >= FAR_BYTES[1] && rows >= 8 && columns < SHORT_ROW).then_some(Sight::Near),
     }
 }
 
@@ -65,13 +65,12 @@ impl Lookout {
         [down, across]: [isize; 2],
         sight: Sight,
     ) -> Option<Lookout> {
-        let (row_bytes, mut near) = (columns * across.unsigned_abs(), STRIP_BYTES);
+        let (row_bytes, mut near) = (columns * across.unsigned_abs(), AHEAD_BYTES);
         let stride = match () {
             _ if rows == 1 => across,
             _ if down.unsigned_abs() == row_bytes && row_bytes <= WHOLE_ROW_BYTES => {
                 let turns_back = down.signum() != across.signum();
-                near +=
-                    row_bytes * if columns < SHORT_ROW { 8 } else { 2 * usize::from(turns_back) };
+                near += 2 * row_bytes * usize::from(turns_back);
                 across.abs() * down.signum()
             }
             _ if down == columns as isize * across => across,
@@ -79,7 +78,10 @@ impl Lookout {
             _ => return None,
         };
         let (distance, chains) = match sight {
-            Sight::Near => (near as isize * stride.signum(), 1),
+            Sight::Near => {
+                let strip = code.chains().next().map_or(0, |chain| STRIP_BYTES / chain.size);
+                (near as isize * stride.signum() + strip as isize * stride, 1)
+            }
             Sight::NextTile => ((rows * columns) as isize * stride, code.chains.max(1)),
         };
         let step = stride * Ahead::PER as isize / chains as isize;

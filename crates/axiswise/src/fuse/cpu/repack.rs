@@ -8,8 +8,10 @@ use crate::tensor::Dims;
 use crate::{Context, Result, Tensor, TensorRef};
 use smallvec::SmallVec;
 
-/// Runs of fewer elements make poor tiles, in a pass that has at least the second.
-const SHORT_RUN: usize = 64;
+/// Tiles are poor if they take fewer bytes of a transposed input than the first, or if they have
+/// fewer columns than the second.
+const POOR_TILE: [usize; 2] = [16 << 10, 8];
+/// With fewer elements, a copy takes longer to start than it saves.
 const LEAST_ELEMENTS: usize = 1024;
 /// The most that the copies take. A larger pass runs a slab at a time.
 const MOST_BYTES: usize = 640 << 10;
@@ -119,15 +121,17 @@ impl Repacking {
     }
 }
 
-/// Whether a tile that suits both would have a short run in one of them.
+/// Whether a tile that suits both would be a poor one.
 fn crosses(lead: &TensorRef, x: &TensorRef) -> bool {
     let nest = LoopNest::plan(lead.shape(), 2, |which, axis| [lead, x][which].byte_strides()[axis]);
     let step = |level: usize| nest.strides(level)[1].unsigned_abs();
-    let is_short = match (0..nest.depth()).min_by_key(|&level| step(level)) {
+    let is_poor = match (0..nest.depth()).min_by_key(|&level| step(level)) {
         _ if nest.depth() < 3 => false,
         // They share their runs, which need only fill vectors.
-        None | Some(0) => nest.extents()[0] < SHORT_RUN / 8,
-        Some(densest) => nest.extents()[0].min(nest.extents()[densest]) < SHORT_RUN,
+        None | Some(0) => nest.extents()[0] < POOR_TILE[1],
+        Some(densest) => {
+            nest.extents()[0] * nest.extents()[densest] < POOR_TILE[0] / x.dtype.size()
+        }
     };
-    is_short && !(0..nest.depth()).is_sorted_by_key(step)
+    is_poor && !(0..nest.depth()).is_sorted_by_key(step)
 }

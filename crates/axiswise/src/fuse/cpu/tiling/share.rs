@@ -70,14 +70,14 @@ impl Tiling {
                     break;
                 }
                 let extents = self.locate(tile, origins, &mut cursors);
-                let (cursors, is_alike) =
-                    (&cursors[..], std::mem::replace(&mut placed, extents) == extents);
-                if !is_alike {
+                let (cursors, before) = (&cursors[..], std::mem::replace(&mut placed, extents));
+                let is_within = extents[0] <= before[0] && extents[1] == before[1];
+                if before != extents {
                     [frame.rows, frame.columns] = self.seen(extents);
                     machine.place(bound, &frame);
                 }
                 let at = |port: usize, _: &Route| {
-                    (cursors[port].start, cursors[port].is_held && is_alike)
+                    (cursors[port].start, cursors[port].is_held && is_within)
                 };
                 // SAFETY: the caller's promise, and the cursors are at this tile.
                 unsafe { self.run_tile(bound, &mut machine, &frame, extents, at) };
