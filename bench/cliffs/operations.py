@@ -55,7 +55,7 @@ EXTRA: dict[str, tuple[Any, ...]] = {
     "nanquantile": (0.9,),
     "histogram": (64, (0, 4)),
 }
-OPERANDS = {"where": "mxy", "masked_sum": "xm", "average": "xy"}
+OPERANDS = {"where": "mxy", "masked_sum": "xm", "average": "xy", "bincount": "f"}
 # Values with which a product stays finite, and `any` and `all` read every element.
 USUAL_VALUES = {"any": "zeros", "all": "ones"} | dict.fromkeys(
     ("prod", "nanprod", "cumprod", "nancumprod"), "ones"
@@ -65,7 +65,7 @@ SEGMENTS = 16
 
 @dataclass(frozen=True)
 class Operation:
-    """`operands` has a letter for each array: `m` is a mask, `i` the rows' segments."""
+    """`operands` has a letter for each array: `m` is a mask, `i` the rows' segments, `f` flat."""
 
     name: str
     group: str
@@ -102,8 +102,6 @@ def _operation(family: str, name: str, group: str) -> Operation:
                 return function(arrays[0], where=arrays[1], **axis)
             case "average":
                 return function(arrays[0], weights=arrays[1], **axis)
-            case "bincount":
-                return function(arrays[0].reshape(-1))
         return function(*arrays, *extra, **axis)
 
     return Operation(name, group, operands, "axis" in parameters, call)

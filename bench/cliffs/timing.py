@@ -61,7 +61,8 @@ def _operands(case: Case, operation: Operation, size: int) -> list[Any]:
             arrays.append(np.arange(len(arrays[0])) * 7 % min(SEGMENTS, len(arrays[0])))
         else:
             dtype, kind = ("bool", "") if letter == "m" else (case.dtype, values)
-            arrays.append(array(dtype, case.layout, kind, size, number))
+            operand = array(dtype, case.layout, kind, size, number)
+            arrays.append(operand.reshape(-1) if letter == "f" else operand)
     return arrays
 
 
