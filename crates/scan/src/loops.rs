@@ -19,7 +19,11 @@ pub const fn kernels<F: Format, R: Running<Lanes = F::Lanes>>() -> Kernels {
         down: Dispatch::of::<Down<F, R>>(),
         merge: Dispatch::of::<Merger<R>>(),
         width: F::LEN,
-        short: if F::SIZES[1] < 8 { 40 } else { 10 },
+        short: match F::SIZES[1] {
+            ..4 => 40,
+            4 => 32,
+            _ => 10,
+        },
         narrow: F::LEN.div_ceil(16) * 4,
         state_bytes: size_of::<R::Carry<Fallback>>(),
         is_scan: true,

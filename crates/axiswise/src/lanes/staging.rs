@@ -20,7 +20,6 @@ pub(super) unsafe fn gather(
     scratch: *mut u8,
 ) -> isize {
     let (rows, pitch) = if down == 0 { (1, 0) } else { (rows, (columns * dtype.size()) as isize) };
-    let (rows, columns) = joined((rows, columns), (down, across));
     let stage = Stage::new(x.dtype, x.swapped, dtype);
     // SAFETY: the caller's promise.
     unsafe { stage.gather(isa, source, [down, across], rows, columns, scratch, pitch) };

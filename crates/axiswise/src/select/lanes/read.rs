@@ -1,13 +1,8 @@
 //! Reading groups of lanes into tiles.
 
 use super::{Group, Lanes, Loop, divide};
-use crate::plan::Stage;
-use crate::select::work::{LARGE_TILE, SMALL_TILE, steps};
-use std::mem::MaybeUninit;
+use crate::select::work::{LARGE_TILE, SMALL_TILE};
 use std::ops::Range;
-
-/// The most lanes whose gaps are closed before a transpose.
-const MOST_PACKED: usize = 128;
 
 impl Lanes {
     /// Whether [`rows`](Self::rows) needs no tile.
@@ -49,12 +44,6 @@ impl Lanes {
         if self.rows_are_direct() {
             return (group.data.wrapping_offset(self.offset(range.start)), self.across.inner.step);
         }
-        let gapped = self.across.inner.step > self.dtype.size() as isize;
-        if gapped && self.interleaved() && (4..=MOST_PACKED).contains(&group.lanes) {
-            // SAFETY: the caller's promise.
-            unsafe { self.pack_and_transpose(group, range, (tile, pitch)) };
-            return (tile, pitch as isize);
-        }
         let (Loop { extent: run, step, .. }, second) = (self.along.inner, self.along.second);
         let (runs, run_step) = (second.extent, second.step);
         let (size, mut at) = (self.working.size(), range.start);
@@ -81,32 +70,6 @@ impl Lanes {
             }
         }
         (tile, pitch as isize)
-    }
-
-    /// Only adjacent elements transpose in vectors, so the gaps between lanes are closed first.
-    #[inline(never)]
-    unsafe fn pack_and_transpose(
-        &self,
-        group: Group,
-        range: Range<usize>,
-        (tile, pitch): (*mut u8, usize),
-    ) {
-        let mut packed = MaybeUninit::<[u64; 16 * MOST_PACKED]>::uninit();
-        let (size, lanes, first) = (self.working.size(), group.lanes, range.start);
-        let (step, packed) =
-            (size_of_val(&packed) / (lanes * size) / 16 * 16, packed.as_mut_ptr().cast());
-        let (copy, strides) = (
-            Stage::new(self.working, false, self.working),
-            [size as isize, (lanes * size) as isize],
-        );
-        for range in steps(range, step) {
-            // SAFETY: a step of each lane fits the array, and has its place in the tile.
-            unsafe {
-                let (count, target) = (range.len(), tile.add((range.start - first) * size));
-                self.copy_columns(group, range, (packed, lanes * size));
-                copy.gather(self.isa, packed, strides, lanes, count, target, pitch as isize);
-            }
-        }
     }
 
     /// A range of each lane as a column, as [`rows`](Self::rows) gives rows.
@@ -152,16 +115,11 @@ impl Lanes {
             let count = (run - divide(at, run).1).min(range.end - at);
             let source = group.data.wrapping_offset(self.offset(at));
             let (target, gap) = (tile.wrapping_add((at - range.start) * pitch), pitch as isize);
-            let size = self.working.size();
-            let across = if group.lanes == 1 { step } else { self.across.inner.step };
-            // Rows that continue each other on both sides are one long row.
-            let flat =
-                pitch == group.lanes * size && step == across.wrapping_mul(group.lanes as isize);
-            let (rows, columns) =
-                if flat { (1, count * group.lanes) } else { (count, group.lanes) };
-            let strides = [step, across];
+            let strides = [step, if group.lanes == 1 { step } else { self.across.inner.step }];
             // SAFETY: the block lies within the group's range, and within the tile.
-            unsafe { self.stage.gather(self.isa, source, strides, rows, columns, target, gap) };
+            unsafe {
+                self.stage.gather(self.isa, source, strides, count, group.lanes, target, gap)
+            };
             at += count;
         }
     }
