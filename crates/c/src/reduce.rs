@@ -25,13 +25,13 @@ impl Options<'_> {
         match (self.axes.is_null(), self.axis_count) {
             (true, 0) => Ok(Over::all()),
             (true, count) => Err(invalid("axes", "NULL", format_args!("an array of {count}"))),
-            // SAFETY: the caller's promise.
             (false, count @ ..=MAX_RANK) => {
-                Ok(match unsafe { slice::from_raw_parts(self.axes, count) } {
+                // SAFETY: the caller's promise.
+                let axes = unsafe { slice::from_raw_parts(self.axes, count) };
+                let widened = axes.iter().map(|&axis| axis as isize);
+                Ok(match axes {
                     &[axis] => Over::axis(axis as isize),
-                    axes => Over::axes(SmallVec::<[_; 8]>::from_iter(
-                        axes.iter().map(|&axis| axis as isize),
-                    )),
+                    _ => Over::axes(SmallVec::<[_; 8]>::from_iter(widened)),
                 })
             }
             (false, count) => Err(invalid("axis_count", count, "at most the rank")),
