@@ -1,6 +1,7 @@
 //! What an ndarray user writes lane by lane: indices, scans, row operations and selection.
 
-use crate::loops::{Ndarray, divide, is_innermost, scalar};
+use crate::Ndarray;
+use crate::loops::{divide, is_innermost, scalar};
 use ndarray::{ArrayD, ArrayViewD, Axis, ShapeBuilder, Zip};
 use num_traits::{Float, Zero};
 use peers::element::{Element, buffer};

@@ -1,15 +1,35 @@
 //! ndarray's `Zip` and folds, split over rayon's threads.
 
-use ndarray::{ArrayD, ArrayViewD, Axis, IxDyn, ShapeBuilder, Zip};
+use ndarray::{ArrayBase, ArrayD, ArrayViewD, Axis, Ix2, IxDyn, RawData, ShapeBuilder, Zip};
 use peers::element::{Element, pair};
 use peers::loops::Loops;
 use protocol::{Case, Result, Sampled, offset_of};
 use std::mem::MaybeUninit;
 
-/// The work is cut into `parts`: one, or one for each thread.
+/// The work is cut into `parts`: one, or one for each thread. With `MATRICES`, each loop runs at a
+/// fixed rank of 2.
 #[derive(Clone, Copy)]
-pub struct Ndarray {
+pub struct Zips<const MATRICES: bool> {
     pub parts: usize,
+}
+
+/// A fold over all axes gives a vector of one, which becomes a 1×1 matrix.
+fn matrix<S: RawData>(x: ArrayBase<S, IxDyn>) -> ArrayBase<S, Ix2> {
+    let x = if x.ndim() == 1 { x.insert_axis(Axis(0)) } else { x };
+    x.into_dimensionality().expect("a matrix")
+}
+
+/// Evaluates `$body`, in which `$ranked` gives an array the rank that the loops run at.
+macro_rules! at_rank {
+    (|$ranked:ident| $body:expr) => {
+        if MATRICES {
+            use matrix as $ranked;
+            $body
+        } else {
+            use std::convert::identity as $ranked;
+            $body
+        }
+    };
 }
 
 // Not generic, so that rayon compiles once and not for every operation.
@@ -39,11 +59,13 @@ pub fn divide<W: Send, R: Send>(
 macro_rules! collect {
     ($self:ident, $out:expr, $f:expr, $($x:ident),*) => {{
         let mut out = $out;
-        let zip = Zip::from(out.view_mut())$(.and($x.view()))*;
-        let parts = $self.parts.min(zip.size().div_ceil(2));
-        divide(zip, parts, &|zip| zip.split(), &|zip| zip.for_each(|out, $(&$x),*| {
-            *out = MaybeUninit::new($f($($x),*));
-        }), &|(), ()| ());
+        at_rank!(|ranked| {
+            let zip = Zip::from(ranked(out.view_mut()))$(.and(ranked($x.view())))*;
+            let parts = $self.parts.min(zip.size().div_ceil(2));
+            divide(zip, parts, &|zip| zip.split(), &|zip| zip.for_each(|out, $(&$x),*| {
+                *out = MaybeUninit::new($f($($x),*));
+            }), &|(), ()| ())
+        });
         // SAFETY: the parts cover every element.
         unsafe { out.assume_init() }
     }};
@@ -59,7 +81,7 @@ pub fn like<T, O>(x: &ArrayViewD<T>) -> ArrayD<MaybeUninit<O>> {
 /// Folds along an axis, or over everything.
 type Fold<'f, T, A> = dyn Fn(ArrayViewD<T>, Option<Axis>) -> ArrayD<A> + Sync + 'f;
 
-impl Ndarray {
+impl<const MATRICES: bool> Zips<MATRICES> {
     /// Reduces the longest of the axes with `first`, and the others with `merge`. Keeps the axes.
     pub fn reduce<T: Element, A: Element>(
         self,
@@ -122,7 +144,7 @@ pub fn is_innermost<T>(x: &ArrayViewD<T>, axis: Axis) -> bool {
     moving.min_by_key(|other| other.stride.abs()).is_some_and(|other| other.axis == axis)
 }
 
-impl Loops for Ndarray {
+impl<const MATRICES: bool> Loops for Zips<MATRICES> {
     type View<'a, T: Element> = ArrayViewD<'a, T>;
     type Array<T: Element> = ArrayD<T>;
 
@@ -166,7 +188,7 @@ impl Loops for Ndarray {
         a: &ArrayViewD<A>,
         f: impl Fn(A) -> O + Sync,
     ) -> ArrayD<O> {
-        if self.parts == 1 && a.as_slice_memory_order().is_some() {
+        if !MATRICES && self.parts == 1 && a.as_slice_memory_order().is_some() {
             return a.mapv(f);
         }
         collect!(self, like(a), f, a)
@@ -205,13 +227,21 @@ impl Loops for Ndarray {
     ) -> ArrayD<A> {
         let step = |total, &v: &T| merge(total, lift(v));
         let first = |x: ArrayViewD<T>, axis| match axis {
-            None => scalar(x.fold(identity, step)),
+            None => scalar(at_rank!(|ranked| ranked(x).fold(identity, step))),
+            Some(axis) if MATRICES && is_innermost(&x, axis) => {
+                matrix(x).map_axis(axis, |lane| lane.fold(identity, step)).into_dyn()
+            }
             Some(axis) if is_innermost(&x, axis) => {
                 by_lane(&x, axis, &|lane| lane.fold(identity, step))
             }
-            Some(axis) => x.fold_axis(axis, identity, |&total, v| step(total, v)),
+            Some(axis) => at_rank!(|ranked| {
+                ranked(x).fold_axis(axis, identity, |&total, v| step(total, v)).into_dyn()
+            }),
         };
-        self.reduce(x, axes, &first, &|a, b| a.zip_mut_with(&b, |a, &b| *a = merge(*a, b)))
+        self.reduce(x, axes, &first, &|a, b| match MATRICES {
+            true => a.iter_mut().zip(&b).for_each(|(a, &b)| *a = merge(*a, b)),
+            false => a.zip_mut_with(&b, |a, &b| *a = merge(*a, b)),
+        })
     }
 
     fn fold_pairs<T: Element, A: Element>(
@@ -221,13 +251,13 @@ impl Loops for Ndarray {
         lift: impl Fn(T, T) -> A + Sync,
         merge: impl Fn(A, A) -> A + Sync,
     ) -> ArrayD<A> {
-        scalar(divide(
-            Zip::from(a.view()).and(b.view()),
+        scalar(at_rank!(|ranked| divide(
+            Zip::from(ranked(a.view())).and(ranked(b.view())),
             self.parts,
             &|zip| zip.split(),
             &|zip| zip.fold(A::default(), |total, &a, &b| merge(total, lift(a, b))),
             &merge,
-        ))
+        )))
     }
 
     fn finish<A: Element, O: Element>(array: ArrayD<A>, f: impl Fn(A) -> O) -> ArrayD<O> {

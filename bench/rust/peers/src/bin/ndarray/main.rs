@@ -5,9 +5,10 @@ mod loops;
 mod methods;
 mod whole;
 
-use loops::Ndarray;
 use peers::{element::Complex32, with_dtype};
 use protocol::{Calls, Case, Result};
+
+type Ndarray = loops::Zips<false>;
 
 fn prepare<'a>(case: &'a Case, calls: &mut Calls<'a>) -> Result {
     let threads = protocol::threads();

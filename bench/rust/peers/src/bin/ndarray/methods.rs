@@ -1,6 +1,7 @@
 //! ndarray's own reductions, which are unrolled where a closure's fold is not.
 
-use crate::loops::{Ndarray, by_lane, is_innermost, scalar};
+use crate::Ndarray;
+use crate::loops::{by_lane, is_innermost, scalar};
 use ndarray::{Array2, ArrayD, ArrayViewD, Axis, LinalgScalar, Zip};
 use num_traits::{Float, FromPrimitive};
 use peers::element::{Element, buffer};

@@ -1,6 +1,6 @@
 //! Reductions over all axes, on one thread. They give a plain number, and allocate nothing.
 
-use crate::loops::Ndarray;
+use crate::Ndarray;
 use ndarray::LinalgScalar;
 use num_traits::{Float, FromPrimitive, One, Zero};
 use peers::element::{Element, pair};
