@@ -54,13 +54,13 @@ unsafe fn close<S: Simd, V: Float<S>, const DOWN: bool>(simd: S, closing: &Closi
             }
             // Lanes beyond the last hold zeros or copies, which raise no doubt of their own.
             macro_rules! write_sums {
-                ($vector:ty, $join:path, |$values:ident| $narrowed:expr) => {{
+                ($statistic:expr, $vector:ty, $join:path, |$values:ident| $narrowed:expr) => {{
                     let length =
                         <$vector>::splat(simd, Default::default()).constant(folding.length);
                     let mut are_finite = length.simd_eq(length);
                     write_all!(<$vector>::LEN, |lane, count| {
                         let sums = $join(simd, state, lane, count);
-                        let (checked, $values) = match statistic {
+                        let (checked, $values) = match $statistic {
                             Statistic::Sum => (sums, sums),
                             Statistic::Mean => (sums, sums / length),
                             Statistic::Variance { correction, roots } => {
@@ -92,13 +92,19 @@ unsafe fn close<S: Simd, V: Float<S>, const DOWN: bool>(simd: S, closing: &Closi
                         }
                     })
                 }
-                _ if !carries => write_sums!(V, parts::<S, V, DOWN, true>, |values| values),
-                _ if folding.sums.map_or(V::SINGLE, |dtype| dtype == DType::F32) => {
-                    write_sums!(f64x8<S>, totals::<S, V, DOWN>, |values| f32x8::<S>::shorten(
-                        values
-                    ))
+                // Short columns have few elements for each result, so their loop is kept plain.
+                Statistic::Sum if DOWN && !carries => {
+                    write_sums!(Statistic::Sum, V, parts::<S, V, DOWN, true>, |values| values)
                 }
-                _ => write_sums!(f64x8<S>, totals::<S, V, DOWN>, |values| values),
+                _ if !carries => {
+                    write_sums!(statistic, V, parts::<S, V, DOWN, true>, |values| values)
+                }
+                _ if folding.sums.map_or(V::SINGLE, |dtype| dtype == DType::F32) => {
+                    write_sums!(statistic, f64x8<S>, totals::<S, V, DOWN>, |values| {
+                        f32x8::<S>::shorten(values)
+                    })
+                }
+                _ => write_sums!(statistic, f64x8<S>, totals::<S, V, DOWN>, |values| values),
             }
         }
     }
