@@ -1,4 +1,4 @@
-//! Loads of one vector in any format and spacing, and the stores that the cast kernels lack.
+//! Loads of one vector in any format and spacing, and a store that the cast kernels lack.
 
 use crate::float::Element;
 use axiswise_math::Real;

@@ -5,6 +5,8 @@ use axiswise_span::Spacing;
 
 /// The most values that may wait in locals at once, before links are joined.
 pub const LOCALS: usize = 8;
+/// A join makes values wait longer. A chain that would need more locals stays as it is.
+pub(crate) const MOST_LOCALS: usize = 2 * LOCALS + 1;
 /// The most operands whose elements a chain can read where they are not adjacent.
 pub const MOST_SPACED: usize = 4;
 
@@ -20,7 +22,13 @@ pub struct Links {
 impl Links {
     /// In `links`, each local has a number of its own below `values`, and is written once.
     pub fn new(links: &[Link], values: usize) -> Links {
-        let (mut links, mut last_uses) = (joined(links, values), vec![0; values]);
+        let short = Links::with_homes(joined(links, values), values);
+        if short.locals <= MOST_LOCALS { short } else { Links::with_homes(links.to_vec(), values) }
+    }
+
+    /// Lets values share a local where their lives do not overlap.
+    fn with_homes(mut links: Vec<Link>, values: usize) -> Links {
+        let mut last_uses = vec![0; values];
         for (index, link) in links.iter().enumerate() {
             for &input in link.inputs() {
                 if let Place::Local(value) = input {

@@ -1,14 +1,12 @@
 //! Cuts a run into strips, and takes each through the links.
 
+use crate::ahead::{Fetcher, Fetchers};
 use crate::fold::{BAND, CLOSED_ROWS, STRETCH, UNCARRIED_VECTORS};
 use crate::link::{MOST_FOLDS, MOST_INPUTS};
+use crate::links::{MOST_LOCALS, MOST_SPACED};
 use crate::table::Kernels;
-use crate::{Direction, LOCALS, Link, MOST_SPACED, Place, Run, Target};
-use crate::{
-    ahead::{Fetcher, Fetchers},
-    results::Closing,
-    strip::Strip,
-};
+use crate::{Direction, Link, Place, Run, Target};
+use crate::{results::Closing, strip::Strip};
 use axiswise_simd::{Isa, VECTOR_BYTES};
 use axiswise_span::Input;
 use std::{mem::MaybeUninit, ptr::null_mut};
@@ -22,9 +20,7 @@ const SLACK: usize = 7 * VECTOR_BYTES;
 /// The stack for the locals of a small run, which needs no probes, and for those of any other.
 const ROOM: [usize; 2] = [3 << 10, 48 << 10];
 
-// A join can double the values that wait.
-const _: () =
-    assert!((2 * LOCALS + 1 + MOST_SPACED + SPARES) * (STRIP_BYTES / 4 + SLACK) <= ROOM[1]);
+const _: () = assert!((MOST_LOCALS + MOST_SPACED + SPARES) * (STRIP_BYTES / 4 + SLACK) <= ROOM[1]);
 
 #[repr(align(64))]
 struct Room<const BYTES: usize>(MaybeUninit<[u8; BYTES]>);

@@ -2,6 +2,7 @@
 
 mod folds;
 mod graphs;
+mod joins;
 mod patterns;
 mod plans;
 mod scale;
