@@ -20,6 +20,7 @@ pub use lanes::*;
 pub use load::*;
 pub use merge::{FoldArgs, MergeArgs};
 pub use results::Results;
+pub(crate) use run::same_place;
 pub use run::{Component, Indices, Live, Run, select};
 
 /// What is known of some elements, lane by lane.

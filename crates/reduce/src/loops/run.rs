@@ -144,20 +144,29 @@ pub(super) fn part<S: Simd>(
 pub(super) type Values<L, S> = <<L as Load>::Lanes as Lanes>::Of<S>;
 pub(super) type Mask<L, S> = <<L as Load>::Lanes as Lanes>::Mask<S>;
 
+/// The methods of a [`Run`] that only changes the values of the one in its first field.
+macro_rules! same_place {
+    () => {
+        #[inline(always)]
+        fn simd(self) -> S {
+            self.0.simd()
+        }
+
+        #[inline(always)]
+        fn indices(self) -> $crate::loops::Indices {
+            self.0.indices()
+        }
+    };
+}
+
+pub(crate) use same_place;
+
 /// The real (0) or the imaginary (1) parts of a complex run.
 #[derive(Clone, Copy)]
 pub struct Component<R, const PART: usize>(pub R);
 
 impl<S: Simd, L: Lanes, R: Run<S, Complex<L>>, const PART: usize> Run<S, L> for Component<R, PART> {
-    #[inline(always)]
-    fn simd(self) -> S {
-        self.0.simd()
-    }
-
-    #[inline(always)]
-    fn indices(self) -> Indices {
-        self.0.indices()
-    }
+    same_place!();
 
     #[inline(always)]
     fn whole(self) -> Option<(usize, L::Of<S>)> {

@@ -1,6 +1,6 @@
 //! Sums and means that skip NaNs, and count the other elements in the same pass.
 
-use crate::loops::{Absorb, Floats, Indices, Live, Of, Parts, Results, Run, State, select};
+use crate::loops::{Absorb, Floats, Live, Of, Parts, Results, Run, State, same_place, select};
 use crate::reducer::Settings;
 use axiswise_math::Real;
 use axiswise_simd::*;
@@ -57,15 +57,7 @@ impl<A: Absorb<Lanes: Floats, State: State<Lanes = Of<f64>>>> Absorb for Counted
 struct Numbers<'a, R, V: Copy>(R, &'a Cell<V>);
 
 impl<S: Simd, F: Floats, R: Run<S, F>> Run<S, F> for Numbers<'_, R, F::Real<S>> {
-    #[inline(always)]
-    fn simd(self) -> S {
-        self.0.simd()
-    }
-
-    #[inline(always)]
-    fn indices(self) -> Indices {
-        self.0.indices()
-    }
+    same_place!();
 
     #[inline(always)]
     fn whole(self) -> Option<(usize, F::Of<S>)> {

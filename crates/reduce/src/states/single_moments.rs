@@ -3,7 +3,7 @@
 use super::moments::{Deviations, Moments};
 use super::powers::all_equal;
 use super::precision::Single;
-use crate::loops::{Absorb, Floats, Indices, Live, Of, Parts, Run, State};
+use crate::loops::{Absorb, Floats, Live, Of, Parts, Run, State, same_place};
 use crate::reducer::Settings;
 use axiswise_simd::*;
 
@@ -77,15 +77,7 @@ impl Absorb for SingleMoments {
 struct Half<R>(R, bool);
 
 impl<S: Simd, R: Run<S, Of<f32>>> Run<S, Of<f64>> for Half<R> {
-    #[inline(always)]
-    fn simd(self) -> S {
-        self.0.simd()
-    }
-
-    #[inline(always)]
-    fn indices(self) -> Indices {
-        self.0.indices()
-    }
+    same_place!();
 
     #[inline(always)]
     fn whole(self) -> Option<(usize, f64x8<S>)> {
