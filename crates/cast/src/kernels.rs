@@ -1,9 +1,8 @@
 //! The kernels that casts are made of.
 
 use crate::formats::{Source, Target};
-use axiswise_dtype::Complex;
 use axiswise_simd::{prelude::*, *};
-use axiswise_span::{Map, Pair, Span, Unused, for_each, vectorized};
+use axiswise_span::{EightBytes, Flags, Map, Pair, Span, Unused, vectorized};
 use std::marker::PhantomData;
 
 /// Implements [`Map`] for an operation with one input.
@@ -66,9 +65,13 @@ fn with_zeros<S: Simd, V: SimdFloat<S>>(real: V) -> Pair<V> {
 }
 
 /// Whether either part is non-zero.
-pub const fn complex_to_bool<T: Copy + Default + PartialEq>() -> Dispatch<Span> {
-    // SAFETY: the span holds complex floats, for which any bytes are valid.
-    Dispatch::scalar(|span| unsafe {
-        for_each(span, |z: Complex<T>, (), ()| z.re != T::default() || z.im != T::default())
-    })
+pub struct ComplexToBool<T>(PhantomData<T>);
+
+unary_map!([] ComplexToBool<f32>, 16, |simd, z: Pair<f32x16<S>>| -> u8x16<S> { is_non_zero(z).to_bools(simd) });
+unary_map!([] ComplexToBool<f64>, 8, |simd, z: Pair<f64x8<S>>| -> EightBytes { is_non_zero(z).to_bools(simd) });
+
+#[inline(always)]
+fn is_non_zero<S: Simd, V: SimdFloat<S>>(Pair(low, high): Pair<V>) -> V::Mask {
+    let ((re, im), zero) = (low.deinterleave(high), V::Element::default());
+    !(re.simd_eq(zero) & im.simd_eq(zero))
 }

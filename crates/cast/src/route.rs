@@ -3,7 +3,7 @@
 //! The tables are built at compile time, so only the kernels that they name are compiled.
 
 use crate::formats::{OddF32, Saturated, Source, Target};
-use crate::kernels::{ByteToBool, COPIES, Convert, ToComplex, complex_to_bool};
+use crate::kernels::{ByteToBool, COPIES, ComplexToBool, Convert, ToComplex};
 use axiswise_dtype::{DType, DType::*, bf16, f16};
 use axiswise_simd::{self as simd, Dispatch};
 use axiswise_span::{Span, vectorized};
@@ -45,7 +45,10 @@ const fn route(from: DType, to: DType, saturate: bool) -> Route {
             }
             _ => {
                 let mut first = route(from, F32, false);
-                if to.is_narrow_float() && from.size() >= 4 {
+                // An integer that `f32` rounds is beyond the range of the other narrow floats.
+                if to.is_narrow_float()
+                    && (matches!(from, F64) || (from.size() >= 4 && matches!(to, BF16)))
+                {
                     first.last = any_to::<OddF32>(from);
                 }
                 (first, route(F32, to, saturate).last)
@@ -72,8 +75,8 @@ const fn direct(from: DType, to: DType, saturate: bool) -> Option<Kernel> {
         _ if from as u8 == to as u8 || (both_integers && from.size() == to.size()) => {
             COPIES[from.size().trailing_zeros() as usize]
         }
-        (Complex64, Bool) => complex_to_bool::<f32>(),
-        (Complex128, Bool) => complex_to_bool::<f64>(),
+        (Complex64, Bool) => vectorized::<ComplexToBool<f32>>(),
+        (Complex128, Bool) => vectorized::<ComplexToBool<f64>>(),
         (Complex64, Complex128) => vectorized::<Convert<f32, f64, 8>>(),
         (Complex128, Complex64) => vectorized::<Convert<f64, f32, 8>>(),
         (_, Complex64 | Complex128) => return None,

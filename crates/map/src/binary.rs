@@ -116,9 +116,11 @@ operations! {
         .with(light!(vector!(floats, |a, b| real::minimum(a, b))))
         .with(hot!(vector!(coded, |a, b| a.minimum(b))));
     /// The larger, or the one that is not NaN.
-    Fmax fmax = MAXIMUM.with(vector!(floats, |a, b| real::fmax(a, b)));
+    Fmax fmax = MAXIMUM.with(vector!(floats, |a, b| real::fmax(a, b)))
+        .with(vector!(coded, |a, b| a.or(b).maximum(b.or(a))));
     /// The smaller, or the one that is not NaN.
-    Fmin fmin = MINIMUM.with(vector!(floats, |a, b| real::fmin(a, b)));
+    Fmin fmin = MINIMUM.with(vector!(floats, |a, b| real::fmin(a, b)))
+        .with(vector!(coded, |a, b| a.or(b).minimum(b.or(a))));
 
     /// a = b.
     Equal equal = comparison(predicate!([bool, f32, f64], |a, b| a.simd_eq(b)))
@@ -169,7 +171,9 @@ operations! {
     /// ln(eᵃ + eᵇ), with no overflow on the way.
     Logaddexp logaddexp = function(vector!(floats, |a, b| math::logaddexp(a, b)));
     /// |a| with the sign of b.
-    Copysign copysign = row(vector!(floats, |a, b| a.copysign(b))).float_function();
+    Copysign copysign = row(vector!(floats, |a, b| a.copysign(b)))
+        .reusing(NARROW, vector!([u8, u16], |a, b| b ^ ((a ^ b) & (T::MAX >> 1))))
+        .float_function();
     /// The neighbour of a, in the result's dtype, on the side of b.
     Nextafter nextafter = function(next_after! {
         F8E4M3, f32: 4, -6, 448.0;

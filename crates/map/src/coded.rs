@@ -42,6 +42,12 @@ macro_rules! codes {
                 self.choose(other, self.bits.min(other.bits), self.bits.max(other.bits))
             }
 
+            /// The other's lanes in place of any NaN.
+            #[inline(always)]
+            pub fn or(self, other: Self) -> Self {
+                Code { bits: self.is_ordered(self).select(self.bits, other.bits), ..self }
+            }
+
             /// Codes order as integers do, unless both are negative.
             #[inline(always)]
             fn choose(
