@@ -94,12 +94,12 @@ operations! {
     Round round = rounding(vector!(floats, |x| x.round_ties_even()));
 
     /// eˣ.
-    Exp exp = function(hot!(vector!(floats_and_halves, |x| math::exp(x))))
+    Exp exp = function(light!(vector!(floats_and_halves, |x| math::exp(x))))
         .with(vector!(complex, |z| math::complex::exp(z))).costing(4 * FUNCTION);
     /// eˣ − 1, accurate near 0.
     Expm1 expm1 = function(vector!(floats, |x| math::expm1(x)));
     /// The natural logarithm.
-    Log log = function(hot!(vector!(floats_and_halves, |x| math::log(x))))
+    Log log = function(light!(vector!(floats_and_halves, |x| math::log(x))))
         .with(vector!(complex, |z| math::complex::log(z))).costing(4 * FUNCTION);
     /// ln(1 + x), accurate near 0.
     Log1p log1p = function(vector!(floats, |x| math::log1p(x)));
@@ -125,7 +125,7 @@ operations! {
     /// The hyperbolic cosine.
     Cosh cosh = widened!(|x| math::cosh(x));
     /// The hyperbolic tangent.
-    Tanh tanh = function(hot!(vector!(floats_and_halves, |x| math::tanh(x))));
+    Tanh tanh = function(light!(vector!(floats_and_halves, |x| math::tanh(x))));
     /// The inverse hyperbolic sine.
     Asinh asinh = widened!(|x| math::asinh(x));
     /// The inverse hyperbolic cosine.
