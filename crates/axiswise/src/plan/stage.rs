@@ -127,7 +127,9 @@ impl Stage {
     /// How the source of `block` lies, if a cast is quick to read it there.
     #[inline(always)]
     fn spacing(&self, isa: Isa, block: &Block) -> Option<Spacing> {
-        let widest = self.from.size().max(self.to.size());
+        // A cast of `bool`s may start with a kernel from bytes to bytes.
+        let is_bool = self.from == DType::Bool;
+        let widest = if is_bool { 1 } else { self.from.size().max(self.to.size()) };
         let is_thin = block.rows > FEW_ROWS && block.columns * self.from.size() <= THIN_BYTES;
         Spacing::of(block.source_strides[1], self.from.size()).filter(|spacing| {
             !self.swapped && !is_thin && spacing.is_quick(isa, block.columns, widest)
