@@ -3,6 +3,7 @@
 use super::loops::visits;
 use super::schedule::Schedule;
 use super::{Sink, tiling::Plane};
+use crate::plan::piece_length;
 use axiswise_reduce::{Direction, Reducer};
 use axiswise_simd::VECTOR_BYTES;
 
@@ -38,7 +39,7 @@ fn cut(extent: usize, chunks: usize, unit: usize) -> (usize, usize) {
     if chunks <= 1 || extent <= unit {
         return (extent, 1);
     }
-    let chunk = (extent.div_ceil(chunks) + unit - 1) & !(unit - 1);
+    let chunk = piece_length(extent, chunks, unit);
     (chunk, extent.div_ceil(chunk))
 }
 

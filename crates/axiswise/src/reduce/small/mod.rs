@@ -36,8 +36,7 @@ impl Context {
         over: &Over<'_>,
         planned: impl FnOnce() -> Result<Tensor>,
     ) -> Result<Tensor> {
-        let usual = |recipe: &&Recipe| over.dtype.is_none_or(|dtype| dtype == recipe.result);
-        let Some(recipe) = Recipe::usual(op, x.dtype).filter(usual) else { return planned() };
+        let Some(recipe) = Recipe::of(op, x.dtype, over.dtype) else { return planned() };
         let (dtype, mut shape, mut strides) = (recipe.result, [0; RANK], [0; RANK]);
         let mut span = dtype.size() as isize;
         let keep = |place: usize, extent: usize| {
@@ -57,7 +56,7 @@ impl Context {
         Ok(TensorBase { raw: TensorRef { data, layout, dtype, swapped: false }, storage })
     }
 
-    /// Reduces all of `x` to `target`, if the call is small and `dtype` is its usual one.
+    /// Reduces all of `x` to `target`, if the call is small and valid.
     ///
     /// # Safety
     /// `target` is writable for an element.
@@ -69,7 +68,7 @@ impl Context {
         target: *mut u8,
         dtype: DType,
     ) -> Option<()> {
-        let recipe = Recipe::usual(op, x.dtype).filter(|recipe| recipe.result == dtype)?;
+        let recipe = Recipe::of(op, x.dtype, Some(dtype))?;
         let (small, _) = Small::plan(recipe, x, &Over::all(), |_, _| true)?;
         // SAFETY: the caller's promise.
         unsafe { small.run(self.isa(), &Place::dense(target, dtype)) };
@@ -88,16 +87,8 @@ impl Context {
         over: &Over<'_>,
         out: &TensorRef,
     ) -> Option<()> {
-        let dtype = out.dtype;
-        let unusual;
-        over.dtype.is_none_or(|asked| asked == dtype).then_some(())?;
-        let recipe = match Recipe::usual(op, x.dtype)? {
-            recipe if recipe.result == dtype => recipe,
-            _ => {
-                unusual = Recipe::new(op, x.dtype, Some(dtype), x.len())?;
-                &unusual
-            }
-        };
+        over.dtype.is_none_or(|asked| asked == out.dtype).then_some(())?;
+        let recipe = Recipe::of(op, x.dtype, Some(out.dtype))?;
         let mut results = Loop { extent: 1, stride: 0 };
         let keep = |place: usize, extent: usize| {
             out.shape().get(place) == Some(&extent)

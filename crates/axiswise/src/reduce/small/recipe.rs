@@ -20,8 +20,9 @@ pub(super) struct Recipe {
 
 impl Recipe {
     /// There is none for an invalid call, or for one whose results need a check.
-    pub fn new(op: Reduction, dtype: DType, asked: Option<DType>, length: usize) -> Option<Recipe> {
-        let request = op.request(dtype, asked, length).ok()?;
+    fn new(op: Reduction, dtype: DType, asked: Option<DType>) -> Option<Recipe> {
+        // No small call is longer.
+        let request = op.request(dtype, asked, i32::MAX as usize).ok()?;
         let (reducer, skips, indexed) =
             (request.reducer(), request.skip != Skip::Nothing, op.is_indexed());
         let counting = Request { dtype: reducer.input, ..request }.counting(DType::F64);
@@ -45,14 +46,15 @@ impl Recipe {
         stride == 0 && extent > 0 && self.reducer.ignores_repeats()
     }
 
-    /// The one for the usual result dtype.
+    /// The one for the `asked` result dtype, or the usual one.
     #[inline(always)]
-    pub fn usual(op: Reduction, dtype: DType) -> Option<&'static Recipe> {
+    pub fn of(op: Reduction, dtype: DType, asked: Option<DType>) -> Option<&'static Recipe> {
         const DTYPES: usize = DType::ALL.len();
-        static USUAL: [OnceLock<Option<Recipe>>; Reduction::ALL.len() * DTYPES] =
-            [const { OnceLock::new() }; _];
-        USUAL[op as usize * DTYPES + dtype as usize]
-            .get_or_init(|| Recipe::new(op, dtype, None, 0))
-            .as_ref()
+        type ByResult = [OnceLock<Option<Box<Recipe>>>; DTYPES + 1];
+        static KNOWN: [[ByResult; DTYPES]; Reduction::ALL.len()] =
+            [const { [const { [const { OnceLock::new() }; _] }; _] }; _];
+        KNOWN[op as usize][dtype as usize][asked.map_or(DTYPES, |asked| asked as usize)]
+            .get_or_init(|| Recipe::new(op, dtype, asked).map(Box::new))
+            .as_deref()
     }
 }
