@@ -78,8 +78,9 @@ def _vecdot(a: Any, b: Any, *, axis: int = -1, **options: Any) -> Any:
     for each in listed(axis):
         _aligned(a, b, (each, each))
     # The products are as wide as their sum, so that integers wrap no sooner than it does.
-    wide = (a * b).sum(dtype=options.get("dtype")).dtype
-    if wide.itemsize > (a * b).dtype.itemsize:
+    narrow = a * b
+    wide = narrow.sum(dtype=options.get("dtype")).dtype
+    if wide.itemsize > narrow.dtype.itemsize:
         a, b = astype(a, wide), astype(b, wide)
     return ((a.conj() if a.dtype.kind == "c" else a) * b).sum(axis, **options)
 

@@ -5,7 +5,7 @@
 use super::cost::{element_picos, task_count};
 use super::driver::{Job, Program, Tile};
 use super::plane::Plane;
-use crate::plan::{LoopNest, Stage};
+use crate::plan::{LoopNest, Stage, list_offsets};
 use crate::{Context, Isa, Result, runtime::Shared};
 use axiswise_copy::Listed;
 use axiswise_simd::VECTOR_BYTES as LINE;
@@ -183,16 +183,9 @@ fn list(loops: impl Iterator<Item = (usize, isize)> + Clone, size: usize) -> (us
             (run, adjacent) = (bytes, number + 1);
         }
     }
-    let mut offsets =
-        Vec::with_capacity(loops.clone().skip(adjacent).map(|(extent, _)| extent).product());
-    offsets.push(0);
-    for (extent, stride) in loops.skip(adjacent) {
-        let inner = offsets.len();
-        for _ in 1..extent {
-            let start = offsets.len();
-            offsets.extend_from_within(start - inner..);
-            offsets[start..].iter_mut().for_each(|offset| *offset += stride);
-        }
-    }
+    let around = loops.skip(adjacent);
+    let mut offsets = vec![0; around.clone().map(|(extent, _)| extent).product()];
+    // SAFETY: there is an offset for each visit, and no extent is zero.
+    unsafe { list_offsets(around, offsets.as_mut_ptr()) };
     (run, offsets)
 }

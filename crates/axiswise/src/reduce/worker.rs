@@ -3,10 +3,9 @@
 
 use super::loops::advance;
 use super::schedule::Schedule;
-use super::source::list_offsets;
 use super::tiling::Plane;
 use super::{Job, Sink, Window, areas::Areas};
-use crate::Isa;
+use crate::{Isa, plan::list_offsets};
 use axiswise_reduce::{Direction, Finish, Rows, Tile};
 use std::{ops::Range, slice};
 

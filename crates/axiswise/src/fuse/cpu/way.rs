@@ -10,12 +10,10 @@ use super::repack::Repacking;
 use super::sweeps::{Leg, Sweeps};
 use super::tiling::Tiling;
 use crate::fuse::planner::{Graph, Pass};
+use crate::plan::FEWEST_REPEATED;
 use crate::{Result, TensorRef, View};
 use smallvec::SmallVec;
 use std::sync::OnceLock;
-
-/// From this many elements on, it pays to look for an axis along which nothing changes.
-const REPEATS_FROM: usize = 2048;
 
 #[allow(clippy::large_enum_variant, reason = "most are tilings, and a course is boxed")]
 pub(super) enum Way {
@@ -59,7 +57,7 @@ impl Version {
             let is_kept = pass.axes.unwrap_or(0) >> axis & 1 == 0;
             is_kept && shape[axis] > 1 && tensors[pass.writes.len()..].iter().all(still)
         };
-        if shape.iter().product::<usize>() >= REPEATS_FROM
+        if shape.iter().product::<usize>() >= FEWEST_REPEATED
             && let Some(axis) = (0..shape.len()).find(repeats)
         {
             let once = self.plan(graph, pass, &lane_shape(shape, 1 << axis), tensors)?;

@@ -2,8 +2,8 @@
 
 use super::GATHERED;
 use super::plan::{Loop, Small};
-use crate::plan::Stack;
-use crate::reduce::source::{gather, list_offsets};
+use crate::plan::{Stack, list_offsets};
+use crate::reduce::source::gather;
 
 impl<'a> Small<'a> {
     /// The same call on a copy in `dense`, with a row for each result.
