@@ -1,4 +1,4 @@
-"""The known causes of cliffs, from `causes.toml`."""
+"""The causes of cliffs, from `known/FAMILY.toml`. Enter only what a profile or the code shows."""
 
 import tomllib
 from dataclasses import dataclass
@@ -10,13 +10,18 @@ from .compare import Cliff
 
 @dataclass(frozen=True, eq=False)
 class Cause:
-    """`causes.toml` describes the fields."""
+    """Values of fields are given as shell patterns, with spaces between them."""
 
     reason: str
+    """What the slow case does that its neighbour does not."""
     factor: float
+    """The most that this accounts for, per byte. A steeper cliff stays unexplained."""
     differs: str
+    """The field in which the case differs from its neighbour."""
     case: dict[str, str]
+    """The values that the case's fields may have."""
     beside: str = "*"
+    """The values that the neighbour may have in the field that differs."""
 
     def explains(self, cliff: Cliff) -> bool:
         return (
@@ -28,8 +33,8 @@ class Cause:
 
 
 def known(family: str) -> list[Cause]:
-    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
-    return [Cause(**row) for row in table.get(family, [])]
+    table = tomllib.loads((Path(__file__).parent / "known" / f"{family}.toml").read_text())
+    return [Cause(**row) for row in table["cause"]]
 
 
 def explain(found: list[Cliff], causes: list[Cause]) -> dict[Cause | None, list[Cliff]]:
