@@ -1,12 +1,13 @@
 //! The hyperbolic functions and their inverses, from exponentials and logarithms of double words.
 
 use crate::Real;
-use crate::coefficients::TANH_SINGLE;
-use crate::double_word::{ordered_sum, product, quotient, sum};
+use crate::coefficients::{TANH, TANH_SINGLE};
+use crate::double_word::{LN_2, ordered_sum, product, quotient, sum};
 use crate::exponential::{Expm1, exp_unscaled, saturation};
 use crate::logarithm::log_of_words;
-use crate::real::{at_least, at_most, power_of_two, scale};
+use crate::real::{at_least, at_most, flip_sign, power_of_two, rounder, scale};
 use axiswise_simd::{fma, prelude::*};
+use std::f64::consts::LOG2_E;
 
 /// The hyperbolic sine.
 #[inline(always)]
@@ -14,7 +15,8 @@ pub fn sinh<S: Simd, V: Real<S>>(x: V) -> V {
     // Half of E + E / (E + 1), with E = expm1 |x|.
     let Expm1 { high, low, n, unit } = Expm1::of(at_most(x.abs(), saturation(x)));
     let (high, low) = ordered_sum(high, low);
-    let (ratio, ratio_low) = share((high, low), unit);
+    let (divisor, error) = ordered_sum(unit, high);
+    let (ratio, ratio_low) = quotient((high, low), (divisor, error + low));
     let (total, error) = ordered_sum(high, unit * ratio);
     scale(total + (error + fma(unit, ratio_low, low)), n - x.constant(1.0)).copysign(x)
 }
@@ -31,20 +33,20 @@ pub fn cosh<S: Simd, V: Real<S>>(x: V) -> V {
 #[inline(always)]
 pub fn tanh<S: Simd, V: Real<S>>(x: V) -> V {
     if const { V::SINGLE } {
-        return TANH_SINGLE.at_magnitude(x).1.copysign(x);
+        return flip_sign(TANH_SINGLE.at_magnitude(x).1, x);
     }
-    // E / (E + 2), with E = expm1 2|x|.
-    let magnitude = at_most(x.abs(), x.constant(20.0));
-    let Expm1 { high, low, unit, .. } = Expm1::of(magnitude + magnitude);
-    let (ratio, ratio_low) = share(ordered_sum(high, low), unit + unit);
-    (ratio + ratio_low).copysign(x)
-}
-
-/// e / (e + `other`), for a double word e and a power of two.
-#[inline(always)]
-fn share<S: Simd, V: Real<S>>((high, low): (V, V), other: V) -> (V, V) {
-    let (divisor, error) = ordered_sum(other, high);
-    quotient((high, low), (divisor, error + low))
+    // With |x| = n ln(2) / 2 + r and t = tanh r, it is (a + bt) / (b + at), where a, b = 1 ∓ 2⁻ⁿ.
+    let (one, magnitude) = (x.constant(1.0), at_most(x.abs(), x.constant(20.0)));
+    let bias = rounder(x) + x.constant(1023.0);
+    let biased = fma(magnitude, x.constant(-2.0 * LOG2_E), bias);
+    let (unit, minus_n) = (V::from_bits(biased.to_bits() << V::FRACTION_BITS), biased - bias);
+    let (high, low) = LN_2.split(x);
+    let r = fma(minus_n, high * x.constant(0.5), magnitude);
+    let (square, a, b) = (r * r, one - unit, one + unit);
+    let t = r + fma(r * square, TANH.by_pairs(square), minus_n * (low * x.constant(0.5)));
+    // Only the distance from a², which is near the result, takes the errors of the quotient.
+    let near = fma(unit, unit - x.constant(2.0), one);
+    flip_sign(near + fma(fma(-near, a, b), t, a * unit * unit) / fma(a, t, b), x)
 }
 
 /// The inverse hyperbolic sine.

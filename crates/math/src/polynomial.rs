@@ -16,20 +16,22 @@ impl Polynomial {
         if const { V::SINGLE } { horner(x, self.single) } else { horner(x, self.double) }
     }
 
-    /// As [`at`](Self::at), with half the latency for an even number of `f64` coefficients.
+    /// As [`at`](Self::at), with half the latency.
     #[inline(always)]
     pub fn by_pairs<S: Simd, V: Real<S>>(&self, x: V) -> V {
-        if const { V::SINGLE } {
-            return self.at(x);
-        }
-        let mut power = self.double.len() - 2;
-        let mut total = horner(x, &self.double[power..]);
-        while power > 0 {
-            power -= 2;
-            total = fma(total, x * x, horner(x, &self.double[power..power + 2]));
-        }
-        total
+        if const { V::SINGLE } { pairs(x, self.single) } else { pairs(x, self.double) }
     }
+}
+
+#[inline(always)]
+fn pairs<S: Simd, V: Real<S>, T: ScalarReal>(x: V, coefficients: &[T]) -> V {
+    let mut power = (coefficients.len() - 1) & !1;
+    let mut total = horner(x, &coefficients[power..]);
+    while power > 0 {
+        power -= 2;
+        total = fma(total, x * x, horner(x, &coefficients[power..power + 2]));
+    }
+    total
 }
 
 #[inline(always)]

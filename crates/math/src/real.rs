@@ -82,6 +82,7 @@ pub fn power_of_two<S: Simd, V: Real<S>>(n: V) -> V {
 }
 
 /// `x` · 2ⁿ, rounded once, for an integer `n` such that 2^(n/2) and `x` times it are normal.
+/// With AVX-512, any other `n` is rounded down.
 #[inline(always)]
 pub fn scale<S: Simd, V: Real<S>>(x: V, n: V) -> V {
     return_on_avx512!(
@@ -125,10 +126,13 @@ pub fn decompose<S: Simd, V: Real<S>>(x: V) -> [V; 2] {
         }
     );
     let (zero, one, infinity) = (x.constant(0.0), x.constant(1.0), x.constant(f64::INFINITY));
-    let normal = x.simd_ge(x.by_width(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE));
-    if (normal & x.simd_lt(infinity)).all_true() {
+    let least = x.by_width(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE);
+    // Zero and subnormals wrap round to join infinity, NaN and the negative numbers.
+    if (x.to_bits() - least.to_bits()).simd_lt(infinity.to_bits() - least.to_bits()).all_true() {
         return decompose_normal(x);
     }
+    std::hint::cold_path();
+    let normal = x.simd_ge(least);
     let [m, e] = decompose_normal(normal.select(x, x * x.constant((1u64 << 60) as f64)));
     let e = normal.select(e, e - x.constant(60.0));
     let ordinary = x.simd_gt(zero) & x.simd_lt(infinity);
@@ -157,7 +161,10 @@ pub fn lookup<S: Simd, V: Real<S>, T: SimdElement, const N: usize>(
     let (simd, entries, table) = (indices.token(), table, &[*table; 2]);
     return_on_avx512!(_mm512_permutexvar_ps(transmute_copy(&indices), transmute_copy(table)), {
         let [low, high]: [__m512d; 2] = transmute_copy(table);
-        _mm512_permutex2var_pd(low, transmute_copy(&indices), high)
+        match N {
+            8 => _mm512_permutexvar_pd(transmute_copy(&indices), low),
+            _ => _mm512_permutex2var_pd(low, transmute_copy(&indices), high),
+        }
     });
     #[cfg(target_arch = "x86_64")]
     if const { V::SINGLE && register_bytes::<S>() == 32 } {
@@ -171,6 +178,24 @@ pub fn lookup<S: Simd, V: Real<S>, T: SimdElement, const N: usize>(
                     let upper = _mm256_castsi256_ps(_mm256_slli_epi32::<28>(*half));
                     found = _mm256_blendv_ps(found, _mm256_permutevar8x32_ps(high, *half), upper);
                 }
+                *half = _mm256_castps_si256(found);
+            }
+            return transmute_copy(&halves);
+        }
+    }
+    #[cfg(target_arch = "x86_64")]
+    if const { N == 8 && register_bytes::<S>() == 32 } {
+        // SAFETY: as above. The low words of the entries make one register, and the high another.
+        unsafe {
+            let [a, b]: [__m256; 2] = transmute_copy(entries);
+            let order = _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7);
+            let low = _mm256_permutevar8x32_ps(_mm256_shuffle_ps::<0x88>(a, b), order);
+            let high = _mm256_permutevar8x32_ps(_mm256_shuffle_ps::<0xDD>(a, b), order);
+            let mut halves: [__m256i; 2] = transmute_copy(&indices);
+            for half in &mut halves {
+                let both = _mm256_shuffle_epi32::<0xA0>(*half);
+                let lows = _mm256_permutevar8x32_ps(low, both);
+                let found = _mm256_blend_ps::<0xAA>(lows, _mm256_permutevar8x32_ps(high, both));
                 *half = _mm256_castps_si256(found);
             }
             return transmute_copy(&halves);

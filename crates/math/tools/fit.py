@@ -188,6 +188,22 @@ def main() -> None:
         (5, 10),
     )
     polynomial(
+        "EXP_NEAR",
+        "The same, for |r| up to ln(2) / 16.",
+        lambda r: (mp.expm1(r) - r) / r**2,
+        lambda r: mp.exp(r) / r**2,
+        (-0.04334, 0.04334),
+        (2, 6),
+    )
+    polynomial(
+        "TANH",
+        "(tanh(r) - r) / r^3 in powers of r^2, for |r| up to ln(2) / 4.",
+        lambda z: (mp.tanh(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
+        lambda z: 1 / z,
+        (0, 0.03004),
+        (0, 6),
+    )
+    polynomial(
         "LOG",
         "(ln(1 + f) - f) / f^2, for f from -1/4 to 1/2.",
         lambda f: (mp.log1p(f) - f) / f**2,
