@@ -52,7 +52,7 @@ impl Reducer {
         let by_size = [spread::<u64>, spread::<u32>, spread::<u16>, spread::<u8>];
         // SAFETY: the spare has a layer of states for each vector of copies.
         unsafe {
-            for round in 1..if self.settings.indexes { copies.outer } else { 0 } {
+            for round in 1..if self.settings.locates.is_some() { copies.outer } else { 0 } {
                 for column in round * results..(round + 1) * results {
                     Position::shift(states, column, round as i64 * copies.index_step);
                 }

@@ -16,6 +16,7 @@ pub mod loops;
 mod reducer;
 mod request;
 mod shortcuts;
+mod sieve;
 #[doc(hidden)]
 pub mod states;
 mod tile;

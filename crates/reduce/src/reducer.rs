@@ -2,7 +2,7 @@
 
 use crate::loops::{FoldArgs, Kernels, MergeArgs};
 use crate::shortcuts::{Args, Shortcuts};
-use crate::{Direction, Finish, ShortLanes, Tile};
+use crate::{Direction, Finish, ShortLanes, Statistic, Tile, sieve::SIEVED_COLUMNS};
 use axiswise_dtype::DType;
 use axiswise_simd::{Isa, VECTOR_BYTES};
 
@@ -32,8 +32,8 @@ pub struct Settings {
     pub roots: bool,
     /// Whether an element that comes again changes nothing, not even the indices of others.
     pub ignores_repeats: bool,
-    /// Whether the states are positions.
-    pub indexes: bool,
+    /// The extreme whose positions the states are, if they are.
+    pub locates: Option<Statistic>,
     /// Whether tallies give the norm, not a spread about the mean.
     pub about_zero: bool,
     /// How a total is written.
@@ -128,7 +128,7 @@ impl Reducer {
         self.shortcuts.is_some_and(|shortcuts| match direction {
             Direction::Down => length <= shortcuts.longest[0] && layers == 1,
             _ => {
-                ((length.saturating_sub(1) >> shortcuts.lanes_log2) + 1) * layers
+                ((length.saturating_sub(1) >> shortcuts.step_log2) + 1) * layers
                     <= shortcuts.longest[1]
             }
         })
@@ -161,6 +161,24 @@ impl Reducer {
         if tile.finite && self.settings.ignores_finite && !tile.fresh {
             return;
         }
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.settings.locates {
+                Some(extreme)
+                    if tile.columns >= SIEVED_COLUMNS
+                        && tile.direction != Direction::Down
+                        && tile.is_dense(&self.settings) =>
+                {
+                    self.sieve(isa, tile, extreme)
+                }
+                _ => self.feed(isa, tile),
+            }
+        }
+    }
+
+    /// Runs the kernel on every element, with the conditions of [`update`](Self::update).
+    #[inline(always)]
+    pub(crate) unsafe fn feed(&self, isa: Isa, tile: &Tile) {
         // SAFETY: the caller's promise.
         unsafe { self.kernels.update.call(isa, &(tile as _, &raw const self.settings)) }
     }

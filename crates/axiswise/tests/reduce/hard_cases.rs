@@ -101,6 +101,18 @@ fn variance_ignores_the_offset() {
 }
 
 #[test]
+fn variance_follows_a_mean_that_moves() {
+    for (step, length) in [(0.25, 2_100), (3.0, 2_100), (4096.0, 5_000), (-1e6, 1_090)] {
+        let lane = [[-1.0, 1.0].repeat(length / 2), [step - 1.0, step + 1.0].repeat(length / 2)];
+        for dtype in [F32, F64] {
+            everywhere(Var, dtype, &lane.concat(), near(1.0 + step * step / 4.0, 2f64.powi(-18)));
+        }
+    }
+    let ramp: Vec<f64> = (0..4_000).map(f64::from).collect();
+    everywhere(Var, F32, &ramp, near((16e6 - 1.0) / 12.0, 2f64.powi(-18)));
+}
+
+#[test]
 fn nans_and_zeros_have_their_order() {
     for dtype in DType::ALL.into_iter().filter(|dtype| dtype.is_float()) {
         for nan in [f64::NAN, -f64::NAN] {
@@ -118,6 +130,26 @@ fn nans_and_zeros_have_their_order() {
         everywhere(ArgMax, dtype, &[-1.0, -0.0, 0.0], |got| got == Scalar::Int(1));
     }
     everywhere(NanArgMax, F32, &[f32::NAN, f32::NEG_INFINITY], |got| got == Scalar::Int(1));
+}
+
+#[test]
+fn a_long_lane_gives_its_first_extreme() {
+    let is = |index: usize| move |got| got == Scalar::Int(index as _);
+    for dtype in [U8, I16, F8E4M3, BF16, F32, I64, F64] {
+        for (first, second) in [(0, 9_000), (2_047, 2_048), (5_000, 9_100), (9_101, 9_102)] {
+            let lane = |others: f64, tied: [f64; 2]| {
+                let mut lane = vec![others; 9_103];
+                [lane[first], lane[second]] = tied;
+                lane
+            };
+            everywhere(ArgMin, dtype, &lane(7.0, [2.0, 2.0]), is(first));
+            everywhere(ArgMax, dtype, &lane(1.0, [2.0, 3.0]), is(second));
+            if dtype.is_float() {
+                everywhere(ArgMax, dtype, &lane(-1.0, [-0.0, 0.0]), is(first));
+                everywhere(ArgMin, dtype, &lane(1.0, [f64::NAN, -f64::NAN]), is(first));
+            }
+        }
+    }
 }
 
 #[test]

@@ -76,7 +76,7 @@ impl Request {
         let nans = bits.magnitude - bits.infinity;
         let offset = if self.skip == Skip::Nothing { nans.wrapping_neg() & bits.all } else { nans };
         let settings = Settings {
-            flip: if least { bits.sign * lanes } else { 0 },
+            flip: if least { bits.all * lanes } else { 0 },
             offset: offset * lanes,
             // The offset alone puts NaNs out of the way.
             skips: self.skip == Skip::NonFinite,
@@ -106,7 +106,8 @@ impl Request {
         let (kernels, flip) = match input.is_float() {
             true => (
                 word_kernels!(both_kernels, input.size(), ArgExtreme, true),
-                bits.sign * u64::from(!least),
+                (bits.sign * u64::from(!least))
+                    ^ Bits::of(if input == F64 { U64 } else { U32 }).sign,
             ),
             // Narrow lanes are widened with zeros, so they order as unsigned.
             false if input.size() < 4 => (
@@ -121,7 +122,7 @@ impl Request {
         let settings = Settings {
             flip: flip * lanes,
             offset: bits.infinity * lanes,
-            indexes: true,
+            locates: Some(if least { Statistic::Min } else { Statistic::Max }),
             ..self.skipping(lanes)
         };
         Reducer { settings, ..reducer(input, kernels, I64) }

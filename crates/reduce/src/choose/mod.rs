@@ -1,8 +1,7 @@
 //! The table from a statistic and a dtype to its kernels.
 
-/// A reducer's kernels: a load and what absorbs it, and perhaps a shortcut, with its own load
-/// or the same. They are statics,
-/// because a constant would be compiled again in each crate that inlines its use.
+/// A reducer's kernels: a load and what absorbs it, and perhaps a shortcut, with its own load or the
+/// same. They are statics, because a constant would be compiled again in each crate that uses it.
 macro_rules! kernels {
     ($load:ty, $absorb:ty) => {{
         static KERNELS: crate::loops::Kernels = crate::loops::Kernels::of::<$load, $absorb>();

@@ -43,13 +43,17 @@ pub fn join_neighbours<S: Simd, W: Vectors, A: Copy>(a: A, b: A, join: &impl Fn(
     join_pieces::<S, W::Ints<S>, Neighbours, A>(a, b, join)
 }
 
-/// One accumulator whose quarters are `rows`, each with its own quarters joined. Moving whole
-/// quarters costs little or nothing where a vector is several registers.
+/// The joined halves of `a`, then those of `b`. Moving halves or quarters costs little or nothing
+/// where a vector is several registers.
 #[inline(always)]
-pub fn join_quarters<S: Simd, A: Copy>(rows: [A; 4], join: &impl Fn(A, A) -> A) -> A {
-    let low = join_pieces::<S, u64x8<S>, Halves, A>(rows[0], rows[1], join);
-    let high = join_pieces::<S, u64x8<S>, Halves, A>(rows[2], rows[3], join);
-    join_pieces::<S, u64x8<S>, Quarters, A>(low, high, join)
+pub fn join_halves<S: Simd, A: Copy>(a: A, b: A, join: &impl Fn(A, A) -> A) -> A {
+    join_pieces::<S, u64x8<S>, Halves, A>(a, b, join)
+}
+
+/// The joined pairs of `a`'s quarters, then those of `b`'s.
+#[inline(always)]
+pub fn join_quarters<S: Simd, A: Copy>(a: A, b: A, join: &impl Fn(A, A) -> A) -> A {
+    join_pieces::<S, u64x8<S>, Quarters, A>(a, b, join)
 }
 
 /// Deals the pieces of two vectors out in turn: the even ones of both, and the odd ones.

@@ -13,15 +13,15 @@ mod sparse;
 mod update;
 
 use crate::{Finish, Tile, reducer::Settings};
-pub use across::{fold_lanes, join_neighbours, join_quarters};
+pub use across::{fold_lanes, join_halves, join_neighbours, join_quarters};
 use axiswise_simd::{Dispatch, Simd};
 pub use inlining::{apply, load_lanes};
 pub use lanes::*;
 pub use load::*;
 pub use merge::{FoldArgs, MergeArgs};
 pub use results::Results;
-pub(crate) use run::same_place;
 pub use run::{Component, Indices, Live, Run, select};
+pub(crate) use run::{part, same_place};
 
 /// What is known of some elements, lane by lane.
 pub trait State: 'static {

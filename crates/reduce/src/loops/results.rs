@@ -4,7 +4,7 @@ use super::{Lanes, Of, State};
 use crate::Finish;
 use crate::reducer::{Form, Settings};
 use axiswise_simd::*;
-use std::marker::PhantomData;
+use std::{marker::PhantomData, mem::transmute_copy};
 
 pub struct Write<T>(PhantomData<T>);
 
@@ -118,11 +118,20 @@ impl<'a, S: Simd> Results<'a, S> {
         }
     }
 
-    /// Writes a `bool` for each bit.
+    /// Writes a `bool` for each lane.
     #[inline(always)]
-    pub fn write_truths(self, bits: u64) {
-        let [no, yes] = [u8x64::splat(self.simd, 0), u8x64::splat(self.simd, 1)];
-        self.write(mask8x64::from_bitmask(self.simd, bits).select(yes, no));
+    pub fn write_truths<M: SimdMask<S>>(self, truths: M) {
+        macro_rules! write_from {
+            ($mask:expr, $bytes:ident) => {
+                self.write($mask.select($bytes::splat(self.simd, 1), $bytes::splat(self.simd, 0)))
+            };
+        }
+        match const { M::LEN } {
+            // SAFETY: it is that mask.
+            64 => write_from!(unsafe { transmute_copy::<M, mask8x64<S>>(&truths) }, u8x64),
+            32 => write_from!(mask8x32::from_bitmask(self.simd, truths.to_bitmask()), u8x32),
+            _ => write_from!(mask8x16::from_bitmask(self.simd, truths.to_bitmask()), u8x16),
+        }
     }
 
     #[inline(always)]

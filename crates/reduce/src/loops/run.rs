@@ -3,6 +3,7 @@
 use super::{Complex, Lanes, Load};
 use crate::Rows;
 use axiswise_simd::*;
+use std::mem::transmute_copy;
 
 /// A mask's `select`, for vectors that are known only by their bounds.
 #[inline(always)]
@@ -39,7 +40,30 @@ impl<M> Live<M> {
     /// `value` in the live lanes, and zero in the others.
     #[inline(always)]
     pub fn or_zero<S: Simd, V: SimdBase<S, Mask = M>>(self, value: V) -> V {
-        self.pick(value, V::splat(value.token(), Default::default()))
+        match self.0 {
+            // Where masks are vectors, the compiler would first spread each sign over its lane.
+            Some(live) if const { size_of::<M>() == VECTOR_BYTES } => {
+                // SAFETY: all three are one vector of plain bits.
+                unsafe {
+                    let [live, value]: [u64x8<S>; 2] =
+                        [transmute_copy(&live), transmute_copy(&value)];
+                    transmute_copy(&(live & value))
+                }
+            }
+            _ => self.pick(value, V::splat(value.token(), Default::default())),
+        }
+    }
+
+    /// `total`, plus `term` in the live lanes. A total of −0 may become +0.
+    #[inline(always)]
+    pub fn plus<S: Simd, V>(self, total: V, term: V) -> V
+    where
+        V: SimdBase<S, Mask = M> + std::ops::Add<Output = V>,
+    {
+        match const { register_bytes::<S>() == VECTOR_BYTES } {
+            true => self.pick(total + term, total),
+            false => total + self.or_zero(term),
+        }
     }
 }
 
@@ -131,7 +155,7 @@ impl Walk {
 /// What to load of a vector of `bytes` at `source`, of which `count` lanes are wanted. Loading it
 /// all is quicker, except with AVX-512.
 #[inline(always)]
-pub(super) fn part<S: Simd>(
+pub(crate) fn part<S: Simd>(
     simd: S,
     source: *const u8,
     bytes: usize,

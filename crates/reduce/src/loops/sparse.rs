@@ -4,7 +4,7 @@ use super::run::{Indices, Live, Mask, Run, Values, Walk, part};
 use super::{Lanes, Load, load_lanes};
 use crate::{Rows, reducer::Settings};
 use axiswise_simd::*;
-use std::marker::PhantomData;
+use std::{marker::PhantomData, mem::transmute_copy};
 
 /// A run any of whose lanes may be absent.
 pub(super) struct Sparse<'a, S, L>(pub S, pub Walk, pub &'a Settings, pub PhantomData<L>);
@@ -40,17 +40,15 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Sparse<'_, S, L> {
         _: impl Fn(A, A) -> A,
     ) -> A {
         let Sparse(simd, Walk { values, mask, steps, lanes, last_lanes, .. }, settings, _) = self;
+        let mask = if mask.data.is_null() { ALL_PRESENT } else { mask };
         let (mut total, mut source, mut flags) = (start, values.data, mask.data);
         macro_rules! advance {
             ($lanes:expr) => {{
                 let count = part(simd, source, L::SIZE * L::Lanes::LEN, values, $lanes);
                 // SAFETY: it reads the step's elements, or bytes before the rows' end.
                 let loaded = unsafe { load_lanes::<S, L>(simd, source, count) };
-                let mut live: Mask<L, S> = first_lanes(simd, $lanes);
-                if !mask.data.is_null() {
-                    // SAFETY: the mask has a byte for each element.
-                    live &= unsafe { non_zero(simd, flags, mask, $lanes) };
-                }
+                // SAFETY: the mask has a byte for each element.
+                let mut live: Mask<L, S> = unsafe { non_zero(simd, flags, mask, $lanes) };
                 if settings.skips {
                     live &= L::Lanes::admitted(loaded, settings);
                 }
@@ -71,7 +69,13 @@ impl<S: Simd, L: Load> Run<S, L::Lanes> for Sparse<'_, S, L> {
     }
 }
 
-/// Which of `count` bytes are not zero.
+/// The mask of a tile that has none.
+const ALL_PRESENT: Rows = {
+    let bytes = [1u8; VECTOR_BYTES].as_ptr_range();
+    Rows { data: bytes.start, stride: 0, end: bytes.end }
+};
+
+/// Which of `count` bytes are not zero. The lanes beyond them are not.
 #[inline(always)]
 unsafe fn non_zero<S: Simd, M: SimdMask<S>>(
     simd: S,
@@ -79,17 +83,23 @@ unsafe fn non_zero<S: Simd, M: SimdMask<S>>(
     rows: Rows,
     count: usize,
 ) -> M {
-    macro_rules! bits {
-        ($vector:ident) => {{
-            let count = part(simd, bytes, size_of::<$vector<S>>(), rows, count);
+    macro_rules! lanes {
+        ($vector:ident, |$flags:ident| $widened:expr) => {{
+            let part = part(simd, bytes, size_of::<$vector<S>>(), rows, count);
             // SAFETY: it reads the caller's bytes, or others before the rows' end.
-            unsafe { read::<S, $vector<S>>(simd, bytes, count) }.simd_ne(0).to_bitmask()
+            let $flags = unsafe { read::<S, $vector<S>>(simd, bytes, part) };
+            if const { register_bytes::<S>() == VECTOR_BYTES } {
+                return M::from_bitmask(simd, $flags.simd_ne(0).to_bitmask());
+            }
+            // SAFETY: it is that mask.
+            !unsafe { transmute_copy::<_, M>(&$widened.simd_eq(0)) }
+                & first_lanes::<S, M>(simd, count)
         }};
     }
-    let bits = match M::LEN {
-        64 => bits!(u8x64),
-        32 => bits!(u8x32),
-        _ => bits!(u8x16),
-    };
-    M::from_bitmask(simd, bits)
+    match const { M::LEN } {
+        64 => lanes!(u8x64, |flags| flags),
+        32 => lanes!(u8x32, |flags| flags.extend()),
+        16 => lanes!(u8x16, |flags| flags.extend().extend()),
+        _ => lanes!(u8x16, |flags| flags.extend().extend().split().0.extend()),
+    }
 }

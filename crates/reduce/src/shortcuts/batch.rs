@@ -3,7 +3,7 @@
 use super::{Args, Batch, ShortLanes, Shortcut, Step};
 use crate::Finish;
 use crate::loops::{Lanes, Live, Load, Results, Vectors, fold_lanes, join_neighbours};
-use crate::loops::{apply, join_quarters, load_lanes, pattern};
+use crate::loops::{apply, join_halves, join_quarters, load_lanes, part, pattern};
 use axiswise_simd::*;
 use std::{marker::PhantomData, mem::MaybeUninit};
 
@@ -79,7 +79,7 @@ impl<S: Simd, L: Load, W: Vectors, const ROWS: usize> Batch<S, L::Lanes, W>
     for Lines<'_, S, L, ROWS>
 {
     #[inline(always)]
-    fn fold<const SPLIT: bool, A: Copy>(
+    fn fold<const PAIRED: bool, A: Copy>(
         self,
         start: A,
         given: W::Ints<S>,
@@ -89,7 +89,7 @@ impl<S: Simd, L: Load, W: Vectors, const ROWS: usize> Batch<S, L::Lanes, W>
         if const { ROWS == COLUMNS } {
             self.down(start, given, step, join)
         } else {
-            self.along::<W, SPLIT, A>(start, given, step, join)
+            self.along::<W, PAIRED, A>(start, given, step, join)
         }
     }
 }
@@ -142,79 +142,62 @@ impl<S: Simd, L: Load, const ROWS: usize> Lines<'_, S, L, ROWS> {
     }
 
     #[inline(always)]
-    fn along<W: Vectors, const SPLIT: bool, A: Copy>(
+    fn along<W: Vectors, const PAIRED: bool, A: Copy>(
         self,
         start: A,
         given: W::Ints<S>,
         step: impl Fn(A, Step<S, L::Lanes, W>) -> A,
         join: impl Fn(A, A) -> A,
     ) -> A {
-        let Lines(simd, data, count, &ShortLanes { columns, values, layers, .. }, _) = self;
-        let (whole, last) = ((columns - 1) / W::LEN, (columns - 1) % W::LEN + 1);
-        let live = Live(Some(first_lanes(simd, last)));
-        let together = if const { is_compact::<S>() } { opaque(ROWS) } else { ROWS };
+        let Lines(simd, data, count, &ShortLanes { values, .. }, _) = self;
+        if const { ROWS == LONE } {
+            let [row, ..] =
+                self.rows::<W, PAIRED, 1, A>(data, [0], [given; 1], start, &step, &join);
+            let halves = join_halves::<S, A>(row, row, &join);
+            let mut all = join_quarters::<S, A>(halves, halves, &join);
+            for _ in 0..(W::LEN / TOGETHER).ilog2() {
+                all = join_neighbours::<S, W, A>(all, all, &join);
+            }
+            return all;
+        }
         let mut packed = [MaybeUninit::<A>::uninit(); VECTOR_BYTES / TOGETHER];
-        let (mut first, mut offsets) = (0, [0, 1, 2, 3].map(|row| row * values.stride));
-        loop {
-            if first + TOGETHER > count {
-                // Past the last row, the first stands in.
-                offsets[3] = 0;
-                offsets[2] = if first + 2 < count { offsets[2] } else { 0 };
-                offsets[1] = if first + 1 < count { offsets[1] } else { 0 };
-            }
-            let mut givens = [given; TOGETHER];
-            for (row, own) in givens.iter_mut().enumerate() {
-                *own = W::Ints::splat(
-                    simd,
-                    given.as_slice()[first % W::LEN / TOGETHER * TOGETHER + row],
-                );
-            }
-            let (mut rows, mut others) = ([start; TOGETHER], [start; TOGETHER]);
-            let mut layer = data.wrapping_offset(first as isize * values.stride);
-            let (mut left, mut index) = (layers.0, W::iota(simd));
-            macro_rules! advance {
-                ($source:expr, $count:expr, $live:expr) => {
-                    for row in 0..together.min(TOGETHER) {
-                        // SAFETY: the elements lie within the tile.
-                        let x = unsafe {
-                            load_lanes::<S, L>(simd, $source.offset(offsets[row]), $count)
-                        };
-                        let next = apply::<S, _, _, _>(
-                            &step,
-                            rows[row],
-                            Step { x, live: $live, index, given: givens[row] },
-                        );
-                        (rows[row], others[row]) =
-                            if SPLIT { (others[row], next) } else { (next, start) };
+        let (mut first, mut next) = (0, data);
+        let mut offsets = [0, 1, 2, 3].map(|row| row * values.stride);
+        macro_rules! next_rows {
+            ($n:literal) => {{
+                let data = if $n == TOGETHER || first < count { next } else { data };
+                if first + $n > count {
+                    // Past the last row, the first stands in.
+                    std::hint::cold_path();
+                    for row in 1..$n {
+                        offsets[row] = if first + row < count { offsets[row] } else { 0 };
                     }
-                };
-            }
-            loop {
-                let (mut source, mut steps) = (layer, whole);
-                while steps > 0 {
-                    advance!(source, None, Live(None));
-                    (source, steps) = (source.wrapping_add(W::LEN * L::SIZE), opaque(steps - 1));
-                    index += splat::<S, W>(simd, W::LEN);
                 }
-                advance!(source, Some(last), live);
-                if left == 1 {
-                    break;
+                let mut givens = [given; $n];
+                for (row, lanes) in givens.iter_mut().enumerate() {
+                    *lanes = W::Ints::splat(simd, given.as_slice()[first % W::LEN / $n * $n + row]);
                 }
-                (layer, left) = (layer.wrapping_offset(layers.1), opaque(left - 1));
-                index += splat::<S, W>(simd, last);
-            }
-            for row in 0..if SPLIT { ROWS } else { 0 } {
-                rows[row] = apply::<S, _, _, _>(&join, rows[row], others[row]);
-            }
-            if const { ROWS == LONE } {
-                let mut all = join_quarters::<S, A>([rows[0]; TOGETHER], &join);
-                for _ in 0..(W::LEN / TOGETHER).ilog2() {
-                    all = join_neighbours::<S, W, A>(all, all, &join);
+                (first, next) = (opaque(first + $n), next.wrapping_offset($n * values.stride));
+                let offsets = std::array::from_fn(|row| offsets[row]);
+                self.rows::<W, PAIRED, $n, A>(data, offsets, givens, start, &step, &join)
+            }};
+        }
+        loop {
+            let (place, mut halves) = (first / TOGETHER % packed.len(), [start; 2]);
+            // The accumulators of four rows may take eight registers.
+            if const { size_of::<A>() <= 2 * register_bytes::<S>() } {
+                let [a, b, c, d] = next_rows!(4);
+                halves = [join_halves::<S, A>(a, b, &join), join_halves::<S, A>(c, d, &join)];
+            } else {
+                loop {
+                    let [a, b] = next_rows!(2);
+                    halves = [halves[1], join_halves::<S, A>(a, b, &join)];
+                    if first % TOGETHER == 0 {
+                        break;
+                    }
                 }
-                return all;
             }
-            packed[first / TOGETHER % packed.len()].write(join_quarters::<S, A>(rows, &join));
-            first = opaque(first + TOGETHER);
+            packed[place].write(join_quarters::<S, A>(halves[0], halves[1], &join));
             if first >= count {
                 break;
             }
@@ -231,6 +214,77 @@ impl<S: Simd, L: Load, const ROWS: usize> Lines<'_, S, L, ROWS> {
             }
             let (third, fourth) = (*packed.add(2.min(groups - 1)), *packed.add(groups - 1));
             join_neighbours::<S, W, A>(low, join_neighbours::<S, W, A>(third, fourth, &join), &join)
+        }
+    }
+
+    /// The accumulators of the `N` rows at these `offsets`.
+    #[inline(always)]
+    fn rows<W: Vectors, const PAIRED: bool, const N: usize, A: Copy>(
+        self,
+        mut layer: *const u8,
+        offsets: [isize; N],
+        givens: [W::Ints<S>; N],
+        start: A,
+        step: &impl Fn(A, Step<S, L::Lanes, W>) -> A,
+        join: &impl Fn(A, A) -> A,
+    ) -> [A; N] {
+        let Lines(simd, data, count, &ShortLanes { columns, values, layers, .. }, _) = self;
+        let (whole, last) = ((columns - 1) / W::LEN, (columns - 1) % W::LEN + 1);
+        let (live, bytes) = (Live(Some(first_lanes(simd, last))), W::LEN * L::SIZE);
+        let final_step = (count as isize - 1) * values.stride + (whole * bytes) as isize;
+        let loaded = part(simd, data.wrapping_offset(final_step), bytes, values, last);
+        let loaded = loaded.unwrap_or(W::LEN);
+        let (mut rows, mut left, mut index) = ([start; N], layers.0, W::iota(simd));
+        loop {
+            let (mut source, mut steps) = (layer, whole);
+            macro_rules! stepped {
+                ($total:expr, $row:ident, $ahead:literal, $count:expr, $live:expr) => {{
+                    let source = source.wrapping_offset(offsets[$row]).wrapping_add($ahead * bytes);
+                    // SAFETY: the elements lie within the tile.
+                    let x = unsafe { load_lanes::<S, L>(simd, source, $count) };
+                    apply::<S, _, _, _>(
+                        step,
+                        $total,
+                        Step { x, live: $live, index, given: givens[$row] },
+                    )
+                }};
+            }
+            while steps > usize::from(PAIRED) {
+                for row in 0..N {
+                    rows[row] = if PAIRED {
+                        let front = stepped!(start, row, 0, None, Live(None));
+                        apply::<S, _, _, _>(
+                            join,
+                            rows[row],
+                            stepped!(front, row, 1, None, Live(None)),
+                        )
+                    } else {
+                        stepped!(rows[row], row, 0, None, Live(None))
+                    };
+                }
+                source = source.wrapping_add(bytes << u32::from(PAIRED));
+                steps = opaque(steps - 1 - usize::from(PAIRED));
+                index += splat::<S, W>(simd, W::LEN);
+            }
+            if PAIRED && steps == 1 {
+                for row in 0..N {
+                    let front = stepped!(start, row, 0, None, Live(None));
+                    rows[row] = apply::<S, _, _, _>(
+                        join,
+                        rows[row],
+                        stepped!(front, row, 1, Some(loaded), live),
+                    );
+                }
+            } else {
+                for row in 0..N {
+                    rows[row] = stepped!(rows[row], row, 0, Some(loaded), live);
+                }
+            }
+            if left == 1 {
+                return rows;
+            }
+            (layer, left) = (layer.wrapping_offset(layers.1), opaque(left - 1));
+            index += splat::<S, W>(simd, last);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Shortcuts that compute in the floats' own width.
 
 use super::{Batch, Shortcut, add_each};
-use crate::loops::{Floats, Of, Results, select};
+use crate::loops::{Floats, Live, Of, Results};
 use crate::states::{
     Factors, OFF_CENTRE, Product, SMALLEST_SQUARES, Watched, add_power, tally_exponential,
 };
@@ -15,15 +15,18 @@ fn is_finite<S: Simd, V: Real<S>>(x: V) -> V::Mask {
 }
 
 #[inline(always)]
-fn powers<S: Simd, F: Floats, const SPLIT: bool, const SQUARED: bool>(
+fn powers<S: Simd, F: Floats, const PAIRED: bool, const SQUARED: bool>(
     batch: impl Batch<S, F, F>,
     zero: F::Real<S>,
 ) -> F::Real<S> {
-    batch.fold::<SPLIT, _>(
-        zero,
+    batch.fold::<PAIRED, _>(
+        -zero,
         zero.bitcast(),
         #[inline(always)]
-        |total, at| at.live.pick(add_power::<S, _, SQUARED>(total, F::real(at.x)), total),
+        |total, at| match SQUARED {
+            true => add_power::<S, _, true>(total, at.live.or_zero(F::real(at.x))),
+            false => at.live.plus(total, F::real(at.x)),
+        },
         #[inline(always)]
         |a, b| a + b,
     )
@@ -63,7 +66,8 @@ impl<F: Floats, const SKIPS: bool> Shortcut for FloatSum<F, SKIPS> {
     type Input = F;
     type Width = F;
     /// No `f32` is rounded more than seven times.
-    const LONGEST: [usize; 2] = if F::LEN == 16 { [14, 6] } else { [120, 32] };
+    const LONGEST: [usize; 2] = if F::LEN == 16 { [14, 3] } else { [120, 16] };
+    const PAIRED: bool = true;
 
     #[inline(always)]
     fn reduce<S: Simd>(batch: impl Batch<S, F, F>, results: Results<'_, S>) -> bool {
@@ -71,13 +75,13 @@ impl<F: Floats, const SKIPS: bool> Shortcut for FloatSum<F, SKIPS> {
         let (total, count);
         if const { SKIPS } {
             [total, count] = batch.fold::<true, _>(
-                [zero; 2],
+                [-zero; 2],
                 zero.bitcast(),
                 #[inline(always)]
                 |[total, count], at| {
-                    let (x, one_more) = (F::real(at.x), count + zero.constant(1.0));
-                    let present = at.live.and(x.simd_eq(x));
-                    [select(present, total + x, total), select(present, one_more, count)]
+                    let x = F::real(at.x);
+                    let present = Live(Some(at.live.and(x.simd_eq(x))));
+                    [present.plus(total, x), present.plus(count, zero.constant(1.0))]
                 },
                 add_each,
             );
@@ -85,7 +89,8 @@ impl<F: Floats, const SKIPS: bool> Shortcut for FloatSum<F, SKIPS> {
             (total, count) =
                 (powers::<S, F, true, false>(batch, zero), zero.constant(results.length()));
         }
-        let sound = results.all(is_finite(total));
+        // Sums start at −0, which costs nothing to add to, but none ends as that.
+        let (total, sound) = (total + zero, results.all(is_finite(total)));
         if sound {
             results.write(if results.settings.divides { total / count } else { total });
         }

@@ -40,8 +40,8 @@ pub trait Batch<S: Simd, L: Lanes, W: Vectors>: Copy {
     /// Gives one accumulator, whose vectors have a lane of `W` for each result.
     ///
     /// `step` gets values, their indices in their lanes, and the lane's entry of `given`. With
-    /// `SPLIT`, alternate steps along a row go to two accumulators, as they always do downwards.
-    fn fold<const SPLIT: bool, A: Copy>(
+    /// `PAIRED`, vectors along a row are joined in pairs first, and `step` gets no index.
+    fn fold<const PAIRED: bool, A: Copy>(
         self,
         start: A,
         given: W::Ints<S>,
@@ -63,8 +63,10 @@ pub trait Shortcut: 'static {
     type Input: Lanes;
     /// The lanes of its accumulators, as many as the input's.
     type Width: Vectors;
-    /// The most rows to go down, and the most vectors to go along. They bound a sum's depth.
+    /// The most rows to go down, and the most steps to go along. They bound a sum's depth.
     const LONGEST: [usize; 2] = [80, 24];
+    /// Whether such a step is a pair of vectors.
+    const PAIRED: bool = false;
 
     /// Writes the results, or gives up and writes nothing.
     fn reduce<S: Simd>(
@@ -91,7 +93,8 @@ pub struct Shortcuts {
     /// The same as `along`, but quicker, for one row on any set but the baseline.
     pub lone: Dispatch<Args>,
     pub longest: [usize; 2],
-    pub lanes_log2: u32,
+    /// The logarithm of the elements in a step along a row.
+    pub step_log2: u32,
 }
 
 impl Shortcuts {
@@ -101,7 +104,7 @@ impl Shortcuts {
             along: Dispatch::of::<batch::Batches<L, C, { batch::TOGETHER }>>(),
             lone: Dispatch::of::<batch::Batches<L, C, { batch::LONE }>>(),
             longest: C::LONGEST,
-            lanes_log2: L::Lanes::LEN.ilog2(),
+            step_log2: L::Lanes::LEN.ilog2() + C::PAIRED as u32,
         }
     }
 }

@@ -49,7 +49,7 @@ impl ByteMoments {
         x: i32x16<S>,
         live: Live<mask32x16<S>>,
     ) -> [i32x16<S>; 2] {
-        [live.pick(sum + x, sum), live.pick(squares + x * x, squares)]
+        [live.plus(sum, x), live.plus(squares, x * x)]
     }
 
     /// The first eight lanes and the last eight.

@@ -1,6 +1,6 @@
 //! Sums and means that skip NaNs, and count the other elements in the same pass.
 
-use crate::loops::{Absorb, Floats, Live, Of, Parts, Results, Run, State, same_place, select};
+use crate::loops::{Absorb, Floats, Live, Of, Parts, Results, Run, State, same_place};
 use crate::reducer::Settings;
 use axiswise_math::Real;
 use axiswise_simd::*;
@@ -52,7 +52,7 @@ impl<A: Absorb<Lanes: Floats, State: State<Lanes = Of<f64>>>> Absorb for Counted
     }
 }
 
-/// A run without its NaNs. Each fold leaves their number in the cell.
+/// A run without its NaNs. Each fold leaves the number of the others in the cell.
 #[derive(Clone, Copy)]
 struct Numbers<'a, R, V: Copy>(R, &'a Cell<V>);
 
@@ -75,14 +75,14 @@ impl<S: Simd, F: Floats, R: Run<S, F>> Run<S, F> for Numbers<'_, R, F::Real<S>> 
             (start, F::zero(self.0.simd())),
             #[inline(always)]
             |(total, count), x, live| {
-                let present = live.and(F::real(x).simd_eq(F::real(x)));
-                let count = select(present, count + count.constant(1.0), count);
-                (step(total, x, Live(Some(present))), count)
+                let present = Live(Some(live.and(F::real(x).simd_eq(F::real(x)))));
+                (step(total, x, present), present.plus(count, count.constant(1.0)))
             },
             #[inline(always)]
             |a, b| (join(a.0, b.0), a.1 + b.1),
         );
-        self.1.set(count);
+        // Every fold gives the same count. Using both keeps the compiler from putting off the first.
+        self.1.set(count.max(self.1.get()));
         total
     }
 }

@@ -3,7 +3,7 @@
 //! That covers `max` and `min` of every real dtype, and `any` and `all`, with no conversion.
 
 use super::word::{Integers, lowest};
-use crate::loops::{Absorb, Live, Parts, Results, Run, State, pattern, select};
+use crate::loops::{Absorb, Live, Parts, Results, Run, State, pattern};
 use crate::reducer::{Form, Settings};
 use axiswise_simd::*;
 use std::marker::PhantomData;
@@ -11,14 +11,6 @@ use std::marker::PhantomData;
 /// With `FLOAT`, keys follow the order of floats, and the offset wraps the NaNs of one sign round
 /// to join the others. Without it, a key is the kept bits, flipped.
 pub struct Extreme<L, const FLOAT: bool>(PhantomData<L>);
-
-/// Turns sign and magnitude into two's complement with −0 below +0, and back.
-#[inline(always)]
-fn ordered<S: Simd, L: Integers>(bits: L::Ints<S>) -> L::Ints<S> {
-    let simd = bits.token();
-    let negative = bits.simd_lt(pattern::<S, L::Ints<S>>(simd, 0));
-    select(negative, bits ^ !lowest::<S, L::Ints<S>>(simd), bits)
-}
 
 impl<L: Integers, const FLOAT: bool> Extreme<L, FLOAT> {
     /// The greater of `best` and the key of `x`.
@@ -33,7 +25,11 @@ impl<L: Integers, const FLOAT: bool> Extreme<L, FLOAT> {
         let keep: L::Ints<S> = pattern(simd, settings.keep);
         let flip: L::Ints<S> = pattern(simd, settings.flip);
         let offset: L::Ints<S> = pattern(simd, settings.offset);
-        let key = if FLOAT { ordered::<S, L>(x ^ flip) + offset } else { (x & keep) ^ flip };
+        // Inverting a negative float's magnitude gives two's complement, with −0 below +0.
+        let key = match FLOAT {
+            true => (x ^ L::by_sign(x, [flip ^ keep, flip])) + offset,
+            false => (x & keep) ^ flip,
+        };
         live.pick(best.max(key), best)
     }
 }
@@ -55,13 +51,15 @@ impl<L: Integers, const FLOAT: bool> State for Extreme<L, FLOAT> {
     #[inline(always)]
     fn finish<S: Simd>(key: L::Ints<S>, results: Results<'_, S>) {
         let Results { simd, settings, .. } = results;
-        let offset: L::Ints<S> = pattern(simd, settings.offset);
-        let bits = if FLOAT { ordered::<S, L>(key - offset) } else { key };
-        let bits = bits ^ pattern::<S, L::Ints<S>>(simd, settings.flip);
-        let zero: L::Ints<S> = pattern(simd, 0);
-        match settings.form {
-            Form::Truth if !FLOAT => results.write_truths(bits.simd_ne(zero).to_bitmask()),
-            _ => results.write(bits),
+        let flip: L::Ints<S> = pattern(simd, settings.flip);
+        if FLOAT {
+            let ordered = (key - pattern::<S, L::Ints<S>>(simd, settings.offset)) ^ flip;
+            let flips = [pattern(simd, settings.keep), pattern(simd, 0)];
+            results.write(ordered ^ L::by_sign(ordered, flips));
+        } else if settings.form == Form::Truth {
+            results.write_truths(key.simd_ne(flip));
+        } else {
+            results.write(key ^ flip);
         }
     }
 }

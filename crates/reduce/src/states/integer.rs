@@ -52,7 +52,8 @@ pub struct Truth;
 impl Term<Of<i32>> for Truth {
     #[inline(always)]
     fn of<S: Simd>(x: i32x16<S>, _: &Settings) -> i32x16<S> {
-        x.min(1)
+        // Knowing the limit, the compiler would compare and widen a mask instead.
+        x.min(opaque(1) as i32)
     }
 }
 
@@ -83,7 +84,7 @@ impl<W: Word, T: Term<W>> Terms<W, T> {
         live: Live<W::Mask<S>>,
         settings: &Settings,
     ) -> W::Ints<S> {
-        live.pick(total + T::of(W::ints(x), settings), total)
+        live.plus(total, T::of(W::ints(x), settings))
     }
 }
 

@@ -34,6 +34,21 @@ impl<S: Simd> Deviations<S, Single> {
     pub fn new(count: f64x8<S>, pivot: f64x8<S>, sum: f64x8<S>, squares: f64x8<S>) -> Self {
         Deviations { count, pivot, sum, squares, scale: () }
     }
+
+    #[inline(always)]
+    pub fn pivot(self) -> f64x8<S> {
+        self.pivot
+    }
+
+    /// Merges a `block` whose pivot is near its mean. If they share it, it stays near the mean.
+    #[inline(always)]
+    pub fn with_centred(self, block: Self) -> Self {
+        if !(self.pivot.simd_eq(block.pivot) | self.count.simd_eq(0.0)).all_true() {
+            return Moments::merge(self, block);
+        }
+        let (sum, squares) = (self.sum + block.sum, self.squares + block.squares);
+        Deviations { count: self.count + block.count, sum, squares, ..block }
+    }
 }
 
 impl<S: Simd, P: Pivoted> Deviations<S, P> {

@@ -58,12 +58,14 @@ impl<W: Word, const FLOAT: bool> ArgExtreme<W, FLOAT> {
         if !FLOAT {
             return key;
         }
-        // The flip leaves the sign clear where a number ranks below zero.
-        let infinity: W::Ints<S> = pattern(simd, settings.offset);
+        // The flip puts the numbers that rank below zero at the lower end of the integers.
+        let (nan, zero) = (Self::nan_key(simd, settings), pattern::<S, W::Ints<S>>(simd, 0));
         let magnitude = x & pattern::<S, W::Ints<S>>(simd, settings.keep);
-        let zero: W::Ints<S> = pattern(simd, 0);
-        let is_below = key.cast_unsigned().simd_le(infinity.cast_unsigned());
-        select(is_below, zero - key, magnitude.min(Self::nan_key(simd, settings)))
+        select(
+            key.simd_lt(nan + lowest::<S, W::Ints<S>>(simd)),
+            zero - magnitude,
+            magnitude.min(nan),
+        )
     }
 
     /// The key of every NaN.

@@ -198,7 +198,7 @@ impl Absorb for SingleSum {
         let block = run.fold::<4, _>(
             f32x16::splat(run.simd(), -0.0),
             #[inline(always)]
-            |total, x, live| live.pick(total + x, total),
+            |total, x, live| live.plus(total, x),
             add,
         );
         carry::<S, false>(states, run, block, block.abs().simd_le(f32::MAX))

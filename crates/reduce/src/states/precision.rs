@@ -45,7 +45,7 @@ impl Precision for Double {
     type Lanes = Of<f64>;
     type Total<S: Simd> = Compensated<S>;
     type Scale<S: Simd> = PowerOfTwo<S>;
-    const BLOCK: usize = 32;
+    const BLOCK: usize = 64;
 
     #[inline(always)]
     fn usual_scale<S: Simd>(simd: S) -> PowerOfTwo<S> {
@@ -62,7 +62,7 @@ impl Precision for Whole {
     type Lanes = Of<i64>;
     type Total<S: Simd> = Compensated<S>;
     type Scale<S: Simd> = ();
-    const BLOCK: usize = 32;
+    const BLOCK: usize = 64;
 
     #[inline(always)]
     fn usual_scale<S: Simd>(_: S) {}

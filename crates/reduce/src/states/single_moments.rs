@@ -3,7 +3,7 @@
 use super::moments::{Deviations, Moments};
 use super::powers::all_equal;
 use super::precision::Single;
-use crate::loops::{Absorb, Floats, Live, Of, Parts, Run, State, same_place};
+use crate::loops::{Absorb, Floats, Live, Of, Parts, Run, same_place};
 use crate::reducer::Settings;
 use axiswise_simd::*;
 
@@ -21,7 +21,8 @@ impl Absorb for SingleMoments {
     const BLOCK: usize = 64;
     const PICOS: usize = 700;
 
-    /// Takes a block's mean and then the deviations from it, or else starts again in `f64`.
+    /// Takes the deviations from the states' pivots. If those are too far off, it takes them from
+    /// the block's mean, and failing that it starts again in `f64`.
     #[inline(always)]
     fn absorb<S: Simd>(
         [low, high]: Parts<Self::State, S>,
@@ -29,45 +30,50 @@ impl Absorb for SingleMoments {
         settings: &Settings,
     ) -> Parts<Self::State, S> {
         let zero = f32x16::splat(run.simd(), 0.0);
-        let (count, total) = run.fold::<4, _>(
-            (zero, zero),
-            #[inline(always)]
-            |(count, total), x, live| match live.0 {
-                Some(_) => (live.pick(count + 1.0, count), live.pick(total + x, total)),
-                None => (count, total + x),
-            },
-            // Only the last accumulator meets steps that are not whole.
-            #[inline(always)]
-            |a, b| (b.0, a.1 + b.1),
-        );
-        let count = count + run.whole().map_or(0, |(steps, _)| steps) as i32 as f32;
-        let mean = total / count.max(1.0);
-        let (sum, squares) = run.fold::<4, _>(
-            (zero, zero),
-            #[inline(always)]
-            |(sum, squares), x, live| {
-                let deviation = live.or_zero(x - mean);
-                (sum + deviation, fma(deviation, deviation, squares))
-            },
-            #[inline(always)]
-            |a, b| (a.0 + b.0, a.1 + b.1),
-        );
-        let centred = (sum * (sum / OFF_CENTRE as f32)).simd_le(squares * count);
-        let in_range = squares.simd_ge(SMALLEST_SQUARES) & squares.simd_le(1e36);
-        let sound = (centred & in_range) | (count.simd_le(1.0) & squares.simd_eq(0.0));
-        if !sound.all_true() && !(sound | all_equal(run, mean)).all_true() {
-            std::hint::cold_path();
-            let mut states = [low, high];
-            for (high, state) in states.iter_mut().enumerate() {
-                *state = Moments::absorb([*state; 2], Half(run, high == 1), settings)[0];
+        let whole = run.whole().map_or(0, |(steps, _)| steps);
+        // Fewer additions in a row leave more room for cancellation.
+        let off_centre = match whole {
+            0 => OFF_CENTRE as f32,
+            1..=32 => 0.5,
+            _ => 0.25,
+        };
+        let known = Of::<f32>::narrow([low.pivot(), high.pivot()]);
+        let (mut pivot, mut is_mean) = (known.abs().simd_le(f32::MAX).select(known, zero), false);
+        let [count, sum, squares] = loop {
+            let [count, sum, squares] = run.fold::<4, _>(
+                [zero; 3],
+                #[inline(always)]
+                |[count, sum, squares], x, live| {
+                    let deviation = live.or_zero(x - pivot);
+                    let count = if live.0.is_some() { live.plus(count, zero + 1.0) } else { count };
+                    [count, sum + deviation, fma(deviation, deviation, squares)]
+                },
+                // Only the last accumulator meets steps that are not whole.
+                #[inline(always)]
+                |a, b| [b[0], a[1] + b[1], a[2] + b[2]],
+            );
+            let count = count + whole as i32 as f32;
+            let centred = (sum * sum).simd_le(squares * (count * off_centre));
+            let in_range = squares.simd_ge(SMALLEST_SQUARES) & squares.simd_le(1e36);
+            let sound = (centred & in_range) | (count.simd_le(1.0) & sum.simd_eq(0.0));
+            if sound.all_true() || is_mean && (sound | all_equal(run, pivot)).all_true() {
+                break [count, sum, squares];
             }
-            return states;
-        }
-        let (count, pivot) = (Of::<f32>::widen(count), Of::<f32>::widen(mean));
+            if is_mean {
+                std::hint::cold_path();
+                let mut states = [low, high];
+                for (high, state) in states.iter_mut().enumerate() {
+                    *state = Moments::absorb([*state; 2], Half(run, high == 1), settings)[0];
+                }
+                return states;
+            }
+            (pivot, is_mean) = (pivot + sum / count.max(1.0), opaque(1) == 1);
+        };
+        let (count, pivot) = (Of::<f32>::widen(count), Of::<f32>::widen(pivot));
         let (sum, squares) = (Of::<f32>::widen(sum), Of::<f32>::widen(squares));
         [
-            Moments::merge(low, Deviations::new(count[0], pivot[0], sum[0], squares[0])),
-            Moments::merge(high, Deviations::new(count[1], pivot[1], sum[1], squares[1])),
+            low.with_centred(Deviations::new(count[0], pivot[0], sum[0], squares[0])),
+            high.with_centred(Deviations::new(count[1], pivot[1], sum[1], squares[1])),
         ]
     }
 }

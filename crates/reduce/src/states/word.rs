@@ -6,20 +6,29 @@ use axiswise_simd::*;
 /// Integer lanes, with a vector type that generic code can compute on.
 pub trait Integers: Vectors {
     fn ints<S: Simd>(values: Self::Of<S>) -> Self::Ints<S>;
+
+    /// The first choice where `x` is negative, and the second elsewhere.
+    fn by_sign<S: Simd>(x: Self::Ints<S>, choices: [Self::Ints<S>; 2]) -> Self::Ints<S>;
 }
 
 macro_rules! integers {
-    ($($lane:ty)*) => {$(
+    ($($lane:ty: $blended:ident),*) => {$(
         impl Integers for Of<$lane> {
             #[inline(always)]
             fn ints<S: Simd>(values: <Self as Lanes>::Of<S>) -> Self::Ints<S> {
                 values
             }
+
+            #[inline(always)]
+            fn by_sign<S: Simd>(x: Self::Ints<S>, [a, b]: [Self::Ints<S>; 2]) -> Self::Ints<S> {
+                x.simd_lt(0).select(a.bitcast::<$blended<S>>(), b.bitcast()).bitcast()
+            }
         }
     )*};
 }
 
-integers!(i8 i16 i32 i64);
+// AVX2 blends floats by their signs alone, but integers byte by byte.
+integers!(i8: i8x64, i16: i16x32, i32: f32x16, i64: f64x8);
 
 pub trait Word: Integers {
     /// The first eight lanes and the last eight.

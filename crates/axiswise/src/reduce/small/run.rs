@@ -148,22 +148,11 @@ impl Small<'_> {
 
     #[inline(never)]
     unsafe fn run_in(&self, isa: Isa, out: &Place, states: *mut u8, scratch: *mut u8) {
-        let Small { x, recipe, layers, .. } = *self;
-        let (reducer, sheet, count) = (&recipe.reducer, self.sheet(), self.distinct());
-        let Sheet { extents, strides, data, reversed, .. } = sheet;
-        let out = &out.turned(reversed, count);
+        let (reducer, sheet, count) = (&self.recipe.reducer, self.sheet(), self.distinct());
+        let out = &out.turned(sheet.reversed, count);
         // SAFETY: the loops cover the input and the output, and the two areas are large enough.
         unsafe {
-            let values = rows_of(isa, x, data, strides, extents, reducer.input, scratch);
-            let mut pitch = layers.stride;
-            if values.data == scratch {
-                pitch = extents[0] as isize * values.stride;
-                for layer in 1..layers.extent as isize {
-                    let (data, rows) =
-                        (data.offset(layer * layers.stride), scratch.offset(layer * pitch));
-                    rows_of(isa, x, data, strides, extents, reducer.input, rows);
-                }
-            }
+            let (values, pitch) = self.fetch(isa, &sheet, scratch);
             // States are never narrower than their results.
             let shortcut = |target| self.shortcut(isa, &sheet, (values, pitch), target);
             if !(self.has_shortcut() && out.fill(isa, (reducer.output, count), states, shortcut)) {
@@ -181,6 +170,34 @@ impl Small<'_> {
                 Block { rows, columns, source, source_strides: [0; 2], target, target_strides }
                     .copy(isa, out.dtype.size());
             }
+        }
+    }
+
+    /// The first layer's rows, where they lie or in `scratch`, and the bytes to the next layer's.
+    #[inline(always)]
+    unsafe fn fetch(&self, isa: Isa, sheet: &Sheet, scratch: *mut u8) -> (Rows, isize) {
+        let (Small { x, layers, .. }, input) = (*self, self.recipe.reducer.input);
+        let Sheet { mut extents, mut strides, data, .. } = *sheet;
+        // Layers of one row are staged as the rows of one block.
+        let stacked = extents[0] == 1 && layers.extent > 1;
+        if stacked {
+            (extents[0], strides[0]) = (layers.extent, layers.stride);
+        }
+        // SAFETY: the caller's promise.
+        unsafe {
+            let values = rows_of(isa, x, data, strides, extents, input, scratch);
+            if stacked {
+                return (Rows { end: std::ptr::null(), ..values }, values.stride);
+            } else if values.data != scratch {
+                return (values, layers.stride);
+            }
+            let pitch = extents[0] as isize * values.stride;
+            for layer in 1..layers.extent as isize {
+                let (data, rows) =
+                    (data.offset(layer * layers.stride), scratch.offset(layer * pitch));
+                rows_of(isa, x, data, strides, extents, input, rows);
+            }
+            (values, pitch)
         }
     }
 
