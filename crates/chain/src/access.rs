@@ -119,10 +119,10 @@ impl<T: Element, F: Format<T>, const STEP: isize> Source<T> for Spaced<F, STEP> 
                 F::widen(read(simd, first, count))
             } else if const { STEP == -1 } {
                 let lowest = first.wrapping_sub((count.unwrap_or(T::LANES) - 1) * F::SIZE);
-                let backwards = F::widen(read(simd, lowest, count));
+                let backwards: F::Packed<S> = read(simd, lowest, count);
                 match count {
-                    Some(count) => reverse_first(backwards, count),
-                    None => backwards.reverse(),
+                    Some(count) => reverse_first(F::widen(backwards), count),
+                    None => F::widen(backwards.reverse()),
                 }
             } else {
                 F::evens(simd, first, count.map(|count| 2 * count - 1))
@@ -151,22 +151,25 @@ fn reverse_first<S: Simd, V: Real<S>>(x: V, count: usize) -> V {
 /// What `round` and then a cast to `i8` give.
 #[inline(always)]
 pub fn nearest_i8<S: Simd>(x: f32x16<S>) -> u8x16<S> {
-    // The conversion rounds to nearest even and sends what is too small to the least integer, and
-    // the packing saturates.
     #[cfg(target_arch = "x86_64")]
     // SAFETY: each level has its instructions, and the sizes match.
     unsafe {
+        // A NaN passes both limits as their second operand, and becomes an integer whose low byte
+        // is zero. The conversion rounds to nearest even.
         if const { register_bytes::<S>() == 64 } {
-            let x: __m512 = transmute_copy(&x);
-            let (numbers, x) =
-                (_mm512_cmp_ps_mask::<_CMP_ORD_Q>(x, x), _mm512_min_ps(x, _mm512_set1_ps(127.0)));
-            return transmute_copy(&_mm512_cvtsepi32_epi8(_mm512_maskz_cvtps_epi32(numbers, x)));
+            let x = _mm512_min_ps(_mm512_set1_ps(127.0), transmute_copy(&x));
+            let x = _mm512_cvtps_epi32(_mm512_max_ps(_mm512_set1_ps(-128.0), x));
+            return transmute_copy(&_mm512_cvtepi32_epi8(x));
         } else if const { register_bytes::<S>() == 32 } {
-            let [low, high]: [__m256; 2] =
-                transmute_copy(&x.simd_eq(x).select(x.min(127.0), x.constant(0.0)));
-            let words = _mm256_packs_epi32(_mm256_cvtps_epi32(low), _mm256_cvtps_epi32(high));
-            let [low, high]: [__m128i; 2] = transmute_copy(&words);
-            return transmute_copy(&_mm_shuffle_epi32::<0b11_01_10_00>(_mm_packs_epi16(low, high)));
+            let mut halves: [__m256i; 2] = transmute_copy(&x);
+            for half in &mut halves {
+                let x = _mm256_min_ps(_mm256_set1_ps(127.0), _mm256_castsi256_ps(*half));
+                let x = _mm256_cvtps_epi32(_mm256_max_ps(_mm256_set1_ps(-128.0), x));
+                *half = _mm256_shuffle_epi8(x, _mm256_set1_epi32(0x0C08_0400));
+            }
+            let both = _mm256_blend_epi32::<0b1010_1010>(halves[0], halves[1]);
+            let order = _mm256_setr_epi32(0, 4, 1, 5, 0, 0, 0, 0);
+            return transmute_copy(&_mm256_permutevar8x32_epi32(both, order));
         }
     }
     // The sum has the nearest integer in its low bits.

@@ -30,7 +30,7 @@ impl Ahead {
 /// What one loop prefetches: two addresses, each with its step for a vector.
 #[derive(Clone, Copy)]
 pub(crate) struct Fetcher {
-    is_on: bool,
+    pub is_on: bool,
     /// Whether four steps pass over a cache line.
     is_dense: bool,
     streams: [(*const u8, isize); 2],
@@ -44,6 +44,8 @@ impl Fetcher {
     #[inline(always)]
     pub fn fetch<const N: usize>(&mut self) {
         if self.is_on {
+            // A loop that prefetches is waiting for something else.
+            std::hint::cold_path();
             let [(first, first_step), (second, second_step)] = self.streams;
             prefetch(first);
             prefetch(second);
@@ -71,10 +73,11 @@ pub(crate) struct Fetchers {
     pairs: [Fetcher; 2],
     /// The index of the last that is in use.
     last: usize,
+    turns: usize,
 }
 
 impl Fetchers {
-    /// For a chain of so many `links`, with vectors of `lanes`. They have no addresses yet.
+    /// For so many `links` to take turns with, on vectors of `lanes`. They have no addresses yet.
     #[inline(always)]
     pub fn new(ahead: &[Ahead], links: usize, lanes: usize) -> Option<Fetchers> {
         let (last, mut pairs) = (usize::from(ahead.len() > 2 && links > 1), [Fetcher::IDLE; 2]);
@@ -87,7 +90,7 @@ impl Fetchers {
             let streams = steps.map(|step| (std::ptr::null(), step));
             *fetcher = Fetcher { is_on: true, is_dense: reach > VECTOR_BYTES, streams };
         }
-        Some(Fetchers { pairs, last })
+        Some(Fetchers { pairs, last, turns: 0 })
     }
 
     /// For the strip after the run's first `done` elements.
@@ -105,10 +108,11 @@ impl Fetchers {
         self
     }
 
-    /// For the link with this `number`, in a strip of so many `vectors`.
+    /// For the next link, in a strip of so many `vectors`.
     #[inline(always)]
-    pub fn take_turn(&mut self, number: usize, vectors: usize) -> Fetcher {
-        let fetcher = &mut self.pairs[number & self.last & 1];
+    pub fn take_turn(&mut self, vectors: usize) -> Fetcher {
+        let fetcher = &mut self.pairs[self.turns & self.last & 1];
+        self.turns += 1;
         let turn = *fetcher;
         fetcher.skip(vectors);
         turn

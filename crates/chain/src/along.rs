@@ -1,6 +1,6 @@
 //! The loop that feeds folds along rows.
 
-use crate::feed::{Feed, Kind, each_fold, gather};
+use crate::feed::{Feed, Kind, each_fold, fours, singles};
 use crate::float::{Element, Float, Totals};
 use crate::fold::{FEW_VECTORS, QUARTER_BYTES, STRETCH};
 use crate::link::MOST_FOLDS;
@@ -39,6 +39,12 @@ impl<T: Element, F: Feed<T>, const SPLATS: u8> Kernel for Along<T, F, SPLATS> {
                     terms
                 }};
             }
+            macro_rules! next {
+                ($column:ident) => {{
+                    $column += T::LANES;
+                    reader.read($column - T::LANES, None)
+                }};
+            }
             macro_rules! end_lane {
                 ($parts:expr) => {{
                     let settled = F::settle($parts);
@@ -50,10 +56,8 @@ impl<T: Element, F: Feed<T>, const SPLATS: u8> Kernel for Along<T, F, SPLATS> {
                 for _ in 0..rows {
                     reader.hold_splats();
                     let mut parts = identity;
-                    for vector in 0..opaque(vectors) {
-                        ahead.fetch::<1>();
-                        parts = F::join(parts, F::terms(reader.read(vector * T::LANES, None)));
-                    }
+                    let mut column = 0;
+                    singles!(parts, vectors, ahead, next!(column));
                     end_lane!(if tail > 0 { F::join(parts, tail!()) } else { parts });
                     reader.next_row();
                 }
@@ -69,7 +73,7 @@ impl<T: Element, F: Feed<T>, const SPLATS: u8> Kernel for Along<T, F, SPLATS> {
             macro_rules! carry {
                 () => {{
                     let settled = F::settle(std::mem::replace(&mut parts, identity));
-                    each_fold!(fold => totals[fold] = settled[fold].carry(totals[fold]))
+                    each_fold!(fold => totals[fold] = settled[fold].carry_along(totals[fold]))
                 }};
             }
             for index in 0..rows {
@@ -77,18 +81,17 @@ impl<T: Element, F: Feed<T>, const SPLATS: u8> Kernel for Along<T, F, SPLATS> {
                 let (mut left, mut column) = (vectors, 0);
                 loop {
                     let count = if F::ADDS { STRETCH.min(left) } else { left };
-                    gather!(parts, count, ahead, {
-                        column += T::LANES;
-                        reader.read(column - T::LANES, None)
-                    });
+                    fours!(parts, count / 4, ahead, next!(column));
                     left -= count;
                     if !F::ADDS || left == 0 && (count < STRETCH || tail == 0) {
                         break;
                     }
                     carry!();
                 }
-                if tail > 0 {
-                    parts = F::join(parts, tail!());
+                if vectors % 4 + tail > 0 {
+                    let mut rest = if tail > 0 { tail!() } else { identity };
+                    singles!(rest, vectors % 4, ahead, next!(column));
+                    parts = F::join(parts, rest);
                 }
                 reader.next_row();
                 if F::ADDS && carries {

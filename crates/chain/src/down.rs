@@ -1,6 +1,6 @@
 //! The loop that feeds folds down columns.
 
-use crate::feed::{Feed, each_fold, gather};
+use crate::feed::{Feed, each_fold, fours, singles};
 use crate::float::{Element, Float, Totals};
 use crate::fold::BAND;
 use crate::strip::{Reader, Strip};
@@ -29,6 +29,28 @@ impl<T: Element, F: Feed<T>, const SPLATS: u8> Kernel for Down<T, F, SPLATS> {
             ..
         } = *strip;
         let (vectors, tail, mut top) = (columns / T::LANES, columns % T::LANES, 0);
+        macro_rules! next {
+            ($reader:ident, $vector:expr, $count:expr) => {{
+                let vectors = $reader.read($vector * T::LANES, $count);
+                $reader.next_row();
+                vectors
+            }};
+        }
+        // With so few rows, the general loop would spend most of its time on choices.
+        let is_bare =
+            const { !is_compact::<S>() } && rows < 4 && begins && !carries && !ahead.is_on;
+        let bare = if is_bare { vectors } else { 0 };
+        for vector in 0..bare {
+            let mut reader = Reader::<S, T, F, SPLATS>::new(simd, &inputs, 0);
+            // SAFETY: the strip meets its conditions.
+            unsafe {
+                reader.hold_column(vector * T::LANES, None);
+                let mut parts = F::identity(simd);
+                singles!(parts, rows, ahead, next!(reader, vector, None));
+                let parts = F::settle(parts);
+                each_fold!(fold => *states[fold].cast::<T::Vector<S>>().add(slot + vector) = parts[fold]);
+            }
+        }
         while top < rows {
             let height = BAND.min(rows - top);
             macro_rules! column {
@@ -43,11 +65,8 @@ impl<T: Element, F: Feed<T>, const SPLATS: u8> Kernel for Down<T, F, SPLATS> {
                             reader.next_row();
                         }
                     }
-                    gather!(parts, height, ahead, {
-                        let vectors = reader.read($vector * T::LANES, $count);
-                        reader.next_row();
-                        vectors
-                    });
+                    singles!(parts, height % 4, ahead, next!(reader, $vector, $count));
+                    fours!(parts, height / 4, ahead, next!(reader, $vector, $count));
                     let parts = F::settle(parts);
                     if F::ADDS && carries {
                         each_fold!(fold => {
@@ -64,7 +83,7 @@ impl<T: Element, F: Feed<T>, const SPLATS: u8> Kernel for Down<T, F, SPLATS> {
             }
             // SAFETY: the strip meets its conditions.
             unsafe {
-                for vector in 0..vectors {
+                for vector in bare..vectors {
                     column!(vector, None);
                 }
                 if tail > 0 {

@@ -1,7 +1,7 @@
 //! The loop of a link that makes a value of each element.
 
 use crate::strip::{Inputs, Reader, Strip, Vectors};
-use crate::{access::Source, float::Element};
+use crate::{Action, access::Source, float::Element};
 use axiswise_simd::{prelude::*, *};
 use axiswise_span::Spacing;
 use std::marker::PhantomData;
@@ -11,10 +11,14 @@ pub trait Formula<T: Element>: Inputs<T> {
     /// The values as they lie in memory, and the size of each.
     type Packed<S: Simd>: SimdBase<S>;
     const SIZE: usize;
-    /// Whether it is so long that its loop costs nothing beside it.
-    const IS_LONG: bool;
+    const ACTION: Action;
 
     fn apply<S: Simd>(simd: S, inputs: Vectors<S, T>) -> Self::Packed<S>;
+}
+
+/// A formula whose values have the chain's dtype.
+pub trait Arithmetic<T: Element>: Formula<T> {
+    fn value<S: Simd>(inputs: Vectors<S, T>) -> T::Vector<S>;
 }
 
 pub struct Each<T, F, const SPLATS: u8>(PhantomData<(T, F)>);
@@ -74,7 +78,7 @@ impl<T: Element, F: Formula<T>, const SPLATS: u8> Kernel for Each<T, F, SPLATS> 
                         }
                     };
                 }
-                if const { !F::IS_LONG && register_bytes::<S>() >= 32 } {
+                if const { !F::ACTION.is_long() && register_bytes::<S>() >= 32 } {
                     until!(whole & !(4 * T::LANES - 1), 4: a 0 b 1 c 2 d 3);
                 }
                 until!(whole, 1: a 0);

@@ -82,20 +82,35 @@ macro_rules! each_fold {
     )*}};
 }
 
-/// Joins the terms of the `$next` `$count` vectors to `$parts`: those that fours leave over, and then
-/// the fours. The first term of a sum is rounded twice, and once more for each four.
-macro_rules! gather {
-    ($parts:ident, $count:expr, $ahead:ident, $next:expr) => {{
-        for _ in 0..$count % 4 {
+/// Joins the terms of the `$next` `$count` vectors to `$parts`, one by one.
+macro_rules! singles {
+    ($parts:ident, $count:expr, $ahead:ident, $next:expr) => {
+        for _ in 0..opaque($count) {
             $ahead.fetch::<1>();
             $parts = F::join($parts, F::terms($next));
         }
-        for _ in 0..opaque($count / 4) {
-            $ahead.fetch::<4>();
-            let pair = F::join(F::terms($next), F::terms($next));
-            $parts = F::join($parts, F::join(pair, F::join(F::terms($next), F::terms($next))));
-        }
-    }};
+    };
 }
 
-pub(crate) use {each_fold, gather};
+/// The same for `$count` fours. A term of a sum is rounded twice in its own, and once for each four.
+macro_rules! fours {
+    ($parts:ident, $count:expr, $ahead:ident, $next:expr) => {
+        for _ in 0..opaque($count) {
+            if const { is_compact::<S>() } {
+                let mut four = F::identity($parts[0].token());
+                for _ in 0..opaque(2) {
+                    let mut pair = F::identity($parts[0].token());
+                    singles!(pair, 2, $ahead, $next);
+                    four = F::join(four, pair);
+                }
+                $parts = F::join($parts, four);
+            } else {
+                $ahead.fetch::<4>();
+                let pair = F::join(F::terms($next), F::terms($next));
+                $parts = F::join($parts, F::join(pair, F::join(F::terms($next), F::terms($next))));
+            }
+        }
+    };
+}
+
+pub(crate) use {each_fold, fours, singles};

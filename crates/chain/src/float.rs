@@ -35,10 +35,12 @@ pub trait Float<S: Simd>: Real<S> {
     unsafe fn store_quarter(self, adds: bool, slot: *mut u8);
     /// Adds the lanes to `totals`, with an error that is negligible beside their own.
     fn carry(self, totals: Totals<S>) -> Totals<S>;
+    /// The same where all lanes have one sum. It may round them once more.
+    fn carry_along(self, totals: Totals<S>) -> Totals<S>;
 }
 
 macro_rules! floats {
-    ($($float:ty: $vector:ident, $keys:ident, $int:ty, |$x:ident, $totals:pat_param| $carry:block)*) => {$(
+    ($($float:ty: $vector:ident, $keys:ident, $int:ty, |$x:ident, $totals:pat_param| $carry:block, |$along:pat_param| $carry_along:expr;)*) => {$(
         impl Element for $float {
             type Vector<S: Simd> = $vector<S>;
         }
@@ -96,6 +98,12 @@ macro_rules! floats {
                 let $x = self;
                 $carry
             }
+
+            #[inline(always)]
+            fn carry_along(self, $along: Totals<S>) -> Totals<S> {
+                let $x = self;
+                $carry_along
+            }
         }
     )*};
 }
@@ -104,12 +112,16 @@ floats! {
     f32: f32x16, i32x16, i32, |x, [low, high]| {
         let halves = x.split();
         [low + halves.0.extend(), high + halves.1.extend()]
-    }
+    }, |[total, _]| {
+        // Adding −0 compiles to nothing.
+        let (low, high) = x.split();
+        [total + (low + high).extend(), total.constant(-0.0)]
+    };
     f64: f64x8, i64x8, i64, |x, [total, error]| {
         let sum = total + x;
         let taken = sum - total;
         [sum, error + ((total - (sum - taken)) + (x - taken))]
-    }
+    }, |totals| x.carry(totals);
 }
 
 /// The sums, or the greater keys, of the neighbouring lanes of `a` and then of `b`.

@@ -20,7 +20,7 @@ fn compound(first: Action, second: Action, position: usize) -> Option<(Action, &
         (Subtract, Exp, 0) => (SubtractExp, b""),
         (Multiply, Tanh, 0) => (ScaleTanh, b"vc"),
         (MultiplyTwice, MultiplyAdd, 0) => (Cubic, b"vc==="),
-        (Multiply, AddMultiply, 2) => (Gate, b"vcvc"),
+        (Add, MultiplyTwice, 2) => (Gate, b"vcvc"),
         (Multiply, MultiplyAdd, 2) => (Blend, b"vcvc"),
         (Blend, Add, 0) => (BlendAdd, b"vcvcc"),
         (Round, StoreI8, 0) => (RoundToI8, b""),

@@ -85,6 +85,12 @@ impl Action {
         }
     }
 
+    /// Whether it computes for so long that its loop, and prefetches in it, cost nothing.
+    pub const fn is_long(self) -> bool {
+        use Action::*;
+        matches!(self, Sqrt | Exp | Tanh | SubtractExp | ScaleTanh)
+    }
+
     /// Whether its two inputs may change places.
     pub fn commutes(self) -> bool {
         matches!(self, Action::Add | Action::Multiply)
@@ -169,6 +175,12 @@ impl Link {
     #[inline(always)]
     pub(crate) fn inputs(&self) -> &[Place] {
         &self.places[..usize::from(self.count).min(MOST_INPUTS)]
+    }
+
+    /// A bit for each input that is so.
+    #[inline(always)]
+    pub(crate) fn marks(&self, is_so: impl Fn(Place) -> bool) -> u8 {
+        self.inputs().iter().rev().fold(0, |all, &input| all << 1 | u8::from(is_so(input)))
     }
 
     pub(crate) fn inputs_mut(&mut self) -> &mut [Place] {

@@ -1,7 +1,8 @@
 //! Gives the values of a chain their locals, and fits its links to the way that operands lie.
 
-use crate::{Action, Link, Place, Target, join::joined};
-use axiswise_span::Spacing;
+use crate::{Action, Kernels, Link, Place, Target, halved::Shortcut, join::joined};
+use axiswise_simd::Isa;
+use axiswise_span::{Input, Spacing};
 
 /// The most values that may wait in locals at once, before links are joined.
 pub const LOCALS: usize = 8;
@@ -11,19 +12,41 @@ pub(crate) const MOST_LOCALS: usize = 2 * LOCALS + 1;
 pub const MOST_SPACED: usize = 4;
 
 /// Links that are ready to run.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Links {
     /// In order.
     pub links: Vec<Link>,
     /// How many locals they have.
     pub locals: usize,
+    shortcut: Option<Shortcut>,
 }
 
 impl Links {
     /// In `links`, each local has a number of its own below `values`, and is written once.
     pub fn new(links: &[Link], values: usize) -> Links {
-        let short = Links::with_homes(joined(links, values), values);
+        let joined = joined(links, values);
+        let short = Links { shortcut: Shortcut::of(&joined), ..Links::with_homes(joined, values) };
         if short.locals <= MOST_LOCALS { short } else { Links::with_homes(links.to_vec(), values) }
+    }
+
+    /// Other kernels, and one link without locals that does the same on them, if it can take these
+    /// operands. It `is_down` if it has folds whose lanes are columns.
+    ///
+    /// # Safety
+    /// The table has each operand that the links name.
+    #[inline(always)]
+    pub unsafe fn shortcut(
+        &self,
+        isa: Isa,
+        operands: *const Input,
+        is_down: bool,
+    ) -> Option<(&'static Kernels, &[Link])> {
+        let Shortcut { kernels, link: links @ [link] } = self.shortcut.as_ref()?;
+        // SAFETY: the caller's promise.
+        let splats = link.marks(|input| unsafe { (*operands.add(input.index() as usize)).splat });
+        let are_constants = splats == link.marks(|input| matches!(input, Place::Constant(_)));
+        let loops = &kernels.loops[link.action as usize];
+        (are_constants && loops.takes(isa, is_down, splats)).then_some((kernels, links))
     }
 
     /// Lets values share a local where their lives do not overlap.
@@ -53,7 +76,7 @@ impl Links {
                 *input = Place::Local(home);
             }
         }
-        Links { links, locals: locals as usize }
+        Links { links, locals: locals as usize, shortcut: None }
     }
 
     /// Whether a link reads this operand.
@@ -67,10 +90,10 @@ impl Links {
         let mut fitted = None::<Links>;
         for &(operand, spacing) in spacings.iter().filter(|&&(operand, _)| self.reads(operand)) {
             let place = Place::Operand(operand);
-            let Links { links, locals } = fitted.get_or_insert_with(|| {
+            let Links { links, locals, .. } = fitted.get_or_insert_with(|| {
                 let mut links = Vec::with_capacity(self.links.len() + spacings.len());
                 links.extend_from_slice(&self.links);
-                Links { links, locals: self.locals }
+                Links { links, locals: self.locals, shortcut: None }
             });
             let (spare, mut sets_aside) = (*locals as u32, false);
             for link in links.iter_mut().filter(|link| link.inputs().contains(&place)) {

@@ -57,15 +57,18 @@ unsafe fn close<S: Simd, V: Float<S>, const DOWN: bool>(simd: S, closing: &Closi
                 ($statistic:expr, $vector:ty, $join:path, |$values:ident| $narrowed:expr) => {{
                     let length =
                         <$vector>::splat(simd, Default::default()).constant(folding.length);
+                    let scale = length.constant(variance_scale($statistic, folding.length));
                     let mut are_finite = length.simd_eq(length);
                     write_all!(<$vector>::LEN, |lane, count| {
                         let sums = $join(simd, state, lane, count);
                         let (checked, $values) = match $statistic {
                             Statistic::Sum => (sums, sums),
                             Statistic::Mean => (sums, sums / length),
-                            Statistic::Variance { correction, roots } => {
+                            Statistic::Variance { roots, .. } => {
                                 let drift = $join(simd, state.sub(state_bytes), lane, count);
-                                let values = variance([drift, sums], folding.length, correction);
+                                // Where this cancels, the deviations are a few ulp of the mean, so
+                                // that all of it is exact.
+                                let values = (length * sums - drift * drift) * scale;
                                 (
                                     unless_tiny::<S, V, _>(sums, values),
                                     if roots { values.sqrt() } else { values },
@@ -177,9 +180,9 @@ fn unless_tiny<S: Simd, V: Float<S>, W: Float<S>>(squares: W, values: W) -> W {
     is_tiny.select(squares.constant(f64::NAN), values)
 }
 
-/// Where the difference cancels, the deviations are a few ulp of the mean, so that all of it is exact.
+/// What makes a variance of `length` times the sum of the squared deviations.
 #[inline(always)]
-fn variance<S: Simd, W: Float<S>>([drift, squares]: [W; 2], length: f64, correction: f64) -> W {
-    let scale = drift.constant(1.0 / (length * (length - correction).max(0.0)));
-    (drift.constant(length) * squares - drift * drift) * scale
+fn variance_scale(statistic: Statistic, length: f64) -> f64 {
+    let Statistic::Variance { correction, .. } = statistic else { return 1.0 };
+    1.0 / (length * (length - correction).max(0.0))
 }

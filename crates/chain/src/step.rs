@@ -1,8 +1,9 @@
 //! Runs one link on one strip, on the loop that suits its operands.
 
 use crate::link::MOST_INPUTS;
+use crate::loops::{Loops, Variant};
 use crate::{Action, Link, Place, Target};
-use crate::{ahead::Fetcher, strip::Strip, table::Loops, walk::Walk};
+use crate::{ahead::Fetcher, strip::Strip, walk::Walk};
 use axiswise_simd::{Dispatch, VECTOR_BYTES};
 use axiswise_span::Input;
 
@@ -42,8 +43,9 @@ impl Walk<'_> {
                 self.strip.inputs[position] = input;
             }
             [self.strip.rows, self.strip.columns] = extents;
-            let (taken, kernel) = loops.variant(self.is_down, splats);
-            if *taken != splats {
+            let variant = loops.variant(self.isa, self.is_down, splats);
+            let &Variant { splats: taken, ref kernel, .. } = variant.expect("constants are splats");
+            if taken != splats {
                 self.spread(splats & !taken);
             }
             let target = match link.target {
@@ -82,7 +84,8 @@ impl Walk<'_> {
     /// Moves the strip's inputs that have a bit in `splats` to spare locals.
     #[inline(never)]
     unsafe fn spread(&mut self, splats: u8) {
-        let (_, load) = self.kernels.loops[Action::Load as usize].variant(false, 1);
+        let load = self.kernels.loops[Action::Load as usize].variant(self.isa, false, 1);
+        let load = &load.expect("a load takes a splat").kernel;
         let positions = (0..MOST_INPUTS).filter(|position| splats >> position & 1 == 1);
         for (position, spare) in positions.zip(self.run.locals..) {
             let local = self.local(spare, self.strip.columns);

@@ -62,7 +62,10 @@ macro_rules! by_input {
 /// How many inputs a loop has, and how they lie.
 pub trait Inputs<T: Element> {
     const COUNT: usize;
+    /// A bit for each that is a constant in every loop.
+    const CONSTANTS: u8;
     type Source: Source<T>;
+    type Splats: Source<T>;
 }
 
 /// To call an unsafe method, the elements that it loads are readable.
@@ -70,7 +73,11 @@ impl<S: Simd, T: Element, I: Inputs<T>, const SPLATS: u8> Reader<S, T, I, SPLATS
     /// At the start of `row`.
     #[inline(always)]
     pub fn new(simd: S, inputs: &[Input; MOST_INPUTS], row: usize) -> Self {
-        let strides = by_input!(I::COUNT, |N| inputs[N].row_stride, 0);
+        let strides = by_input!(
+            I::COUNT,
+            |N| if const { I::CONSTANTS >> N & 1 == 1 } { 0 } else { inputs[N].row_stride },
+            0
+        );
         let starts = by_input!(
             I::COUNT,
             |N| inputs[N].data.wrapping_offset(row as isize * strides[N]),
@@ -103,7 +110,7 @@ impl<S: Simd, T: Element, I: Inputs<T>, const SPLATS: u8> Reader<S, T, I, SPLATS
             I::COUNT,
             |N| match const { SPLATS >> N & 1 == 1 } {
                 // SAFETY: the caller's promise.
-                true => unsafe { I::Source::splat(self.simd, self.starts[N]) },
+                true => unsafe { I::Splats::splat(self.simd, self.starts[N]) },
                 false => self.held[0],
             },
             self.held[0]

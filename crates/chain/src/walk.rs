@@ -5,7 +5,7 @@ use crate::fold::{BAND, CLOSED_ROWS, STRETCH, UNCARRIED_VECTORS};
 use crate::link::{MOST_FOLDS, MOST_INPUTS};
 use crate::links::{MOST_LOCALS, MOST_SPACED};
 use crate::table::Kernels;
-use crate::{Direction, Link, Place, Run, Target};
+use crate::{Direction, Link, Run, Target};
 use crate::{results::Closing, strip::Strip};
 use axiswise_simd::{Isa, VECTOR_BYTES};
 use axiswise_span::Input;
@@ -49,7 +49,7 @@ impl Kernels {
         // SAFETY: the caller's promise, and the room holds each local.
         unsafe {
             let is_plain = run.ahead.is_empty() && !run.stream && run.rows <= CLOSED_ROWS;
-            if pitch * (run.locals + SPARES) <= ROOM[0] || is_plain && self.is_one_loop(run) {
+            if pitch * (run.locals + SPARES) <= ROOM[0] || is_plain && self.is_one_loop(isa, run) {
                 self.call_small(isa, run, pitch)
             } else {
                 self.call_large(isa, run)
@@ -59,15 +59,14 @@ impl Kernels {
 
     /// Whether one loop can take the whole run in the order of its memory, without any local.
     #[inline(always)]
-    unsafe fn is_one_loop(&self, run: &Run<'_>) -> bool {
+    unsafe fn is_one_loop(&self, isa: Isa, run: &Run<'_>) -> bool {
         let [link] = run.links else { return false };
         // SAFETY: the only link reads operands alone.
-        let is_splat = |input: &Place| unsafe { (*run.operands.add(input.index() as usize)).splat };
-        let splats = link.inputs().iter().rev().fold(0, |all, x| all << 1 | u8::from(is_splat(x)));
+        let splats = link.marks(|x| unsafe { (*run.operands.add(x.index() as usize)).splat });
         let is_down = !run.folds.is_empty() && run.folding.direction == Direction::Down;
         // A loop that stores visits the ends of all its rows first.
         (run.rows == 1 || run.columns & (self.lanes() - 1) == 0 || !run.folds.is_empty())
-            && self.loops[link.action as usize].variant(is_down, splats).0 == splats
+            && self.loops[link.action as usize].takes(isa, is_down, splats)
     }
 
     /// Takes the run as one strip.
@@ -148,7 +147,7 @@ impl<'a> Walk<'a> {
     unsafe fn extents(&self, budget: usize) -> [usize; 2] {
         let Run { rows, columns, .. } = *self.run;
         // SAFETY: the caller's promise.
-        if rows * columns <= budget || unsafe { self.kernels.is_one_loop(self.run) } {
+        if rows * columns <= budget || unsafe { self.kernels.is_one_loop(self.isa, self.run) } {
             return [rows, columns];
         }
         let least = if self.is_down { rows.min(BAND) } else { 1 };
@@ -167,7 +166,10 @@ impl<'a> Walk<'a> {
             let ([height, width], lanes) = (self.extents(budget), self.kernels.lanes());
             let is_along = !folds.is_empty() && folding.direction == Direction::Along;
             self.strip.scouts = self.is_down && ahead.is_empty() && self.has_distant_rows();
-            let plan = Fetchers::new(ahead, links.len(), lanes);
+            // Long links do all the prefetching if they can, since it costs them nothing.
+            let long = links.iter().filter(|link| link.action.is_long()).count();
+            let are_long = 2 * long >= ahead.len();
+            let plan = Fetchers::new(ahead, if are_long { long } else { links.len() }, lanes);
             let (mut top, mut closed, mut done) = (0, 0, 0);
             while top < rows {
                 let last = if is_along { rows.min(closed + CLOSED_ROWS) } else { rows };
@@ -188,10 +190,12 @@ impl<'a> Walk<'a> {
                     };
                     let elements = extents[0] * extents[1];
                     let mut fetchers = plan.map(|plan| plan.after(ahead, done));
-                    for (number, link) in links.iter().enumerate() {
+                    for link in links {
                         if let Some(fetchers) = &mut fetchers {
-                            self.strip.ahead =
-                                fetchers.take_turn(number, elements >> lanes.trailing_zeros());
+                            self.strip.ahead = match !are_long || link.action.is_long() {
+                                true => fetchers.take_turn(elements >> lanes.trailing_zeros()),
+                                false => Fetcher::IDLE,
+                            };
                         }
                         self.link(link, [top, left], extents, stream);
                     }

@@ -42,7 +42,7 @@ struct Line(#[allow(dead_code, reason = "the kernel uses it")] [u8; 64]);
 unsafe fn run(
     (isa, stream): (Isa, bool),
     (rows, columns): (usize, usize),
-    Links { links, locals }: &Links,
+    Links { links, locals, .. }: &Links,
     operands: &[Input],
     (direction, statistics): (Direction, &[Statistic]),
 ) {
@@ -197,14 +197,32 @@ fn folds_see_each_element_once() {
 }
 
 #[test]
-fn strips_do_not_change_the_order_of_additions() {
+fn strips_and_instruction_sets_do_not_change_the_order_of_additions() {
     for (extents, direction) in folding_runs() {
         let x: Vec<f32> = (0..extents.0 * extents.1).map(|n| (n as f32).sin()).collect();
+        let mut first = None;
+        // One link takes the run whole, and two take it in strips.
+        for (isa, count) in Isa::available().flat_map(|isa| [(isa, 1), (isa, 2)]) {
+            let sums = folded(isa, &x, extents, direction, &vec![Statistic::Sum; count]).pop();
+            let first = first.get_or_insert(sums.clone());
+            assert!(sums == *first, "{isa}, {extents:?}, {direction:?}, {count} links");
+        }
+    }
+}
+
+#[test]
+fn a_row_keeps_its_bound_wherever_its_one_large_element_is() {
+    // Each is lost if it is added alone to 1.
+    let small = f32::EPSILON / 2.0;
+    for columns in [64, 79, 127, 128, 367, 383, 384, 385, 767] {
+        let x: Vec<f32> = (0..columns * columns)
+            .map(|n| if n % (columns + 1) == 0 { 1.0 } else { small })
+            .collect();
+        let want = 1.0 + (columns - 1) as f64 * f64::from(small);
         for isa in Isa::available() {
-            // One link takes the run whole, and two take it in strips.
-            let [whole, cut] = [1, 2]
-                .map(|count| folded(isa, &x, extents, direction, &vec![Statistic::Sum; count]));
-            assert!(whole[0] == cut[1], "{isa}, {extents:?}, {direction:?}");
+            let sums = &folded(isa, &x, (columns, columns), Direction::Along, &[Statistic::Sum])[0];
+            let is_near = |&sum: &f32| (f64::from(sum) - want).abs() <= 9.0 * f64::from(small);
+            assert!(sums[..columns].iter().all(is_near), "{isa}, {columns} columns");
         }
     }
 }

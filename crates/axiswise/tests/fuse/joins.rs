@@ -9,7 +9,7 @@ type Value = Expr<'static>;
 /// It passes each value between its steps through the last argument.
 type Formula = fn(&Value, &Value, &Value, &dyn Fn(Value) -> Value) -> Value;
 
-const ELEMENTWISE: [Formula; 14] = [
+const ELEMENTWISE: [Formula; 16] = [
     |w, x, y, step| step(w * x) + y,
     |w, x, y, step| y * step(w * x),
     |w, x, y, step| step(w + x) * y,
@@ -20,6 +20,8 @@ const ELEMENTWISE: [Formula; 14] = [
     |w, x, _, step| step(w - x).exp(),
     |w, _, _, step| step(w * 0.7).tanh(),
     |w, x, _, step| step(w * 0.3) * step(x + 1.1),
+    |w, x, _, step| step(w * 0.3) * step(step(x.abs()) + 1.1),
+    |w, x, _, step| step(w * 0.3) + x,
     |w, x, _, step| step(step(w * 0.3) + step(x * -1.7)) + 0.1,
     |w, _, _, step| w + step(step(step(w * 0.3) * w) * w),
     |w, x, _, step| w + step(step(step(w * 0.3) * w) * x),
@@ -27,16 +29,19 @@ const ELEMENTWISE: [Formula; 14] = [
 ];
 
 /// For values whose sums are exact.
-const REDUCING: [Formula; 4] = [
+const REDUCING: [Formula; 6] = [
     |w, x, _, step| step(w * x).sum(0) * 64.0 + step(w * w).sum(0) * 8.0 + step(x * x).sum(0),
     |w, x, _, step| step(w * x).sum(1) * 64.0 + step(w * w).sum(1) * 8.0 + step(x * x).sum(1),
+    |w, x, _, step| step(w * x).sum(1),
+    |w, _, _, step| step(w * w).sum(1),
     |w, x, _, step| step(step(w - x).square()).sum(..),
     |w, x, _, step| step(step(w - x).abs()).max(1),
 ];
 
 /// Compares each formula with itself where every step is a result too, which keeps the steps apart.
 fn check(formulas: &[Formula], values: impl Fn(Tensor) -> Result<Tensor>) -> Result<()> {
-    for (dtype, columns) in [(DType::F32, 7), (DType::F32, 150), (DType::F64, 43)] {
+    use DType::{BF16, F16, F32, F64};
+    for (dtype, columns) in [(F32, 7), (F32, 150), (F64, 43), (F16, 29), (BF16, 150)] {
         let shape = [21, columns];
         let inputs = ["w", "x", "y"].map(|name| placeholder(name, dtype, &shape));
         let [w, x, y] = &inputs;

@@ -27,6 +27,8 @@ pub(super) struct Code {
     pub bytes: usize,
     /// The chains that run once an element.
     pub chains: usize,
+    /// Those of them that [are long](Chain::is_long).
+    pub long_chains: usize,
     /// Whether all its reductions are folds that are written as they are, so that it can run on
     /// parts of lanes.
     pub splits: bool,
@@ -95,6 +97,8 @@ pub(super) struct Chain {
     pub folds: Vec<Fold>,
     /// The size of the elements that it computes in.
     pub size: usize,
+    /// Whether it has a link whose arithmetic can hide the wait for memory.
+    pub is_long: bool,
 }
 
 #[derive(Clone, Copy)]

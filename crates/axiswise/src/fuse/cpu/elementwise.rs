@@ -19,7 +19,8 @@ impl Bound<'_> {
         let outputs = code.ports.iter().filter(|port| port.is_output).count();
         let job =
             Job { picos: code.picos, scratch: code.scratch[0], ..Job::new(shape, &ports, outputs) };
-        let sight = lookout::sight(shape.iter().product(), tensors.iter().copied(), [1; 2], false);
+        let sight =
+            lookout::sight(code, shape.iter().product(), tensors.iter().copied(), [1; 2], false);
         let program = |&Tile { rows, columns, ports, stream, scratch }: &Tile<'_>| {
             let frame = Frame { stream, ..Frame::new([rows, columns], scratch, rows * columns) };
             let mut machine = Machine::new();

@@ -7,6 +7,9 @@ use axiswise_chain::{Ahead, STRIP_BYTES};
 /// A pass whose tensors span more than the first finds them in memory. Beyond the second it may, and
 /// then the CPU's own prefetchers lose track of short rows, which are not read in order.
 pub(super) const FAR_BYTES: [usize; 2] = [16 << 20, 3 << 20];
+/// A long link pays nothing to prefetch. It does if the tensors span more than the first cache, or
+/// more than the second where it is for the next tile.
+const HIDDEN_BYTES: [usize; 2] = [64 << 10, 1 << 20];
 /// Elements that lie further apart than this are not prefetched.
 const WIDEST: usize = 32;
 /// How far the prefetches run ahead of the strip that a chain is working on.
@@ -21,13 +24,14 @@ const WHOLE_ROW_BYTES: usize = 32 << 10;
 pub(super) enum Sight {
     /// The first chain looks a little way ahead of its loads.
     Near,
-    /// The chains share the next tile between them.
+    /// The chains share the next tile between them: the long ones, if there are any.
     NextTile,
 }
 
 /// How a pass should prefetch, given the `len` elements that it visits in each of these tensors, in
 /// tiles of these extents. It `rereads` if it has steps after its first.
 pub(super) fn sight<'a>(
+    code: &Code,
     len: usize,
     tensors: impl Iterator<Item = &'a TensorRef>,
     [rows, columns]: [usize; 2],
@@ -41,11 +45,17 @@ pub(super) fn sight<'a>(
             .min(len.saturating_mul(2 * x.dtype.size()))
     };
     let bytes = tensors.map(spanned).fold(0, usize::saturating_add);
-    match bytes >= FAR_BYTES[0] {
+    let is_ragged = columns < SHORT_ROW && (rereads || !columns.is_multiple_of(16));
+    match bytes >= if hides(code) { HIDDEN_BYTES[usize::from(rereads)] } else { FAR_BYTES[0] } {
         true if rereads => Some(Sight::NextTile),
         true => Some(Sight::Near),
-        false => (bytes >= FAR_BYTES[1] && rows >= 8 && columns < SHORT_ROW).then_some(Sight::Near),
+        false => (bytes >= FAR_BYTES[1] && rows >= 8 && is_ragged).then_some(Sight::Near),
     }
+}
+
+/// Whether a long link can prefetch all the ports, outputs too: a loop has two streams.
+pub(super) fn hides(code: &Code) -> bool {
+    code.long_chains > 0 && code.ports.iter().filter(|port| !port.is_lane).count() <= 2
 }
 
 #[derive(Clone, Copy)]
@@ -82,7 +92,10 @@ impl Lookout {
                 let strip = code.chains().next().map_or(0, |chain| STRIP_BYTES / chain.size);
                 (near as isize * stride.signum() + strip as isize * stride, 1)
             }
-            Sight::NextTile => ((rows * columns) as isize * stride, code.chains.max(1)),
+            Sight::NextTile => {
+                let chains = if code.long_chains > 0 { code.long_chains } else { code.chains };
+                ((rows * columns) as isize * stride, chains.max(1))
+            }
         };
         let step = stride * Ahead::PER as isize / chains as isize;
         (1..=WIDEST).contains(&stride.unsigned_abs()).then_some(Lookout { distance, step, sight })

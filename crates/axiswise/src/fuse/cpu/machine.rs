@@ -117,10 +117,11 @@ impl Machine {
         reduce: &mut Reducing<'_>,
     ) {
         let (operands, lanes) = (self.operands.as_ptr().cast::<Input>(), frame.lanes());
+        let isa = bound.context.isa();
         // SAFETY: the caller's promise, and each step's operands have its kernel's dtypes.
         unsafe {
             for (index, step) in bound.code.steps.iter().enumerate() {
-                let Work::Chain(Chain { kernels, links, folds, .. }) = &step.work else {
+                let Work::Chain(Chain { kernels, links, folds, is_long, .. }) = &step.work else {
                     self.run_single(bound, step, frame, reduce);
                     continue;
                 };
@@ -131,14 +132,20 @@ impl Machine {
                     if frame.stream && fitted.is_none() && folds.is_empty() {
                         extents = self.joined(step, frame);
                     }
-                    ahead = &mut self.ahead[..];
+                    if *is_long || self.sight == Sight::Near || bound.code.long_chains == 0 {
+                        ahead = &mut self.ahead[..];
+                    }
                 }
-                let (&Links { ref links, locals }, [rows, columns]) =
-                    (fitted.unwrap_or(links), extents);
+                let (links, [rows, columns]) = (fitted.unwrap_or(links), extents);
+                let is_down = frame.folding.direction == Direction::Down;
+                let (kernels, links, locals) = match links.shortcut(isa, operands, is_down) {
+                    Some((kernels, link)) => (kernels, link, 0),
+                    None => (*kernels, &links.links[..], links.locals),
+                };
                 let (stream, folding) = (frame.stream && !step.is_lane, &frame.folding);
                 let run =
                     Run { rows, columns, links, locals, operands, stream, ahead, folds, folding };
-                kernels.call(bound.context.isa(), &run);
+                kernels.call(isa, &run);
                 if ahead.is_empty() {
                     continue;
                 } else if self.sight == Sight::Near {

@@ -127,7 +127,13 @@ impl Bound<'_> {
             operands,
             slots: sinks.len(),
             takes_lists: shape.len() > 3,
-            sight: lookout::sight(shape.iter().product(), tensors.iter().copied(), [1; 2], true),
+            sight: lookout::sight(
+                self.code,
+                shape.iter().product(),
+                tensors.iter().copied(),
+                [1; 2],
+                true,
+            ),
         };
         let settled_by = match code.reductions().next().map(|reduce| reduce.op) {
             _ if sinks.len() > 1 || code.can_fail() => None,

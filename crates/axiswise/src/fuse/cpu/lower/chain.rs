@@ -54,8 +54,10 @@ impl Lowering<'_> {
         }
         let kernels = axiswise_chain::kernels(dtype).expect("links have a kernel");
         let (links, is_lane) = (Links::new(&links, values as usize), terms[run[0]].runs_on_lanes());
+        let is_long = links.links.iter().any(|link| link.action().is_long());
         if !is_lane {
             self.code.chains += 1;
+            self.code.long_chains += usize::from(is_long);
             self.code.picos += links.links.len() * LINK_PICOS * dtype.size();
         }
         let fold = |&(index, statistic): &(usize, Statistic)| Fold {
@@ -63,7 +65,7 @@ impl Lowering<'_> {
             target: if statistic == Statistic::Drift { 0 } else { self.target(index) },
         };
         let (indices, folds): (_, Vec<_>) = (&folds, folds.iter().map(fold).collect());
-        let chain = Chain { kernels, links, folds: folds.clone(), size: dtype.size() };
+        let chain = Chain { kernels, links, folds: folds.clone(), size: dtype.size(), is_long };
         self.emit(Work::Chain(chain), is_lane);
         for (&(index, statistic), fold) in indices.iter().zip(folds) {
             if statistic != Statistic::Drift {

@@ -111,11 +111,15 @@ impl Tiling {
         let capacities = [tile[0] * tile[1], lanes].map(|count| count.next_multiple_of(64));
         let mut used = capacities[0] * code.scratch[0];
         let seen = if flat { [1, tile[0] * tile[1]] } else { tile };
-        let sight = lookout::sight(len, tensors.iter().copied(), seen, !cost.is_single);
+        let sight = lookout::sight(code, len, tensors.iter().copied(), seen, !cost.is_single);
         for route in &mut routes {
-            if let Some(sight) = sight.filter(|_| !route.port.is_lane && !route.port.is_output) {
-                route.lookout = Lookout::of(code, tile, route.strides, sight);
-            }
+            let is_stored = route.port.is_output;
+            let is_wanted = !route.port.is_lane && (!is_stored || lookout::hides(code) && !stream);
+            let lookout = sight.filter(|_| is_wanted);
+            let lookout = lookout.and_then(|sight| Lookout::of(code, tile, route.strides, sight));
+            // An output is written after the long link has seen the same elements.
+            route.lookout =
+                lookout.map(|x| if is_stored { Lookout { distance: 0, ..x } } else { x });
             let count = capacities[usize::from(route.port.is_lane)];
             let bypasses = stream
                 && route.fills_stretch(tile)
@@ -157,8 +161,10 @@ fn is_flat(code: &Code, plane: &Plane) -> bool {
         down == columns as isize * across || plane.crosses(port)
     };
     let is_long = rows >= 2 * NARROW[1];
-    let is_cheap = ports().all(|port| joins(port) || is_long && plane.strides(port)[0] == 0);
     let idle_lanes = columns.wrapping_neg() % 16;
+    // A loop that only stores takes rows of several whole vectors as they are.
+    let repeats_rows = is_long && (idle_lanes > 0 || columns == 16 || plane.length > 1);
+    let is_cheap = ports().all(|port| joins(port) || repeats_rows && plane.strides(port)[0] == 0);
     let saves = is_long && columns < NARROW[1] && idle_lanes * code.picos > columns * STAGING_PICOS;
     plane.direction == Direction::Whole
         && rows > 1
