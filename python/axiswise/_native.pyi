@@ -20,7 +20,8 @@ _Order: TypeAlias = Literal["K", "C", "F", "A"]
 _Method: TypeAlias = Literal["linear", "lower", "higher", "nearest", "midpoint"]
 
 __version__: str
-_REDUCTIONS: list[str]
+_REDUCTIONS: dict[str, str]
+_SCANS: list[str]
 _Node: Any
 _Trace: Any
 

@@ -38,7 +38,7 @@ def check(function, x, scheduler="sync", **options):
     np.testing.assert_allclose(got.astype("c16"), expected.astype("c16"), rtol=1e-12, strict=True)
 
 
-@pytest.mark.parametrize("name", axiswise._native._REDUCTIONS)
+@pytest.mark.parametrize("name", list(axiswise._native._REDUCTIONS))
 def test_each_reduction_agrees_with_one_call(name, x):
     x[4, 3::5, 2] = np.nan
     for axis, keepdims in [(None, False), (1, False), ((2, 0), True)]:

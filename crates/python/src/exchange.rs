@@ -59,6 +59,7 @@ impl<'py> Exchange<'py> {
 
     /// Views any array, list or scalar. It fails for an object that takes calls over: see
     /// [`handler`](Self::handler).
+    #[inline(always)]
     pub fn view<'a>(&'a self, object: Borrowed<'a, 'py, PyAny>) -> Outcome<&'a TensorRef> {
         if let Some(array) = Array::exact(object)
             && let Some(place) = self.places.get(self.filled.get())
@@ -71,12 +72,16 @@ impl<'py> Exchange<'py> {
         self.unusual_view(object)
     }
 
-    /// Views an output.
-    #[inline]
-    pub fn view_mut<'a>(&'a self, object: Borrowed<'a, 'py, PyAny>) -> Outcome<ViewMut<'a>> {
+    /// Views an output, in `place`: moving a view that was just written would stall the CPU.
+    #[inline(always)]
+    pub fn view_mut<'a, 'p>(
+        &'a self,
+        object: Borrowed<'a, 'py, PyAny>,
+        place: &'p mut Option<ViewMut<'a>>,
+    ) -> Outcome<&'p mut ViewMut<'a>> {
         match Array::exact(object) {
-            Some(array) => array.view_mut(),
-            None => self.foreign_view_mut(object),
+            Some(array) => array.view_mut(place),
+            None => self.foreign_view_mut(object, place),
         }
     }
 
@@ -185,17 +190,23 @@ impl<'py> Exchange<'py> {
     }
 
     #[inline(never)]
-    fn foreign_view_mut<'a>(&'a self, object: Borrowed<'a, 'py, PyAny>) -> Outcome<ViewMut<'a>> {
+    fn foreign_view_mut<'a, 'p>(
+        &'a self,
+        object: Borrowed<'a, 'py, PyAny>,
+        place: &'p mut Option<ViewMut<'a>>,
+    ) -> Outcome<&'p mut ViewMut<'a>> {
         if let Some(torch) = Torch::get(self.py).filter(|torch| torch.made(object))
             && let Some(view) = Python::attach(|_| torch.view_mut(object))
         {
-            return Ok(view);
+            return Ok(place.insert(view));
         }
         let source = self.keep(libraries::call(self.py, "adopt_output", (object,))?);
         match Array::exact(source) {
-            Some(array) => array.view_mut(),
+            Some(array) => array.view_mut(place),
             // SAFETY: `import` keeps it for as long as `self` lives.
-            None => self.import(source, |imported| unsafe { imported.view_mut() }),
+            None => {
+                Ok(place.insert(self.import(source, |imported| unsafe { imported.view_mut() })?))
+            }
         }
     }
 

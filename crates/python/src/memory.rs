@@ -15,6 +15,8 @@ struct Memory {
 }
 
 static CLASS: AtomicPtr<ffi::PyTypeObject> = AtomicPtr::new(null_mut());
+/// An object without a tensor or references, which still holds its class; or null. The GIL guards it.
+static SPARE: AtomicPtr<ffi::PyObject> = AtomicPtr::new(null_mut());
 
 /// Makes the class, which is never freed.
 pub fn load(py: Python<'_>) -> PyResult<()> {
@@ -42,10 +44,14 @@ pub fn load(py: Python<'_>) -> PyResult<()> {
 pub fn owning(py: Python<'_>, tensor: Tensor) -> Outcome<Bound<'_, PyAny>> {
     // SAFETY: the object has the size of a `Memory`, and is filled before anything can free it.
     unsafe {
-        let object = ffi::PyObject_Init(
-            ffi::PyObject_Malloc(size_of::<Memory>()).cast(),
-            CLASS.load(Relaxed),
-        );
+        let mut object = SPARE.load(Relaxed);
+        if object.is_null() {
+            let memory = ffi::PyObject_Malloc(size_of::<Memory>());
+            object = ffi::PyObject_Init(memory.cast(), CLASS.load(Relaxed));
+        } else {
+            SPARE.store(null_mut(), Relaxed);
+            ffi::Py_INCREF(object);
+        }
         let object = Bound::from_owned_ptr_or_err(py, object)?;
         (&raw mut (*object.as_ptr().cast::<Memory>()).tensor).write(tensor);
         Ok(object)
@@ -57,6 +63,9 @@ unsafe extern "C" fn free(object: *mut ffi::PyObject) {
     unsafe {
         let class = ffi::Py_TYPE(object);
         (&raw mut (*object.cast::<Memory>()).tensor).drop_in_place();
+        if SPARE.load(Relaxed).is_null() {
+            return SPARE.store(object, Relaxed);
+        }
         ffi::PyObject_Free(object.cast());
         ffi::Py_DECREF(class.cast());
     }

@@ -4,21 +4,48 @@ use crate::dtypes;
 use crate::errors::{Failure, Outcome};
 use axiswise::{TensorRef, View, ViewMut};
 use numpy::npyffi::{
-    self, NPY_ARRAY_WRITEABLE, NpyTypes, PY_ARRAY_API, PyArrayObject, PyArrayObject_fields,
+    self, NPY_ARRAY_WRITEABLE, NpyTypes, PY_ARRAY_API, PyArray_Descr, PyArrayObject,
+    PyArrayObject_fields,
 };
-use pyo3::{ffi, prelude::*};
+use pyo3::{ffi, prelude::*, types::PyCapsule};
+use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::{mem::MaybeUninit, ptr::null_mut};
 
 static ARRAY_CLASS: AtomicPtr<ffi::PyTypeObject> = AtomicPtr::new(null_mut());
+static CONSTRUCTOR: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
+
+/// `PyArray_NewFromDescr`, and its place in NumPy's table.
+type Constructor = unsafe extern "C" fn(
+    class: *mut ffi::PyTypeObject,
+    descr: *mut PyArray_Descr,
+    rank: c_int,
+    shape: *mut isize,
+    strides: *mut isize,
+    data: *mut c_void,
+    flags: c_int,
+    parent: *mut ffi::PyObject,
+) -> *mut ffi::PyObject;
+const CONSTRUCTOR_SLOT: usize = 94;
 
 /// Loads NumPy's table of functions. Everything else here relies on it.
 pub fn load(py: Python<'_>) -> PyResult<()> {
     // The table's loader would panic where this raises `ImportError`.
-    py.import("numpy")?;
-    // SAFETY: it only reads the table.
-    ARRAY_CLASS.store(unsafe { npyffi::get_type_object(py, NpyTypes::PyArray_Type) }, Relaxed);
+    let table = py.import("numpy._core.multiarray")?.getattr("_ARRAY_API")?;
+    let table = table.cast_into::<PyCapsule>()?.pointer_checked(None)?.cast::<*mut c_void>();
+    // SAFETY: it only reads the table, whose version the loader checks.
+    unsafe {
+        ARRAY_CLASS.store(npyffi::get_type_object(py, NpyTypes::PyArray_Type), Relaxed);
+        CONSTRUCTOR.store(table.add(CONSTRUCTOR_SLOT).read(), Relaxed);
+    }
     Ok(())
+}
+
+/// What makes an array, without the call and the check of the `numpy` crate's wrapper.
+#[inline(always)]
+pub fn constructor() -> Constructor {
+    // SAFETY: the module has been loaded.
+    unsafe { std::mem::transmute::<*mut c_void, Constructor>(CONSTRUCTOR.load(Relaxed)) }
 }
 
 /// `numpy.ndarray`.
@@ -81,8 +108,8 @@ impl<'a, 'py> Array<'a, 'py> {
         }
     }
 
-    #[inline]
-    pub fn view_mut(self) -> Outcome<ViewMut<'a>> {
+    #[inline(never)]
+    pub fn view_mut<'p>(self, place: &'p mut Option<ViewMut<'a>>) -> Outcome<&'p mut ViewMut<'a>> {
         let (fields, (shape, strides)) = (self.fields(), self.layout());
         if fields.flags & NPY_ARRAY_WRITEABLE == 0 {
             return Err(read_only());
@@ -90,8 +117,12 @@ impl<'a, 'py> Array<'a, 'py> {
         // SAFETY: as in `view`, and the array may be written.
         unsafe {
             let (dtype, swapped) = dtypes::identify(self.0.py(), fields.descr)?;
-            let view = ViewMut::from_raw_parts(fields.data.cast(), dtype, shape, strides)?;
-            Ok(if swapped { view.byte_swapped() } else { view })
+            if swapped {
+                let view = ViewMut::from_raw_parts(fields.data.cast(), dtype, shape, strides)?;
+                return Ok(place.insert(view.byte_swapped()));
+            }
+            let axis = move |axis: usize| (shape[axis], strides[axis]);
+            Ok(ViewMut::from_axes_in(place, fields.data.cast(), dtype, shape.len(), axis)?)
         }
     }
 }

@@ -51,7 +51,13 @@ fn scalar<'py>(py: Python<'py>, tensor: &TensorRef) -> Outcome<Bound<'py, PyAny>
         let class = (*descr).fields.typeobj;
         let allocate: ffi::allocfunc = transmute(ffi::PyType_GetSlot(class, ffi::Py_tp_alloc));
         let scalar = Bound::from_owned_ptr_or_err(py, allocate(class, 0))?;
-        scalar.as_ptr().add(1).cast::<u8>().copy_from_nonoverlapping(data, tensor.dtype().size());
+        let value = scalar.as_ptr().add(1).cast::<u8>();
+        // A size that is known here spares a call.
+        match tensor.dtype().size() {
+            4 => value.copy_from_nonoverlapping(data, 4),
+            8 => value.copy_from_nonoverlapping(data, 8),
+            size => value.copy_from_nonoverlapping(data, size),
+        }
         Ok(scalar)
     }
 }
@@ -88,8 +94,7 @@ unsafe fn without_base<'py>(py: Python<'py>, x: &TensorRef) -> Outcome<Bound<'py
     // SAFETY: the call copies the shape and strides, and takes over a reference to the descriptor.
     unsafe {
         ffi::Py_INCREF(descr.cast());
-        let array = PY_ARRAY_API
-            .PyArray_NewFromDescr(py, class, descr, rank, shape, strides, data, flags, parent);
+        let array = ndarray::constructor()(class, descr, rank, shape, strides, data, flags, parent);
         Ok(Bound::from_owned_ptr_or_err(py, array)?)
     }
 }

@@ -1,6 +1,7 @@
 """Reductions, scans, normalisations and selections of traced values, with their signatures."""
 
 import operator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -165,13 +166,11 @@ def _pair(first: str, second: str, a: Any, axis: Any = None, **options: Any) -> 
     return FUNCTIONS[first](a, axis, **shared), FUNCTIONS[second](a, axis, **options)
 
 
-for _name in _native.__all__:
-    _parameters = getattr(getattr(_native, _name), "__text_signature__", None) or ""
-    if "exclusive" in _parameters:
-        FUNCTIONS[_name] = partial(_scan, _name)
-    elif _name in _native._REDUCTIONS:
-        _form = _spread if "ddof" in _parameters else _total if "dtype" in _parameters else _extreme
-        FUNCTIONS[_name] = partial(_form, _name)
+_FORMS: dict[str, Callable[..., Any]] = {"total": _total, "extreme": _extreme, "spread": _spread}
+for _name, _form in _native._REDUCTIONS.items():
+    FUNCTIONS[_name] = partial(_FORMS[_form], _name)
+for _name in _native._SCANS:
+    FUNCTIONS[_name] = partial(_scan, _name)
 for _prefix, _skips in (("", False), ("nan", True)):
     FUNCTIONS[f"{_prefix}quantile"] = partial(_quantile, _skips, 1)
     FUNCTIONS[f"{_prefix}percentile"] = partial(_quantile, _skips, 100)

@@ -61,8 +61,9 @@ impl<'a, 'py> Call<'a, 'py> {
         match self.out()? {
             None => self.give(elements, allocating),
             Some(out) => {
-                let mut view = self.exchange.view_mut(out)?;
-                self.run(elements.max(view.len()), |context| writing(context, &mut view))?;
+                let mut place = None;
+                let view = self.exchange.view_mut(out, &mut place)?;
+                self.run(elements.max(view.len()), |context| writing(context, view))?;
                 Ok(out.to_owned())
             }
         }
@@ -82,13 +83,14 @@ impl<'a, 'py> Call<'a, 'py> {
     }
 
     fn copy_to(&self, out: Borrowed<'_, 'py, PyAny>, result: Tensor) -> Answer<'py> {
-        let mut view = self.exchange.view_mut(out)?;
+        let mut place = None;
+        let view = self.exchange.view_mut(out, &mut place)?;
         if view.shape() != result.shape() {
             let (got, expected) = (view.shape().to_vec(), result.shape().to_vec());
             let op = self.signature.function;
             return Err(axiswise::Error::OutputShape { op, got, expected }.into());
         }
-        self.run(result.len(), |context| context.copy_into(&result, &mut view))?;
+        self.run(result.len(), |context| context.copy_into(&result, view))?;
         Ok(out.to_owned())
     }
 }

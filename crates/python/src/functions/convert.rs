@@ -24,8 +24,9 @@ pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
     functions.define("copyto", "dst, src", "", |call| {
         call.required(Slot::First)?;
         let source = call.operand(Slot::First)?;
-        let mut out = call.exchange.view_mut(call.required(Slot::Out)?)?;
-        call.run(out.len(), |context| context.copy_into(source, &mut out))?;
+        let mut place = None;
+        let out = call.exchange.view_mut(call.required(Slot::Out)?, &mut place)?;
+        call.run(out.len(), |context| context.copy_into(source, out))?;
         Ok(call.exchange.py.None().into_bound(call.exchange.py))
     })
 }

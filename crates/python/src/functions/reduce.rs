@@ -8,7 +8,7 @@ use crate::results;
 use crate::signature::Slot;
 use axiswise::{DType, Over, Reduction, Reduction::*};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{IntoPyDict, PyDict};
 
 const PAIRS: [(&str, [Reduction; 2], &str); 4] = [
     ("minmax", [Min, Max], "a, axis=None, *, keepdims=False, where=True"),
@@ -25,7 +25,7 @@ pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
     // `norm` also takes an order, and is defined with the other weighted sums.
     for &op in Reduction::ALL.iter().filter(|&&op| op != Norm) {
         functions
-            .define(op.name(), parameters(op), op.description(), move |call| reduce(call, op))?;
+            .define(op.name(), parameters(op).1, op.description(), move |call| reduce(call, op))?;
     }
     for (name, ops, parameters) in PAIRS {
         functions.define(name, parameters, "", move |call| pair(call, ops))?;
@@ -34,30 +34,31 @@ pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
     let accumulating = "reduction, chunk_dtype, axis, dtype, ddof, keepdims, initial, a=None, \
  where=True, states=(), finish=False";
     functions.define("_accumulate", accumulating, "", accumulate)?;
-    functions
-        .module
-        .setattr("_REDUCTIONS", Vec::from_iter(Reduction::ALL.iter().map(|op| op.name())))?;
+    let forms = Reduction::ALL.iter().map(|&op| (op.name(), parameters(op).0));
+    functions.module.setattr("_REDUCTIONS", forms.into_py_dict(functions.module.py())?)?;
     functions.alias("amax", "max")?;
     functions.alias("amin", "min")
 }
 
-/// NumPy's parameters, in its order.
-fn parameters(op: Reduction) -> &'static str {
+/// The form that a traced call of it has, and NumPy's parameters, in its order.
+fn parameters(op: Reduction) -> (&'static str, &'static str) {
     let ordering = !op.supports(DType::Complex64);
     match op.result_dtype(DType::F32) {
-        _ if op.takes_correction() => {
+        _ if op.takes_correction() => (
+            "spread",
             "a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, \
-             correction=None"
-        }
+             correction=None",
+        ),
         _ if op.takes_initial() && ordering => {
-            "a, axis=None, out=None, keepdims=False, initial=None, where=True"
+            ("extreme", "a, axis=None, out=None, keepdims=False, initial=None, where=True")
         }
-        _ if op.takes_initial() => {
-            "a, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True"
-        }
-        DType::Bool => "a, axis=None, out=None, keepdims=False, *, where=True",
-        DType::I64 => "a, axis=None, out=None, *, keepdims=False, where=True",
-        _ => "a, axis=None, dtype=None, out=None, keepdims=False, *, where=True",
+        _ if op.takes_initial() => (
+            "total",
+            "a, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True",
+        ),
+        DType::Bool => ("extreme", "a, axis=None, out=None, keepdims=False, *, where=True"),
+        DType::I64 => ("extreme", "a, axis=None, out=None, *, keepdims=False, where=True"),
+        _ => ("total", "a, axis=None, dtype=None, out=None, keepdims=False, *, where=True"),
     }
 }
 

@@ -5,13 +5,14 @@ use crate::call::Call;
 use crate::function::{Answer, Functions};
 use crate::signature::Slot;
 use axiswise::{Along, Normalization, Row, Scan};
-use pyo3::PyResult;
+use pyo3::prelude::*;
 
 pub fn define(functions: &Functions<'_, '_>) -> PyResult<()> {
     let numpys = "a, axis=None, dtype=None, out=None, *, exclusive=False, reverse=False";
     for &op in Scan::ALL {
         functions.define(op.name(), numpys, op.description(), move |call| scan(call, op))?;
     }
+    functions.module.setattr("_SCANS", Vec::from_iter(Scan::ALL.iter().map(|op| op.name())))?;
     let standards = "x, /, *, axis=None, dtype=None, out=None, include_initial=False";
     for (name, op) in [("cumulative_sum", Scan::CumSum), ("cumulative_prod", Scan::CumProd)] {
         functions.define(name, standards, "", move |call| {

@@ -26,8 +26,10 @@ pub fn apply<'py>(call: &Call<'_, 'py>, op: Op, operands: &[Operand<'_>]) -> Ans
             |context, out| context.map_into(op, operands, out),
         ),
         (Some(mask), Some(out)) => {
-            let (before, mut view) = (call.exchange.view(out)?, call.exchange.view_mut(out)?);
-            call.run(view.len(), |context| masked(context, op, operands, mask, before, &mut view))?;
+            let mut place = None;
+            let (before, view) =
+                (call.exchange.view(out)?, call.exchange.view_mut(out, &mut place)?);
+            call.run(view.len(), |context| masked(context, op, operands, mask, before, view))?;
             Ok(out.to_owned())
         }
         (Some(_), None) => Err(Failure::of_value(format!(

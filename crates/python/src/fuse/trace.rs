@@ -126,11 +126,13 @@ impl Cache {
         arguments: Arguments<'a, 'py>,
         found: &mut Found<'a, 'py>,
     ) -> Outcome<Bound<'py, Trace>> {
-        for trace in this.get().traces.bind(this.py()) {
-            let trace = trace.cast_into_exact::<Trace>().map_err(PyErr::from)?;
+        let (traces, mut index) = (this.get().traces.bind(this.py()), 0);
+        while index < traces.len() {
+            let trace = traces.get_item(index)?.cast_into_exact::<Trace>().map_err(PyErr::from)?;
             if trace.get().matches(arguments, found)? {
                 return Ok(trace);
             }
+            index += 1;
         }
         Cache::add(this, arguments, found)
     }
