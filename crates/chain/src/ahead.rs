@@ -27,35 +27,57 @@ impl Ahead {
     }
 }
 
-/// What one loop prefetches: two addresses, each with its step for a vector.
+/// The most streams that a loop prefetches.
+const STREAMS: usize = 3;
+
+/// What one loop prefetches: some addresses, each with its step for a vector.
 #[derive(Clone, Copy)]
 pub(crate) struct Fetcher {
-    pub is_on: bool,
+    pub count: u8,
     /// Whether four steps pass over a cache line.
     is_dense: bool,
-    streams: [(*const u8, isize); 2],
+    streams: [(*const u8, isize); STREAMS],
 }
 
 impl Fetcher {
     pub const IDLE: Fetcher =
-        Fetcher { is_on: false, is_dense: false, streams: [(std::ptr::null(), 0); 2] };
+        Fetcher { count: 0, is_dense: false, streams: [(std::ptr::null(), 0); STREAMS] };
+
+    /// For so many `links` to take turns with, on vectors of `lanes`. It has no addresses yet.
+    #[inline(always)]
+    pub fn new(ahead: &[Ahead], links: usize, lanes: usize) -> Fetcher {
+        let mut fetcher = Fetcher { count: ahead.len().min(STREAMS) as u8, ..Fetcher::IDLE };
+        for ((_, step), ahead) in fetcher.streams.iter_mut().zip(ahead) {
+            *step = ahead.bytes(lanes) / links as isize;
+            fetcher.is_dense |= 4 * step.unsigned_abs() > VECTOR_BYTES;
+        }
+        fetcher
+    }
+
+    /// Moves it to the strip after the run's first `done` elements.
+    #[inline(always)]
+    pub fn start(&mut self, ahead: &[Ahead], done: usize) {
+        for ((address, _), ahead) in self.streams.iter_mut().zip(ahead) {
+            *address = ahead.after(done).start;
+        }
+    }
 
     /// Prefetches what goes with `N` vectors.
     #[inline(always)]
     pub fn fetch<const N: usize>(&mut self) {
-        if self.is_on {
+        if self.count > 0 {
             // A loop that prefetches is waiting for something else.
             std::hint::cold_path();
-            let [(first, first_step), (second, second_step)] = self.streams;
-            prefetch(first);
-            prefetch(second);
-            if N > 1 && self.is_dense {
-                for vector in 1..N as isize {
-                    prefetch(first.wrapping_offset(vector * first_step));
-                    prefetch(second.wrapping_offset(vector * second_step));
+            for (number, (address, step)) in self.streams.iter_mut().enumerate() {
+                if number >= self.count.into() {
+                    break;
                 }
+                prefetch(*address);
+                if N > 1 && self.is_dense {
+                    (1..N as isize).for_each(|n| prefetch(address.wrapping_offset(n * *step)));
+                }
+                *address = address.wrapping_offset(N as isize * *step);
             }
-            self.skip(N);
         }
     }
 
@@ -64,57 +86,5 @@ impl Fetcher {
         for (address, step) in &mut self.streams {
             *address = address.wrapping_offset(vectors as isize * *step);
         }
-    }
-}
-
-/// The fetchers for up to four streams. The links take turns with them.
-#[derive(Clone, Copy)]
-pub(crate) struct Fetchers {
-    pairs: [Fetcher; 2],
-    /// The index of the last that is in use.
-    last: usize,
-    turns: usize,
-}
-
-impl Fetchers {
-    /// For so many `links` to take turns with, on vectors of `lanes`. They have no addresses yet.
-    #[inline(always)]
-    pub fn new(ahead: &[Ahead], links: usize, lanes: usize) -> Option<Fetchers> {
-        let (last, mut pairs) = (usize::from(ahead.len() > 2 && links > 1), [Fetcher::IDLE; 2]);
-        ahead.first()?;
-        for (fetcher, pair) in pairs.iter_mut().zip(ahead.chunks(2)) {
-            let steps =
-                [pair[0], pair[pair.len() - 1]].map(|x| x.bytes(lanes) / (links >> last) as isize);
-            // A lone stream takes two lines at a time.
-            let reach = steps[0].abs().max(steps[1].abs()) as usize * pair.len() * 2;
-            let streams = steps.map(|step| (std::ptr::null(), step));
-            *fetcher = Fetcher { is_on: true, is_dense: reach > VECTOR_BYTES, streams };
-        }
-        Some(Fetchers { pairs, last, turns: 0 })
-    }
-
-    /// For the strip after the run's first `done` elements.
-    #[inline(always)]
-    pub fn after(mut self, ahead: &[Ahead], done: usize) -> Fetchers {
-        for (Fetcher { streams: [first, second], .. }, pair) in
-            self.pairs.iter_mut().zip(ahead.chunks(2))
-        {
-            first.0 = pair[0].after(done).start;
-            second.0 = match pair.get(1) {
-                Some(other) => other.after(done).start,
-                None => first.0.wrapping_offset(first.1.signum() * VECTOR_BYTES as isize),
-            };
-        }
-        self
-    }
-
-    /// For the next link, in a strip of so many `vectors`.
-    #[inline(always)]
-    pub fn take_turn(&mut self, vectors: usize) -> Fetcher {
-        let fetcher = &mut self.pairs[self.turns & self.last & 1];
-        self.turns += 1;
-        let turn = *fetcher;
-        fetcher.skip(vectors);
-        turn
     }
 }

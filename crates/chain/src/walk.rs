@@ -1,6 +1,6 @@
 //! Cuts a run into strips, and takes each through the links.
 
-use crate::ahead::{Fetcher, Fetchers};
+use crate::ahead::Fetcher;
 use crate::fold::{BAND, CLOSED_ROWS, STRETCH, UNCARRIED_VECTORS};
 use crate::link::{MOST_FOLDS, MOST_INPUTS};
 use crate::links::{MOST_LOCALS, MOST_SPACED};
@@ -166,10 +166,9 @@ impl<'a> Walk<'a> {
             let ([height, width], lanes) = (self.extents(budget), self.kernels.lanes());
             let is_along = !folds.is_empty() && folding.direction == Direction::Along;
             self.strip.scouts = self.is_down && ahead.is_empty() && self.has_distant_rows();
-            // Long links do all the prefetching if they can, since it costs them nothing.
+            // Long links do all the prefetching, since it costs them nothing.
             let long = links.iter().filter(|link| link.action.is_long()).count();
-            let are_long = 2 * long >= ahead.len();
-            let plan = Fetchers::new(ahead, if are_long { long } else { links.len() }, lanes);
+            let mut fetcher = Fetcher::new(ahead, if long > 0 { long } else { links.len() }, lanes);
             let (mut top, mut closed, mut done) = (0, 0, 0);
             while top < rows {
                 let last = if is_along { rows.min(closed + CLOSED_ROWS) } else { rows };
@@ -189,13 +188,12 @@ impl<'a> Walk<'a> {
                         false => (done == 0, 0),
                     };
                     let elements = extents[0] * extents[1];
-                    let mut fetchers = plan.map(|plan| plan.after(ahead, done));
+                    fetcher.start(ahead, done);
                     for link in links {
-                        if let Some(fetchers) = &mut fetchers {
-                            self.strip.ahead = match !are_long || link.action.is_long() {
-                                true => fetchers.take_turn(elements >> lanes.trailing_zeros()),
-                                false => Fetcher::IDLE,
-                            };
+                        self.strip.ahead.count = 0;
+                        if fetcher.count > 0 && (long == 0 || link.action.is_long()) {
+                            self.strip.ahead = fetcher;
+                            fetcher.skip(elements >> lanes.trailing_zeros());
                         }
                         self.link(link, [top, left], extents, stream);
                     }

@@ -53,9 +53,9 @@ pub(super) fn sight<'a>(
     }
 }
 
-/// Whether a long link can prefetch all the ports, outputs too: a loop has two streams.
+/// Whether a long link can prefetch all the ports, outputs too: a loop has three streams.
 pub(super) fn hides(code: &Code) -> bool {
-    code.long_chains > 0 && code.ports.iter().filter(|port| !port.is_lane).count() <= 2
+    code.long_chains > 0 && code.ports.iter().filter(|port| !port.is_lane).count() <= 3
 }
 
 #[derive(Clone, Copy)]
