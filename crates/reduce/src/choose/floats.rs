@@ -56,9 +56,7 @@ impl Request {
             (Sum | Mean, false, true) => {
                 double_kernels!(DoublePowers<false>, FloatSum<Of<f64>, false>)
             }
-            (Sum | Mean, true, false) => {
-                (Complex64, kernels!(Complex64Lanes, BothParts<SingleSum, ComplexSum<Single>>))
-            }
+            (Sum | Mean, true, false) => (Complex64, kernels!(Complex64Lanes, InterleavedSum)),
             (Sum | Mean, true, true) => (
                 Complex128,
                 kernels!(Complex128Lanes, BothParts<DoublePowers<false>, ComplexSum<Double>>),

@@ -20,7 +20,7 @@ mod total;
 mod word;
 
 pub use byte_moments::{ByteMoments, Tallies};
-pub use complex::{BothParts, ComplexMoments, ComplexSquares, ComplexSum};
+pub use complex::{BothParts, ComplexMoments, ComplexSquares, ComplexSum, InterleavedSum};
 pub use counted::Counted;
 pub use extreme::Extreme;
 pub use integer::{

@@ -201,6 +201,18 @@ impl Absorb for SingleSum {
             |total, x, live| live.plus(total, x),
             add,
         );
+        Self::carry(states, run, block)
+    }
+}
+
+impl SingleSum {
+    /// Adds the plain total of a `run` to the states.
+    #[inline(always)]
+    pub fn carry<S: Simd>(
+        states: Parts<Powers<Single, false>, S>,
+        run: impl Run<S, Of<f32>>,
+        block: f32x16<S>,
+    ) -> Parts<Powers<Single, false>, S> {
         carry::<S, false>(states, run, block, block.abs().simd_le(f32::MAX))
     }
 }
