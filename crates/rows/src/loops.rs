@@ -178,9 +178,13 @@ impl<W: Width, O: Operation<N>, const N: usize, const DOWN: bool> Kernel for Cov
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, tile: &Tile) {
         // Short columns have the bits of any others, so the baseline does without their loops.
+        let (width, in_place) = (8 * W::RECORDS, tile.source == tile.target);
+        let fits = !Strip::<S, W::Vector<S>, Lying<true, true>>::IS_FULL
+            || tile.lanes.is_multiple_of(width)
+            || tile.lanes > width && !in_place;
         let short = match DOWN {
-            true => tile.steps <= FEW && !is_baseline(simd),
-            false => tile.steps <= BLOCK * 8 * W::RECORDS,
+            true => tile.steps <= FEW && fits && !is_baseline(simd),
+            false => tile.steps <= BLOCK * width,
         };
         // SAFETY: the caller's promise.
         unsafe {

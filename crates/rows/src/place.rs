@@ -1,7 +1,7 @@
 //! One vector of a strip: where its elements, results and coefficients lie.
 
 use axiswise_math::Real;
-use axiswise_simd::{Simd, first_lanes, prefetch, read, write};
+use axiswise_simd::{Select, Simd, first_lanes, prefetch, read, write};
 use std::marker::PhantomData;
 
 /// Only a strip makes these, and every address but `ahead` is valid while it is.
@@ -22,10 +22,11 @@ pub struct Place<S, V> {
 }
 
 impl<S: Simd, V: Real<S>> Place<S, V> {
-    /// The lanes of the vector that are elements.
+    /// `live` in the lanes that are elements, and `dead` in the others.
     #[inline(always)]
-    pub(crate) fn live(self) -> V::Mask {
-        first_lanes(self.simd, self.count.unwrap_or(V::LEN))
+    pub(crate) fn choose(self, live: V, dead: V) -> V {
+        let Some(count) = self.count else { return live };
+        first_lanes::<S, V::Mask>(self.simd, count).select(live, dead)
     }
 
     #[inline(always)]

@@ -110,7 +110,8 @@ impl<const CENTRED: bool> Operation<5> for Standardize<CENTRED> {
         let [_, scale, pivot, offset, variance] = statistics;
         let (zero, root_eps) = (scale.constant(0.0), scale.constant(settings.root_eps) * scale);
         let spread = fma(root_eps, root_eps, variance).sqrt();
-        [scale, pivot, offset, spread.simd_eq(zero).select(zero, spread.recip())]
+        let inverse = spread.simd_eq(zero).select(zero, spread.recip());
+        [scale, -pivot, -offset * inverse, inverse]
     }
 
     #[inline(always)]
@@ -118,12 +119,12 @@ impl<const CENTRED: bool> Operation<5> for Standardize<CENTRED> {
         strip.map(
             prepared,
             #[inline(always)]
-            |[scale, pivot, offset, inverse], place| {
+            |[scale, less_pivot, less_offset, inverse], place| {
                 place.look_ahead();
                 let (x, weight) = (place.load(), place.coefficient(0));
                 match CENTRED {
                     true => fma(
-                        (fma(x, scale, -pivot) - offset) * inverse,
+                        fma(fma(x, scale, less_pivot), inverse, less_offset),
                         weight,
                         place.coefficient(1),
                     ),

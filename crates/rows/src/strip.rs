@@ -24,7 +24,7 @@ impl<const DOWN: bool, const SHORT: bool> Walk for Lying<DOWN, SHORT> {
     const SHORT: bool = SHORT;
 }
 
-/// The most steps of a short column, and the short rows that are walked side by side.
+/// The most steps of a short column.
 pub const FEW: usize = 4;
 /// The most vectors of a short row, and those that are summed before a total is compensated.
 pub const BLOCK: usize = 16;
@@ -59,6 +59,10 @@ pub struct Strip<S, V, K> {
 }
 
 impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
+    /// Whether it has a whole vector of lanes. Short columns do, unless masks cost nothing: their
+    /// last strip goes back over some lanes, which results must not have replaced.
+    pub const IS_FULL: bool = K::DOWN && K::SHORT && register_bytes::<S>() < VECTOR_BYTES;
+
     /// The start of a tile, from which strips are [`cut`](Self::cut). `absent` holds a weight and
     /// a bias that change nothing.
     #[inline(always)]
@@ -68,17 +72,12 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
             given if given.is_null() => ((&raw const absent[which]).cast(), 0),
             given => (given, usize::MAX),
         };
-        let mut ahead = tile.ahead.unwrap_or(Ahead { first: source, strides: [0; 2] });
-        if !K::DOWN && K::SHORT && tile.ahead.is_some() {
-            // Short rows ask for one long run, which takes fewer registers.
-            ahead.strides[1] = ahead.strides[0] / steps.div_ceil(V::LEN).max(1) as isize;
-        }
         Strip {
             simd,
             source,
             target,
             strides: [tile.source_stride, tile.target_stride],
-            ahead,
+            ahead: tile.ahead.unwrap_or(Ahead { first: source, strides: [0; 2] }),
             shelf,
             lanes,
             steps,
@@ -96,6 +95,7 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
     /// coefficients stay valid while the strip is used. If it is only measured, nothing is stored.
     #[inline(always)]
     pub unsafe fn cut(self, first: usize, most: usize, shelved: usize) -> Self {
+        let first = if Self::IS_FULL { first.min(self.lanes - V::LEN) } else { first };
         let apart = if K::DOWN { [size_of::<V::Element>() as isize; 2] } else { self.strides };
         let (row, vector) = if K::DOWN { (0, first / V::LEN) } else { (first, 0) };
         let target = self.target.wrapping_offset(first as isize * apart[1]);
@@ -124,7 +124,8 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
     /// Whether `mask` holds for any lane.
     #[inline(always)]
     pub fn any(self, mask: V::Mask) -> bool {
-        if K::ALONE { mask } else { mask & first_lanes(self.simd, self.lanes) }.any_true()
+        if K::ALONE || Self::IS_FULL { mask } else { mask & first_lanes(self.simd, self.lanes) }
+            .any_true()
     }
 
     /// The vectors of each lane.
@@ -133,16 +134,17 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
         if K::DOWN { self.steps } else { self.steps.div_ceil(V::LEN) }
     }
 
-    /// Vector `index` of all columns, or of the one row, where it is whole unless it `is_last`.
+    /// Vector `index` of all columns, or of the first row, where it is whole unless it `is_last`.
     #[inline(always)]
     pub(crate) fn place(self, index: usize, is_last: bool) -> Place<S, V> {
         let (row, vector) = if K::DOWN { (index, 0) } else { (0, index) };
         let offset = |down: isize| row as isize * down + (vector * VECTOR_BYTES) as isize;
         let count = match K::DOWN {
-            true => Some(self.lanes),
+            true => (!Self::IS_FULL).then_some(self.lanes),
             false => is_last.then(|| V::LEN.min(self.steps - index * V::LEN)),
         };
         let shelved = if self.shelf.is_target { count.unwrap_or(V::LEN) } else { V::LEN };
+        let shelf_stride = if K::SHORT { VECTOR_BYTES as isize } else { self.shelf.stride };
         let step = index * if K::DOWN { size_of::<V::Element>() } else { VECTOR_BYTES };
         let coefficient = |(data, mask): (*const u8, usize)| data.wrapping_add(step & mask);
         Place {
@@ -151,7 +153,7 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
             target: self.target.wrapping_offset(offset(self.strides[1])),
             count,
             shelf: (
-                self.shelf.first.wrapping_offset(index as isize * self.shelf.stride),
+                self.shelf.first.wrapping_offset(index as isize * shelf_stride),
                 count.filter(|_| !K::SHORT).map(|_| shelved),
             ),
             coefficients: [coefficient(self.coefficients[0]), coefficient(self.coefficients[1])],
@@ -161,18 +163,12 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
         }
     }
 
-    /// The same, of a short row. The last row stands in for any that are missing.
+    /// Moves on by one short row.
     #[inline(always)]
-    pub(crate) fn place_in_row(self, row: usize, index: usize, is_last: bool) -> Place<S, V> {
-        let (first, beside) = (row - row % FEW, row % FEW);
-        let (place, row) = (self.place(index, is_last), row.min(self.lanes - 1) as isize);
-        let shelved = (first * self.vectors() + FEW * index + beside) * VECTOR_BYTES;
-        Place {
-            source: place.source.wrapping_offset(row * self.strides[0]),
-            target: place.target.wrapping_offset(row * self.strides[1]),
-            shelf: (self.shelf.first.wrapping_add(shelved), None),
-            ahead: self.ahead.from(first, FEW * index + beside).first,
-            ..place
-        }
+    pub(crate) fn next_row(&mut self) {
+        self.source = self.source.wrapping_offset(self.strides[0]);
+        self.target = self.target.wrapping_offset(self.strides[1]);
+        self.ahead = self.ahead.from(1, 0);
+        self.shelf.first = self.shelf.first.wrapping_add(self.vectors() * VECTOR_BYTES);
     }
 }

@@ -4,18 +4,23 @@ use crate::place::Place;
 use crate::strip::{BLOCK, FEW, Strip, Walk};
 use axiswise_math::Real;
 use axiswise_simd::*;
+use std::mem::{MaybeUninit, transmute_copy};
 
 impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
-    /// AVX2 has too few registers for [`FEW`] short rows, and its masks are slow.
-    const IS_CRAMPED: bool = register_bytes::<S>() == 32;
-    /// The short rows that are walked side by side.
-    const ABREAST: usize = if Self::IS_CRAMPED { FEW / 2 } else { FEW };
-
     /// Stores the `result` of each place, which gets its lanes' share of `given`.
     #[inline(always)]
     pub fn map<const P: usize>(self, given: [V; P], result: impl Fn([V; P], Place<S, V>) -> V) {
         if !K::DOWN && K::SHORT {
-            return self.map_short_rows(given, result);
+            return self.each_short_row(
+                given,
+                #[inline(always)]
+                |row, _, shares| {
+                    row.along_short_row(
+                        #[inline(always)]
+                        |place| place.store(result(shares, place)),
+                    )
+                },
+            );
         }
         let whole = self.vectors() - usize::from(K::ALONE);
         for index in 0..if K::SHORT { FEW } else { whole } {
@@ -90,7 +95,7 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
             let place = self.place(whole, true);
             let with_last = step(totals, given, place);
             for (total, with_last) in totals.iter_mut().zip(with_last) {
-                let all = place.live().select(with_last, *total);
+                let all = place.choose(with_last, *total);
                 *total =
                     V::splat(self.simd, if SUMS { all.reduce_sum() } else { all.reduce_max() });
             }
@@ -98,36 +103,8 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
         totals
     }
 
-    #[inline(always)]
-    fn map_short_rows<const P: usize>(
-        self,
-        given: [V; P],
-        result: impl Fn([V; P], Place<S, V>) -> V,
-    ) {
-        let (given, mut first) = (in_memory(&given), 0);
-        while first < self.lanes {
-            let shares = self.shares(given, first);
-            self.along_short_rows(
-                #[inline(always)]
-                |index, is_last| {
-                    // A row that stands in for another is read before it is overwritten, and its
-                    // own results are stored last.
-                    let mut results = [self.constant(0.0); FEW];
-                    for beside in 0..Self::ABREAST {
-                        let place = self.place_in_row(first + beside, index, is_last);
-                        results[beside] = result(shares[beside], place);
-                    }
-                    for beside in (0..Self::ABREAST).rev() {
-                        self.place_in_row(first + beside, index, is_last).store(results[beside]);
-                    }
-                },
-            );
-            first += Self::ABREAST;
-        }
-    }
-
-    /// Each join halves both the vectors and the places that a row has in them, so that a row
-    /// costs about one.
+    /// Each row leaves half a vector. Then each join halves both the vectors and the places that a
+    /// row has in them.
     #[inline(always)]
     fn fold_short_rows<const P: usize, const N: usize, const SUMS: bool>(
         self,
@@ -135,68 +112,90 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
         start: V,
         step: impl Fn([V; N], [V; P], Place<S, V>) -> [V; N],
     ) -> [V; N] {
-        let (given, mut groups, mut first) = (in_memory(&given), [[start; N]; FEW], 0);
-        while first < self.lanes {
-            let mut rows = [[start; N]; FEW];
-            for team in 0..FEW / Self::ABREAST {
-                let first = first + team * Self::ABREAST;
-                let (shares, mut totals) = (self.shares(given, first), [[start; N]; FEW]);
-                self.along_short_rows(
+        let mut halves = [[MaybeUninit::uninit(); 16]; N];
+        for missing in self.lanes..V::LEN {
+            for halves in &mut halves {
+                halves[opaque(missing) % V::LEN].write(Self::bytes(start).split().0);
+            }
+        }
+        self.each_short_row(
+            given,
+            #[inline(always)]
+            |row, number, shares| {
+                let mut totals = [start; N];
+                row.along_short_row(
                     #[inline(always)]
-                    |index, is_last| {
-                        for beside in 0..Self::ABREAST {
-                            let place = self.place_in_row(first + beside, index, is_last);
-                            let stepped = step(totals[beside], shares[beside], place);
-                            for (total, new) in totals[beside].iter_mut().zip(stepped) {
-                                *total =
-                                    if is_last { place.live().select(new, *total) } else { new };
-                            }
+                    |place| {
+                        let stepped = step(totals, shares, place);
+                        for (total, stepped) in totals.iter_mut().zip(stepped) {
+                            *total = place.choose(stepped, *total);
                         }
                     },
                 );
-                for beside in 0..Self::ABREAST {
-                    rows[team * Self::ABREAST + beside] = totals[beside];
+                for (which, all) in totals.into_iter().enumerate() {
+                    let upper = Self::bytes(all).split().1;
+                    let both = join::<S, V, SUMS>(all, Self::of_halves([upper; 2]));
+                    halves[which][number % V::LEN].write(Self::bytes(both).split().0);
                 }
+            },
+        );
+        let mut totals = [start; N];
+        for (total, halves) in totals.iter_mut().zip(&halves) {
+            // SAFETY: each row, and each that is missing, has left its half.
+            let (halves, mut eights) = (unsafe { halves[..V::LEN].assume_init_ref() }, [start; 2]);
+            for (eight, rows) in eights.iter_mut().zip(halves.as_chunks::<8>().0) {
+                let &[a, b, c, d] = rows.as_chunks::<2>().0 else { unreachable!() };
+                *eight = join_places::<S, V, SUMS>(
+                    join_places::<S, V, SUMS>(Self::of_halves(a), Self::of_halves(b)),
+                    join_places::<S, V, SUMS>(Self::of_halves(c), Self::of_halves(d)),
+                );
             }
-            let halves = [
-                join_places::<S, V, N, SUMS>(rows[0], rows[1]),
-                join_places::<S, V, N, SUMS>(rows[2], rows[3]),
-            ];
-            groups[first / FEW % FEW] = join_places::<S, V, N, SUMS>(halves[0], halves[1]);
-            first += FEW;
+            *total =
+                if V::SINGLE { join_places::<S, V, SUMS>(eights[0], eights[1]) } else { eights[0] };
         }
-        let low = join_places::<S, V, N, SUMS>(groups[0], groups[1]);
-        if V::LEN == 2 * FEW {
-            return low;
-        }
-        join_places::<S, V, N, SUMS>(low, join_places::<S, V, N, SUMS>(groups[2], groups[3]))
+        totals
     }
 
-    /// Calls `visit` with the number of each vector of a row, and whether it may be the last.
+    /// Calls `visit` with the strip from each row on, the row's number, and its share of `given` in
+    /// every place.
     #[inline(always)]
-    fn along_short_rows(self, mut visit: impl FnMut(usize, bool)) {
-        if const { Self::IS_CRAMPED } {
-            for index in 0..opaque(self.vectors() - 1) {
-                visit(index, false);
+    fn each_short_row<const P: usize>(
+        mut self,
+        given: [V; P],
+        mut visit: impl FnMut(Self, usize, [V; P]),
+    ) {
+        let given = in_memory(&given);
+        for number in 0..self.lanes {
+            let mut shares = [self.constant(0.0); P];
+            for (share, given) in shares.iter_mut().zip(given) {
+                *share = V::splat(self.simd, given[number % V::LEN]);
             }
-            return visit(self.vectors() - 1, true);
-        }
-        for index in 0..self.vectors() {
-            visit(index, true);
+            visit(self, number, shares);
+            self.next_row();
         }
     }
 
-    /// What `given` holds for each of a few rows from `first` on, in every place.
+    /// Calls `visit` with each place of the first row.
     #[inline(always)]
-    fn shares<const P: usize>(self, given: &[V; P], first: usize) -> [[V; P]; FEW] {
-        let mut shares = [[self.constant(0.0); P]; FEW];
-        for (which, given) in given.iter().enumerate() {
-            let places = &given.as_slice()[first & (V::LEN - Self::ABREAST)..][..Self::ABREAST];
-            for beside in 0..Self::ABREAST {
-                shares[beside][which] = V::splat(self.simd, places[beside]);
-            }
+    fn along_short_row(self, mut visit: impl FnMut(Place<S, V>)) {
+        let (mut index, last) = (0, self.vectors() - 1);
+        while index < last {
+            visit(self.place(index, false));
+            index = opaque(index + 1);
         }
-        shares
+        visit(self.place(last, true));
+    }
+
+    #[inline(always)]
+    fn bytes(x: V) -> u8x64<S> {
+        // SAFETY: both are 64 bytes of plain data.
+        unsafe { transmute_copy(&x) }
+    }
+
+    #[inline(always)]
+    fn of_halves(halves: [u8x32<S>; 2]) -> V {
+        // SAFETY: as above.
+        unsafe { transmute_copy(&halves) }
     }
 }
 
@@ -213,12 +212,6 @@ fn join<S: Simd, V: Real<S>, const SUMS: bool>(a: V, b: V) -> V {
 
 /// Joins neighbouring places, and puts those of `a` before those of `b`.
 #[inline(always)]
-fn join_places<S: Simd, V: Real<S>, const N: usize, const SUMS: bool>(
-    mut a: [V; N],
-    b: [V; N],
-) -> [V; N] {
-    for (a, b) in a.iter_mut().zip(b) {
-        *a = join::<S, V, SUMS>(a.unzip_low(b), a.unzip_high(b));
-    }
-    a
+fn join_places<S: Simd, V: Real<S>, const SUMS: bool>(a: V, b: V) -> V {
+    join::<S, V, SUMS>(a.unzip_low(b), a.unzip_high(b))
 }

@@ -1,10 +1,10 @@
 //! The loops that all scans share.
 
 use crate::format::Format;
-use crate::running::Running;
-use crate::scanner::{Cursor, GROUP, MEASURE, Mode, PLAIN, Scanner, WRITE};
+use crate::running::{Running, Values};
+use crate::scanner::{Cursor, GROUP, MEASURE, Mode, PLAIN, PLAIN_SHORT, Scanner, WRITE};
 use axiswise_lane::{Ahead, Kernels, Merge, Pass, Tile};
-use axiswise_simd::{Dispatch, Fallback, Kernel, Simd, is_baseline};
+use axiswise_simd::{Dispatch, Fallback, Kernel, Simd, VECTOR_BYTES, is_baseline, opaque};
 use std::{marker::PhantomData, ops::Range};
 
 /// The rows that a carry walks down before it returns to memory. Wide rows are each a stream to
@@ -20,6 +20,8 @@ pub const fn kernels<F: Format, R: Running<Lanes = F::Lanes>>() -> Kernels {
         merge: Dispatch::of::<Merger<R>>(),
         width: F::LEN,
         short: match F::SIZES[1] {
+            // Complex products, whose rows take five times the arithmetic of columns.
+            _ if size_of::<Values<R, Fallback>>() > VECTOR_BYTES => 128,
             ..4 => 40,
             4 => 32,
             _ => 10,
@@ -122,27 +124,54 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Down<F, R> {
             ..=NARROW_BYTES => NARROW_ROWS,
             _ => WIDE_ROWS,
         };
+        // Unless results replace their elements, the last vector goes back over some lanes, so
+        // that it needs no masks.
+        let (vectors, overlaps) = (lanes.div_ceil(F::LEN), tile.source != tile.target);
+        let last = if overlaps { lanes.saturating_sub(F::LEN) } else { lanes };
+        let whole = if overlaps && lanes >= F::LEN { vectors } else { lanes / F::LEN };
+        let corner = Cursor {
+            source: tile.source,
+            target: tile.target,
+            strides: [tile.source_stride, tile.target_stride],
+        };
+        let column = |vector: usize| last.min(vector * F::LEN);
+        let cursor = |row: usize, vector: usize| {
+            let sizes = [F::SIZES[0] as isize, F::SIZES[1] as isize];
+            corner.moved(corner.strides, row).moved(sizes, column(vector))
+        };
         // A step is so short that the plain scan gets loops without masks and options.
-        let (whole, mut top) = (lanes / F::LEN, 0);
         let is_plain = pass != Pass::Measure && scanner.is_plain() && !is_baseline(simd);
-        let plain = if is_plain { whole } else { 0 };
-        while top < steps {
-            let rows = top..steps.min(top + height);
-            // SAFETY: the strips lie within the tile.
-            unsafe {
-                for vector in 0..plain {
-                    Self::strip::<S, PLAIN>(&mut scanner, tile, rows.clone(), vector, None);
-                }
-                for vector in plain..lanes.div_ceil(F::LEN) {
-                    let count = Some(F::LEN.min(lanes - vector * F::LEN));
-                    if pass == Pass::Measure {
-                        Self::strip::<S, MEASURE>(&mut scanner, tile, rows.clone(), vector, count);
-                    } else {
-                        Self::strip::<S, WRITE>(&mut scanner, tile, rows.clone(), vector, count);
+        let (plain, mut top) = (if is_plain { whole } else { 0 }, 0);
+        let short = if pass == Pass::Whole && steps <= GROUP { plain } else { 0 };
+        // SAFETY: the strips lie within the tile.
+        unsafe {
+            for vector in 0..short {
+                let mut at = cursor(0, vector);
+                scanner.carry = R::start(simd);
+                for row in 0..GROUP {
+                    scanner.scan::<1, PLAIN_SHORT>(&mut at, None, |it| it.from(row, vector));
+                    if row + 1 == steps {
+                        break;
                     }
                 }
             }
-            top = rows.end;
+            while top < steps {
+                let rows = top..steps.min(top + height);
+                for vector in short..plain {
+                    let start = (cursor(top, vector), vector);
+                    Self::strip::<S, PLAIN>(&mut scanner, tile, rows.clone(), start, None);
+                }
+                for vector in plain..vectors {
+                    let start = (cursor(top, vector), vector);
+                    let count = Some(F::LEN.min(lanes - column(vector)));
+                    if pass == Pass::Measure {
+                        Self::strip::<S, MEASURE>(&mut scanner, tile, rows.clone(), start, count);
+                    } else {
+                        Self::strip::<S, WRITE>(&mut scanner, tile, rows.clone(), start, count);
+                    }
+                }
+                top = rows.end;
+            }
         }
     }
 
@@ -152,30 +181,22 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Down<F, R> {
         scanner: &mut Scanner<'_, S, F, R, false>,
         tile: &Tile,
         Range { start: mut row, end }: Range<usize>,
-        vector: usize,
+        (mut at, vector): (Cursor, usize),
         count: Option<usize>,
     ) {
-        let Tile { source, target, pass, .. } = *tile;
-        let strides = [tile.source_stride, tile.target_stride];
-        let mut at =
-            Cursor { source, target, strides }.moved(strides, row).moved(F::STRIDES, vector);
         let saved = tile.states.cast::<R::Carry<S>>().wrapping_add(vector);
         // SAFETY: every access is within those columns or their state.
         unsafe {
-            scanner.resume(saved, row == 0 && (tile.fresh || pass == Pass::Whole));
+            scanner.resume(saved, row == 0 && (tile.fresh || tile.pass == Pass::Whole));
             while row + GROUP <= end {
                 scanner.scan::<GROUP, MODE>(&mut at, count, |it| it.from(row, vector));
-                row += GROUP;
+                row = opaque(row + GROUP);
             }
-            // The bound spares so few rows the set-up of an unrolled loop.
-            for _ in 1..GROUP {
-                if row == end {
-                    break;
-                }
+            while row < end {
                 scanner.scan::<1, MODE>(&mut at, count, |it| it.from(row, vector));
-                row += 1;
+                row = opaque(row + 1);
             }
-            if pass != Pass::Whole {
+            if tile.pass != Pass::Whole {
                 saved.write(scanner.carry);
             }
         }

@@ -32,7 +32,7 @@ pub struct FloatProduct<F, const SINGLE: bool>(PhantomData<F>);
 #[repr(C)]
 pub struct Carry<T, S: Simd> {
     significand: T,
-    /// It is even.
+    /// It is even, unless the carry is only fit to be merged.
     exponent: f64x8<S>,
     /// 2 to the exponent, or as good as it. For `f64` results it is the root of that.
     factor: f64x8<S>,
@@ -147,7 +147,11 @@ impl<F: Factors, const SINGLE: bool> Running for FloatProduct<F, SINGLE> {
             excess |= F::size(running).bitcast::<u64x8<S>>() - ((1023 - TAME_EXPONENT) << 52);
         }
         let wild = (excess & ((2048 - 2 * TAME_EXPONENT) << 52)).simd_ne(0);
-        let wild = wild & first_lanes::<S, mask64x8<S>>(simd, count.unwrap_or(8));
+        let wild = if let Some(count) = count {
+            wild & first_lanes::<S, mask64x8<S>>(simd, count)
+        } else {
+            wild
+        };
         if !wild.any_true() {
             return true;
         }
@@ -176,6 +180,9 @@ impl<F: Factors, const SINGLE: bool> Running for FloatProduct<F, SINGLE> {
         if !(Self::strays(x, MODEST) | !Self::size(x).simd_le(f64::MAX)).any_true() {
             return None;
         }
-        Some(Self::normalised(x, f64x8::splat(F::size(x).simd, 0.0)))
+        // These are only merged, which needs no factor.
+        let zero = f64x8::splat(F::size(x).simd, 0.0);
+        let Split { significand, exponent } = Product::<F>::split(x, zero);
+        Some(Carry { significand, exponent, factor: zero })
     }
 }

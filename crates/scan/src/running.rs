@@ -79,7 +79,8 @@ pub trait Running: 'static {
         true
     }
 
-    /// Each element as a carry of its own, if any is too large or small for plain arithmetic.
+    /// Each element as a carry to be joined or merged, if any is too large or small for plain
+    /// arithmetic.
     #[inline(always)]
     fn outliers<S: Simd>(_: Values<Self, S>) -> Option<Self::Carry<S>> {
         None

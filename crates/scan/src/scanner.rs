@@ -3,7 +3,7 @@
 use crate::careful::{self, combined_prefixes, merged_prefixes};
 use crate::format::Format;
 use crate::running::{Running, Values};
-use crate::shuffle::{last, shifted};
+use crate::shuffle::{last, shifted, uniform};
 use axiswise_lane::{Ahead, Settings, Tile};
 use axiswise_simd::{Simd, VECTOR_BYTES, prefetch};
 use std::marker::PhantomData;
@@ -11,11 +11,13 @@ use std::marker::PhantomData;
 /// The vectors that share the checks of their arithmetic and the branches of the options.
 pub const GROUP: usize = axiswise_lane::ROW_UNIT;
 
-/// What a loop is compiled to do: write without any option, write, or only move the carry on.
+/// What a loop is compiled to do: write without any option, write, or only move the carry on. The
+/// last is for whole lanes of up to a [`GROUP`] of steps, which a few `f32`s cannot take out of range.
 pub type Mode = u8;
 pub const PLAIN: Mode = 0;
 pub const WRITE: Mode = 1;
 pub const MEASURE: Mode = 2;
+pub const PLAIN_SHORT: Mode = 3;
 
 /// A carry, and the ways to move it on.
 ///
@@ -61,10 +63,7 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
         // A shift that is known to fill with zeros becomes an expansion, which on Zen waits for
         // its destination and so chains the vectors together.
         let neutral = if ALONG { std::hint::black_box(R::neutral(simd)) } else { R::neutral(simd) };
-        let options = [
-            tile.ahead.is_some() | settings.skips_nan,
-            settings.exclusive | settings.rounds_to_odd,
-        ];
+        let options = [settings.skips_nan, settings.exclusive | settings.rounds_to_odd];
         Scanner {
             simd,
             carry: R::start(simd),
@@ -109,22 +108,21 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
             // SAFETY: the caller's promise.
             *vector = unsafe { F::load(simd, at.moved(at.strides, index).source, count) };
         }
-        if MODE != PLAIN && self.options[0] {
-            if let Some(Ahead { first, strides }) = self.tile.ahead.map(ahead) {
-                for vector in 0..N as isize {
-                    prefetch(first.wrapping_offset(vector * strides[usize::from(ALONG)]));
-                }
+        if let Some(Ahead { first, strides }) = self.tile.ahead.map(ahead) {
+            for vector in 0..N as isize {
+                prefetch(first.wrapping_offset(vector * strides[usize::from(ALONG)]));
             }
-            if settings.skips_nan {
-                for vector in &mut vectors {
-                    *vector = F::replace_nans(*vector, neutral);
-                }
+        }
+        let has_options = const { MODE == WRITE || MODE == MEASURE };
+        if has_options && self.options[0] {
+            for vector in &mut vectors {
+                *vector = F::replace_nans(*vector, neutral);
             }
         }
         let mut results = self.take::<N, MODE>(vectors, count);
         if const { MODE == MEASURE } {
             return;
-        } else if MODE != PLAIN && self.options[1] {
+        } else if has_options && self.options[1] {
             if settings.exclusive {
                 let mut before = R::result(carry, *R::running(&mut carry), settings);
                 for result in &mut results {
@@ -178,12 +176,16 @@ impl<'a, S: Simd, F: Format, R: Running<Lanes = F::Lanes>, const ALONG: bool>
                     *run
                 };
                 *run = R::combine(running, term);
-                running =
-                    if ALONG { R::combine(running, last(simd, term, Self::WIDTH)) } else { *run };
+                running = match ALONG {
+                    true => uniform(simd, R::combine(running, last(simd, term, Self::WIDTH))),
+                    false => *run,
+                };
             }
         }
         let doubted = if F::SINGLE && !ALONG { &runs[N - 1..] } else { &runs[..] };
-        if R::is_sound(before, &terms, doubted, count, ALONG || in_pairs && !F::SINGLE) {
+        if const { MODE == PLAIN_SHORT && F::SINGLE }
+            || R::is_sound(before, &terms, doubted, count, ALONG || in_pairs && !F::SINGLE)
+        {
             for run in &mut runs {
                 *run = R::result(carry, *run, settings);
             }

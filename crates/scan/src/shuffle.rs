@@ -69,6 +69,19 @@ pub fn last<S: Simd, T: Copy>(simd: S, x: T, width: usize) -> T {
     )
 }
 
+/// `x`, which has one element in every place. Where it takes several registers, only the upper
+/// ones need then be computed.
+#[inline(always)]
+pub fn uniform<S: Simd, T: Copy>(simd: S, x: T) -> T {
+    each_vector(
+        simd,
+        x,
+        x,
+        #[inline(always)]
+        |x, _| if has_lane_masks(simd) { x } else { x.split().1.combine(x.split().1) },
+    )
+}
+
 /// Combines each element with all before it, in as many rounds as the count has bits.
 #[inline(always)]
 pub fn prefixes<S: Simd, T: Copy>(
@@ -85,6 +98,14 @@ pub fn prefixes<S: Simd, T: Copy>(
             }
         )*};
     }
-    rounds!(1 2 4 8 16 32);
-    x
+    rounds!(1 2 4 8 16);
+    // The lower half is done, so where it is a register of its own it costs nothing more.
+    let upper = combine(shifted(simd, neutral, x, 32), x);
+    each_vector(
+        simd,
+        x,
+        upper,
+        #[inline(always)]
+        |lower, upper| lower.split().0.combine(upper.split().1),
+    )
 }

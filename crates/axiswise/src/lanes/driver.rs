@@ -18,8 +18,9 @@ impl Job<'_> {
         let (lanes, outer) = plan_loops(self.x, out, self.axis);
         let mut sheet = Sheet::new(self, out, context.isa(), steps, lanes);
         let schedule = Schedule::new(&mut sheet, outer, self.x.data == out.data, context.threads());
+        let across = lanes.extent.div_ceil(schedule.block);
         // SAFETY: each task writes its own elements.
-        let plan = unsafe { Shared::new(Plan { context, sheet, schedule, origin }) };
+        let plan = unsafe { Shared::new(Plan { context, sheet, schedule, across, origin }) };
         let Schedule { parts, tasks: count, nanos, .. } = plan.schedule;
         if parts > 1 {
             // SAFETY: the caller's promise.
@@ -52,17 +53,15 @@ struct Plan<'a> {
     context: &'a Context,
     sheet: Sheet<'a>,
     schedule: Schedule,
+    /// The blocks of a sheet.
+    across: usize,
     /// From the input's and the output's element 0 to the first step.
     origin: [isize; 2],
 }
 
 impl Plan<'_> {
-    fn blocks_across(&self) -> usize {
-        self.sheet.lanes.extent.div_ceil(self.schedule.block)
-    }
-
     fn blocks(&self) -> usize {
-        self.schedule.outer.len() * self.blocks_across()
+        self.schedule.outer.len() * self.across
     }
 
     fn chunks(&self) -> usize {
@@ -70,12 +69,22 @@ impl Plan<'_> {
     }
 
     /// The offsets of a block's first element, and its lanes. The first block follows the last.
+    #[inline]
     fn locate(&self, block: usize) -> ([isize; 2], usize) {
-        let (lanes, across) = (&self.sheet.lanes, self.blocks_across());
-        let (outer, first) =
-            (self.schedule.outer.offsets(block / across), block % across * self.schedule.block);
-        let start = [self.origin[0] + outer[1], self.origin[1] + outer[0]];
-        (lanes.advance(start, first), self.schedule.block.min(lanes.extent - first))
+        let (lanes, Schedule { outer, block: width, .. }) = (&self.sheet.lanes, &self.schedule);
+        // Small sheets would notice a division.
+        let (sheet, first) = match self.across {
+            1 => (block, 0),
+            across => (block / across, block % across * width),
+        };
+        let [out, x] = match outer.extents() {
+            &[extent] if sheet < extent => {
+                [0, 1].map(|side| outer.origin()[side] + sheet as isize * outer.strides(0)[side])
+            }
+            _ => outer.offsets(sheet)[..].try_into().expect("there are two operands"),
+        };
+        let start = [self.origin[0] + x, self.origin[1] + out];
+        (lanes.advance(start, first), (lanes.extent - first).min(*width))
     }
 
     fn state_bytes(&self) -> usize {

@@ -136,7 +136,7 @@ impl Schedule {
             true => (WHOLE_SCAN_ROWS, together.max(SCAN_ROWS)),
             false => (RESIDENT_BYTES / size / unit.min(count), MEASURED_ROWS),
         };
-        self.whole = length <= most_whole;
+        self.whole = length <= most_whole || length.saturating_mul(count) <= capacity;
         let least_whole = if self.cold {
             COLD_COLUMNS
         } else {

@@ -10,8 +10,9 @@ use std::ptr::null_mut;
 
 /// The most that a sheet may stage. Its four areas fit in a page.
 const STAGED_BYTES: usize = 896;
-/// The most for a whole job, which is then too short for a second thread.
-const JOB_BYTES: usize = 20 << 10;
+/// The most for a whole job, and the time of its kernel, which is too short for a second thread.
+const JOB_BYTES: usize = 40 << 10;
+const JOB_PICOS: usize = 1_000_000;
 /// The most tiny sheets that cost less than the planner.
 const TINY_SHEETS: usize = 20;
 
@@ -56,12 +57,14 @@ pub(super) unsafe fn run_small(job: &Job<'_>, context: &Context, out: &TensorRef
         if pitch(after) < pitch(before) { (after, before) } else { (before, after) };
     let (area, size) =
         (lanes.extent * steps.extent, routine.input.size().max(routine.output.size()));
-    if (area * outer.extent).saturating_mul(size) > JOB_BYTES
+    let elements = area * outer.extent;
+    if elements.saturating_mul(size) > JOB_BYTES
+        || elements * routine.kernels.picos > JOB_PICOS
         || area < 64 && outer.extent > TINY_SHEETS
     {
         return None;
     }
-    if area * outer.extent >= FEWEST_REPEATED && lanes.strides[0] == 0 && lanes.extent > 3 {
+    if elements >= FEWEST_REPEATED && lanes.strides[0] == 0 && lanes.extent > 3 {
         return None;
     }
     let sheet = Sheet::new(job, out, context.isa(), steps, lanes);
