@@ -3,8 +3,8 @@
 use crate::Keying;
 use crate::key::{Job, Key, Mask};
 use crate::keying::Coder;
-use crate::network::{sort, sort_bitonic};
-use axiswise_simd::{VECTOR_BYTES, prelude::*};
+use crate::network::{ordered, sort, sort_bitonic};
+use axiswise_simd::{VECTOR_BYTES, opaque, prelude::*, register_bytes};
 use std::ops::Range;
 
 /// The rows that are sorted in registers.
@@ -143,21 +143,29 @@ impl<S: Simd, K: Key> Strip<S, K> {
         coder: &Coder<S, K>,
         rows: Range<usize>,
     ) -> Mask<S, K> {
-        let (mut keys, mut nans) =
-            ([K::splat(simd, K::HIGHEST.into()); N], SimdMask::splat(simd, false));
-        for (row, keys) in keys.iter_mut().enumerate() {
-            if row < rows.len() {
-                // SAFETY: the lanes lie in the tile.
-                let elements =
-                    unsafe { self.columns.load::<S, K>(simd, rows.start + row, self.column) };
-                (*keys, nans) = (coder.keys(elements), coder.is_nan(elements) | nans);
+        let highest = K::splat(simd, K::HIGHEST.into());
+        let (mut keys, mut nans) = ([highest; N], SimdMask::splat(simd, false));
+        // Narrower registers cannot hold a block of whole vectors.
+        let in_tile = const { N == BLOCK && register_bytes::<S>() < VECTOR_BYTES };
+        // SAFETY: the lanes are readable, and the vectors lie in the padded tile.
+        unsafe {
+            for row in 0..if in_tile { opaque(N) } else { N } {
+                let mut key = highest;
+                if row < rows.len() {
+                    let elements = self.columns.load::<S, K>(simd, rows.start + row, self.column);
+                    (key, nans) = (coder.keys(elements), coder.is_nan(elements) | nans);
+                }
+                if in_tile { self.row(rows.start + row).write(key) } else { keys[row] = key }
             }
-        }
-        sort(&mut keys);
-        for (row, &keys) in keys.iter().enumerate() {
-            if N == BLOCK || row < rows.len() {
-                // SAFETY: the vector lies in the padded tile.
-                unsafe { self.row(rows.start + row).write(keys) };
+            if in_tile {
+                self.sort_block::<false>(rows.start);
+                return nans;
+            }
+            sort(&mut keys);
+            for (row, &keys) in keys.iter().enumerate() {
+                if N == BLOCK || row < rows.len() {
+                    self.row(rows.start + row).write(keys);
+                }
             }
         }
         nans
@@ -178,7 +186,7 @@ impl<S: Simd, K: Key> Strip<S, K> {
                     // SAFETY: the rows of each step are below `rows`, a multiple of a block.
                     unsafe {
                         if gap < BLOCK {
-                            self.sort_bitonic_block(top);
+                            self.sort_block::<true>(top);
                         } else {
                             for high in top + gap..rows.min(top + 2 * gap) {
                                 let low = if gap == run {
@@ -186,9 +194,8 @@ impl<S: Simd, K: Key> Strip<S, K> {
                                 } else {
                                     high - gap
                                 };
-                                let (a, b) = (*self.row(low), *self.row(high));
-                                *self.row(low) = SimdBase::min(a, b);
-                                *self.row(high) = SimdBase::max(a, b);
+                                (*self.row(low), *self.row(high)) =
+                                    ordered(*self.row(low), *self.row(high));
                             }
                         }
                     }
@@ -200,17 +207,27 @@ impl<S: Simd, K: Key> Strip<S, K> {
         }
     }
 
+    /// Sorts the block from `top` on, a register of each row at a time.
     #[inline(always)]
-    unsafe fn sort_bitonic_block(&self, top: usize) {
-        // SAFETY: the caller's block lies in the tile.
-        unsafe {
-            let mut keys = [*self.row(top); BLOCK];
-            for (row, keys) in keys.iter_mut().enumerate() {
-                *keys = *self.row(top + row);
-            }
-            sort_bitonic(&mut keys);
-            for (row, &keys) in keys.iter().enumerate() {
-                self.row(top + row).write(keys);
+    unsafe fn sort_block<const BITONIC: bool>(&self, top: usize) {
+        let parts = const { VECTOR_BYTES / register_bytes::<S>() };
+        for part in 0..if parts > 1 { opaque(parts) } else { 1 } {
+            let place =
+                |row: usize| self.row(top + row).cast::<K::Register<S>>().wrapping_add(part);
+            // SAFETY: the caller's block lies in the tile.
+            unsafe {
+                let mut keys = [*place(0); BLOCK];
+                for (row, keys) in keys.iter_mut().enumerate() {
+                    *keys = *place(row);
+                }
+                if BITONIC {
+                    sort_bitonic(&mut keys)
+                } else {
+                    sort(&mut keys)
+                }
+                for (row, &keys) in keys.iter().enumerate() {
+                    place(row).write(keys);
+                }
             }
         }
     }

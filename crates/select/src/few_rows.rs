@@ -1,11 +1,12 @@
 //! A few long rows, summed in registers segment by segment, with no table.
 
+use crate::few_singles::SumSingles;
 use crate::rules::Rule;
-use axiswise_simd::{Kernel, Simd};
+use axiswise_dtype::DType;
+use axiswise_simd::{Dispatch, F32Lanes, Isa, Kernel, Simd, opaque};
 use std::marker::PhantomData;
 
-/// Up to 64 rows of at least [`LEAST_COLUMNS`](Self::LEAST_COLUMNS) adjacent elements, and rows for
-/// their sums. Nothing need be aligned.
+/// Rows of adjacent elements, and rows for their sums. Nothing need be aligned.
 #[derive(Clone, Copy)]
 pub struct FewRows {
     /// The first element, and the bytes from one row to the next.
@@ -14,22 +15,65 @@ pub struct FewRows {
     pub target: (*mut u8, isize),
     /// The elements in each row.
     pub columns: usize,
-    /// For each segment, bit `n` is set if it has row `n`.
-    pub members: *const [u64],
+    /// The numbers of the rows, segment by segment.
+    pub members: *const [u16],
+    /// Where each segment's members end.
+    pub ends: *const [u16],
     /// Whether to divide each sum by its number of rows.
     pub mean: bool,
-    /// Whether to write `f32` in place of `f64`.
-    pub single: bool,
 }
 
 impl FewRows {
-    /// The columns that are summed together.
-    pub const LEAST_COLUMNS: usize = 16;
+    /// Calls `visit` with each segment's members, and the row for its results.
+    #[inline(always)]
+    pub(crate) unsafe fn each_segment(&self, mut visit: impl FnMut(&[u16], *mut u8)) {
+        // SAFETY: the promise made to `FewSum::run`.
+        let (members, ends) = unsafe { (&*self.members, &*self.ends) };
+        let (mut start, mut target) = (0, self.target.0);
+        for &end in ends {
+            visit(&members[start..end.into()], target);
+            (start, target) = (end.into(), target.wrapping_offset(self.target.1));
+        }
+    }
 }
 
-const N: usize = FewRows::LEAST_COLUMNS;
+/// One way to sum [`FewRows`].
+#[derive(Clone, Copy)]
+pub struct FewSum {
+    /// The dtype that it reads, and the one that it writes.
+    pub dtypes: [DType; 2],
+    /// The fewest columns that it takes.
+    pub least_columns: usize,
+    kernel: Dispatch<(FewRows, *mut bool)>,
+}
 
-pub struct SumFew<R>(PhantomData<R>);
+/// The columns that a rule sums together.
+const N: usize = 16;
+
+impl FewSum {
+    pub(crate) const fn by_rule<R: Rule>(input: DType, output: DType) -> FewSum {
+        FewSum { dtypes: [input, output], least_columns: N, kernel: Dispatch::of::<SumFew<R>>() }
+    }
+
+    pub(crate) const fn of_singles<T: F32Lanes>(dtype: DType) -> FewSum {
+        FewSum { dtypes: [dtype; 2], least_columns: 1, kernel: Dispatch::of::<SumSingles<T>>() }
+    }
+
+    /// Writes finished sums, and tells whether any may have overflowed.
+    ///
+    /// # Safety
+    /// The CPU has `isa`, the rows and the lists are readable, there are enough columns, and the
+    /// target has a row for each segment.
+    #[inline]
+    pub unsafe fn run(&self, isa: Isa, rows: FewRows) -> bool {
+        let mut overflowed = false;
+        // SAFETY: the caller's promise.
+        unsafe { self.kernel.call(isa, &(rows, &raw mut overflowed)) };
+        overflowed && self.dtypes[0] == DType::F64
+    }
+}
+
+struct SumFew<R>(PhantomData<R>);
 
 impl<R: Rule> Kernel for SumFew<R> {
     /// The flag is raised by a sum of two words that is not finite.
@@ -39,49 +83,44 @@ impl<R: Rule> Kernel for SumFew<R> {
     unsafe fn run<S: Simd>(_: S, &(job, overflowed): &Self::Args) {
         // Zero where every result is finite, and NaN elsewhere.
         let mut faults = [0.0; N];
-        // SAFETY: the promise made to `Fold::sum_few`.
+        // SAFETY: the promise made to `FewSum::run`.
         unsafe {
-            for (segment, &members) in (*job.members).iter().enumerate() {
-                let target = job.target.0.offset(segment as isize * job.target.1);
-                let divisor = f64::from(members.count_ones());
-                // The last step goes back over some columns, which gives them the same sums again.
-                for column in (0..job.columns.div_ceil(N)).map(|i| (i * N).min(job.columns - N)) {
-                    let [first, second] = sum::<R>(job.source, members, column);
-                    let Some(finish) = R::FINISH else {
-                        target
-                            .cast::<R::Word>()
-                            .add(column)
-                            .cast::<[R::Word; N]>()
-                            .write_unaligned(first);
-                        continue;
-                    };
-                    let mut results = [0.0; N];
-                    // A constant divisor costs no division.
-                    if job.mean {
-                        for i in 0..N {
-                            results[i] = finish([first[i], second[i]], divisor);
+            job.each_segment(
+                #[inline(always)]
+                |members, target| {
+                    let divisor = members.len() as f64;
+                    // The last step goes back over some columns, which gives them the same sums again.
+                    for column in (0..job.columns.div_ceil(N)).map(|i| (i * N).min(job.columns - N))
+                    {
+                        let [first, second] = sum::<R>(job.source, members, column);
+                        let Some(finish) = R::FINISH else {
+                            target
+                                .cast::<R::Word>()
+                                .add(column)
+                                .cast::<[R::Word; N]>()
+                                .write_unaligned(first);
+                            continue;
+                        };
+                        let mut results = [0.0; N];
+                        // A constant divisor costs no division.
+                        if job.mean {
+                            for i in 0..N {
+                                results[i] = finish([first[i], second[i]], divisor);
+                            }
+                        } else {
+                            for i in 0..N {
+                                results[i] = finish([first[i], second[i]], 1.0);
+                            }
                         }
-                    } else {
-                        for i in 0..N {
-                            results[i] = finish([first[i], second[i]], 1.0);
+                        if R::WORDS > 1 && !members.is_empty() {
+                            for i in 0..N {
+                                faults[i] += results[i] * 0.0;
+                            }
                         }
-                    }
-                    if R::WORDS > 1 && members != 0 {
-                        for i in 0..N {
-                            faults[i] += results[i] * 0.0;
-                        }
-                    }
-                    if job.single {
-                        let mut singles = [0.0; N];
-                        for i in 0..N {
-                            singles[i] = results[i] as f32;
-                        }
-                        target.add(4 * column).cast::<[f32; N]>().write_unaligned(singles);
-                    } else {
                         target.add(8 * column).cast::<[f64; N]>().write_unaligned(results);
                     }
-                }
-            }
+                },
+            );
             *overflowed = faults.iter().any(|fault| fault.is_nan());
         }
     }
@@ -91,13 +130,12 @@ impl<R: Rule> Kernel for SumFew<R> {
 #[inline(always)]
 unsafe fn sum<R: Rule>(
     (source, stride): (*const u8, isize),
-    mut members: u64,
+    members: &[u16],
     column: usize,
 ) -> [[R::Word; N]; 2] {
     let [mut first, mut second] = [[R::Word::default(); N]; 2];
-    while members != 0 {
-        let row = source.wrapping_offset(members.trailing_zeros() as isize * stride);
-        members &= members - 1;
+    for &member in members {
+        let row = source.wrapping_offset(opaque(member.into()) as isize * stride);
         // SAFETY: the caller's rows have `N` elements from `column` on.
         let elements =
             unsafe { row.cast::<R::Input>().add(column).cast::<[R::Input; N]>().read_unaligned() };

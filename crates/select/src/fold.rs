@@ -1,10 +1,10 @@
 //! Combining rows into the accumulators that their ids choose.
 
-use crate::few_rows::{FewRows, SumFew};
+use crate::few_rows::FewSum;
 use crate::rules::{Compensated, Exact, Highest, Rule, Widened, Wrapping};
 use crate::table::{Add, Finish, Merge};
-use axiswise_dtype::DType;
-use axiswise_simd::{Dispatch, Isa};
+use axiswise_dtype::{DType, bf16, f16};
+use axiswise_simd::{Dispatch, F32Lanes, Isa};
 
 /// Aligned accumulators: a row for each segment. Second words follow all the first ones.
 #[derive(Clone, Copy)]
@@ -41,9 +41,10 @@ pub struct Fold {
     pub output: DType,
     /// The words of an accumulator, each the size of the output.
     pub words: usize,
+    /// The way round a table, for a sum of a few rows.
+    pub few: Option<FewSum>,
     add: Dispatch<(Rows, Table, *mut bool)>,
     merge: Dispatch<[Table; 2]>,
-    few: Dispatch<(FewRows, *mut bool)>,
     finish: Dispatch<(Table, Option<*const i64>, *mut bool)>,
 }
 
@@ -59,11 +60,20 @@ impl Fold {
             input,
             output,
             words: R::WORDS,
+            few: None,
             add: Dispatch::of::<Add<R>>(),
             merge: Dispatch::of::<Merge<R>>(),
-            few: Dispatch::of::<SumFew<R>>(),
             finish: Dispatch::of::<Finish<R>>(),
         }
+    }
+
+    const fn summing<R: Rule>(input: DType, output: DType) -> Fold {
+        Fold { few: Some(FewSum::by_rule::<R>(input, output)), ..Fold::of::<R>(input, output) }
+    }
+
+    const fn widening<T: F32Lanes>(dtype: DType) -> Fold {
+        let few = Some(FewSum::of_singles::<T>(dtype));
+        Fold { few, ..Fold::of::<Widened>(DType::F32, DType::F64) }
     }
 
     /// Sums elements of a real dtype. Integers wrap, unless the sum is for a `mean`.
@@ -71,14 +81,16 @@ impl Fold {
     pub fn sum(dtype: DType, mean: bool) -> &'static Fold {
         use DType::*;
         match dtype {
-            F64 => &const { Fold::of::<Compensated<false>>(F64, F64) },
-            _ if dtype.is_float() => &const { Fold::of::<Widened>(F32, F64) },
-            U64 if mean => &const { Fold::of::<Exact<u64>>(U64, F64) },
-            _ if mean => &const { Fold::of::<Exact<i64>>(I64, F64) },
-            U64 => &const { Fold::of::<Wrapping<i64>>(U64, U64) },
-            U32 | I64 => &const { Fold::of::<Wrapping<i64>>(I64, I64) },
-            U8 => &const { Fold::of::<Wrapping<u8>>(U8, I64) },
-            _ => &const { Fold::of::<Wrapping<i32>>(I32, I64) },
+            F64 => &const { Fold::summing::<Compensated<false>>(F64, F64) },
+            F16 => &const { Fold::widening::<f16>(F16) },
+            BF16 => &const { Fold::widening::<bf16>(BF16) },
+            _ if dtype.is_float() => &const { Fold::widening::<f32>(F32) },
+            U64 if mean => &const { Fold::summing::<Exact<u64>>(U64, F64) },
+            _ if mean => &const { Fold::summing::<Exact<i64>>(I64, F64) },
+            U64 => &const { Fold::summing::<Wrapping<i64>>(U64, U64) },
+            U32 | I64 => &const { Fold::summing::<Wrapping<i64>>(I64, I64) },
+            U8 => &const { Fold::summing::<Wrapping<u8>>(U8, I64) },
+            _ => &const { Fold::summing::<Wrapping<i32>>(I32, I64) },
         }
     }
 
@@ -100,17 +112,6 @@ impl Fold {
         // SAFETY: the caller's promise.
         unsafe { self.add.call(isa, &(rows, table, &raw mut in_range)) };
         in_range
-    }
-
-    /// Writes finished sums, and tells whether any may have overflowed.
-    ///
-    /// # Safety
-    /// The CPU has `isa`, the rows are readable, and the target has a row for each segment.
-    pub unsafe fn sum_few(&self, isa: Isa, rows: FewRows) -> bool {
-        let mut overflowed = false;
-        // SAFETY: the caller's promise.
-        unsafe { self.few.call(isa, &(rows, &raw mut overflowed)) };
-        overflowed && self.input == DType::F64
     }
 
     /// Combines `other` into `table`.

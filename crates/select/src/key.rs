@@ -8,6 +8,8 @@ use std::marker::PhantomData;
 /// `i32` or `i64`.
 pub trait Key: SimdIntElement + Into<i64> + 'static {
     type Vector<S: Simd>: SimdInt<S, Element = Self>;
+    /// The part of a vector that one register holds.
+    type Register<S: Simd>: SimdInt<S, Element = Self>;
     const LANES: usize = VECTOR_BYTES / size_of::<Self>();
     const SIGN_BIT: u32 = 8 * size_of::<Self>() as u32 - 1;
     const LOWEST: Self;
@@ -49,9 +51,10 @@ pub trait Key: SimdIntElement + Into<i64> + 'static {
 pub type Mask<S, K> = <<K as Key>::Vector<S> as SimdBase<S>>::Mask;
 
 macro_rules! keys {
-    ($($key:ident $vector:ident),*) => {$(
+    ($($key:ident $vector:ident $register:ident),*) => {$(
         impl Key for $key {
             type Vector<S: Simd> = $vector<S>;
+            type Register<S: Simd> = S::$register;
             const LOWEST: $key = $key::MIN;
             const HIGHEST: $key = $key::MAX;
 
@@ -63,7 +66,7 @@ macro_rules! keys {
     )*};
 }
 
-keys!(i32 i32x16, i64 i64x8);
+keys!(i32 i32x16 i32s, i64 i64x8 i64s);
 
 /// Runs `$body` on each vector of `$count` keys at `$source`, with a mask of the lanes that exist.
 /// The body is compiled twice, so that whole vectors pay nothing for the last one.

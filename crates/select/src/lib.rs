@@ -8,6 +8,7 @@ mod bins;
 mod blend;
 mod columns;
 mod few_rows;
+mod few_singles;
 mod fold;
 mod insertion;
 mod key;
@@ -25,7 +26,7 @@ mod window;
 
 pub use bins::{Binning, Spacing, space_evenly};
 pub use columns::Columns;
-pub use few_rows::FewRows;
+pub use few_rows::{FewRows, FewSum};
 pub use fold::{Fold, Rows, Table};
 pub use keying::Keying;
 pub use leaders::Leaders;

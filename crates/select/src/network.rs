@@ -1,6 +1,17 @@
 //! Networks of comparisons on vectors in registers. Each lane is sorted by itself.
 
-use axiswise_simd::prelude::*;
+use axiswise_simd::{has_lane_masks, prelude::*};
+
+/// The lower and the higher of each lane.
+#[inline(always)]
+pub fn ordered<S: Simd, V: SimdBase<S>>(a: V, b: V) -> (V, V) {
+    if size_of::<V::Element>() < 8 || has_lane_masks(a.token()) {
+        return (a.min(b), a.max(b));
+    }
+    // There is no such minimum, and one comparison serves both.
+    let swapped = a.simd_gt(b);
+    (swapped.select(b, a), swapped.select(a, b))
+}
 
 /// Orders each vector whose number has the bit `run` as in `start` with the one `gap` after it.
 #[inline(always)]
@@ -12,8 +23,7 @@ fn exchange<S: Simd, V: SimdBase<S>, const N: usize>(
 ) {
     for low in 0..N {
         if low & run == start && low + gap < N {
-            let (a, b) = (keys[low], keys[low + gap]);
-            (keys[low], keys[low + gap]) = (a.min(b), a.max(b));
+            (keys[low], keys[low + gap]) = ordered(keys[low], keys[low + gap]);
         }
     }
 }

@@ -5,6 +5,7 @@ use super::lanes::Lanes;
 use super::output::AxisOrder;
 use super::work::steps;
 use super::{Bins, check_ordered};
+use crate::plan::Stack;
 use crate::{Context, DType, Error, Reduction, Result, Tensor, TensorRef};
 use axiswise_select::{Binning, space_evenly};
 use std::slice;
@@ -13,6 +14,8 @@ use std::sync::Mutex;
 /// The elements of one task, and of one tile.
 const TASK: usize = 2 * TILE;
 const TILE: usize = Binning::BLOCK;
+/// The most elements that are counted one by one.
+const FEW: usize = 128;
 
 /// How many elements lie in each bin.
 #[derive(Debug)]
@@ -102,8 +105,23 @@ impl Context {
     fn count_into(&self, x: &TensorRef, edges: &[f64], counts: &mut [u64]) -> Result<()> {
         let binning = Binning::new(self.isa(), x.dtype, x.len(), edges);
         let lanes = Lanes::unordered(self.isa(), (x, &AxisOrder::of(x)), binning.dtype(), |_| None);
-        let (group, slots, totals) =
-            (lanes.group(0, 1), binning.table_len(), Mutex::new(&mut *counts));
+        if lanes.len <= FEW {
+            // SAFETY: the tile holds the elements.
+            Stack::<{ 8 * FEW }>::with(|tile| unsafe {
+                let (row, _) = lanes.rows(lanes.group(0, 1), 0..lanes.len, (tile, 0));
+                binning.count_few(row, lanes.len, counts);
+            });
+        } else {
+            self.count_in_tables(&lanes, &binning, counts)?;
+        }
+        if lanes.repeats > 1 {
+            counts.iter_mut().for_each(|count| *count *= lanes.repeats as u64);
+        }
+        Ok(())
+    }
+
+    fn count_in_tables(&self, lanes: &Lanes, binning: &Binning, counts: &mut [u64]) -> Result<()> {
+        let (group, slots, totals) = (lanes.group(0, 1), binning.table_len(), Mutex::new(counts));
         let tile_bytes =
             if lanes.rows_are_direct() { 0 } else { TILE.min(lanes.len) * binning.dtype().size() };
         // Each thread has a table to clear and add up, which must be worth its while.
@@ -123,10 +141,6 @@ impl Context {
                 binning.total(table, &mut totals.lock().expect("no task panics"));
             }
             Ok(())
-        })?;
-        if lanes.repeats > 1 {
-            counts.iter_mut().for_each(|count| *count *= lanes.repeats as u64);
-        }
-        Ok(())
+        })
     }
 }

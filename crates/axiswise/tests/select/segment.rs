@@ -113,6 +113,26 @@ fn sums_keep_small_terms_and_do_not_overflow() -> axiswise::Result<()> {
 }
 
 #[test]
+fn batches_of_rows_keep_the_bound_and_do_not_overflow() {
+    // Each later row rounds the first one's sum down by nearly half an ulp, or takes it past the range.
+    let columns: [fn(usize) -> f32; 3] = [
+        |row| if row == 0 { 1.0 } else { 0.99 * f32::EPSILON / 2.0 },
+        |row| [3e38, 3e38, -3e38, -3e38][row % 4],
+        |row| row as f32 * 1e-44,
+    ];
+    for (rows, width) in [(3, 5), (7, 33), (8, 70), (63, 20), (300, 50)] {
+        let values: Vec<f32> =
+            (0..rows * width).map(|i| columns[i % width % 3](i / width)).collect();
+        let ids = View::new(&[1], &[]).unwrap().broadcast(&[rows]).unwrap();
+        for dtype in [DType::F32, DType::BF16] {
+            let x = View::new(&values, &[rows, width]).unwrap().astype(dtype).unwrap();
+            check(SegmentOp::Sum, &x, &ids, 2);
+            check(SegmentOp::Mean, &x, &ids, 2);
+        }
+    }
+}
+
+#[test]
 fn bincount_counts_and_weighs() {
     for seed in 0..40 {
         let dice = &mut Dice::new(seed);

@@ -11,7 +11,7 @@ use axiswise_dtype::DType;
 use axiswise_simd::{Dispatch, Isa};
 pub use edges::space_evenly;
 pub use place::Spacing;
-use place::{Count, Counter};
+use place::{Count, Counter, search};
 
 /// Neighbours count into different copies of a slot, so that equal ones do not wait for each other.
 const COPIES: usize = 4;
@@ -70,6 +70,21 @@ impl<'a> Binning<'a> {
             match self.dtype {
                 DType::F32 => const { Dispatch::of::<Counter<f32>>() }.call(self.isa, &job),
                 _ => const { Dispatch::of::<Counter<f64>>() }.call(self.isa, &job),
+            }
+        }
+    }
+
+    /// Adds `count` elements to the bins' `counts` one by one, which for a few is quicker than
+    /// learning about the edges.
+    ///
+    /// # Safety
+    /// The elements are readable, at any alignment.
+    pub unsafe fn count_few(&self, source: *const u8, count: usize, counts: &mut [u64]) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.dtype {
+                DType::F32 => search::<f32>(source.cast(), count, self.edges, counts),
+                _ => search::<f64>(source.cast(), count, self.edges, counts),
             }
         }
     }

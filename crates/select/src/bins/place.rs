@@ -5,11 +5,12 @@
 
 use super::COPIES;
 use super::tally::{MOST_VECTORS, tally};
-use crate::packing::pack;
+use crate::packing::{counter, pack};
 use axiswise_simd::{Kernel, SimdFloatElement, f32x16, f64x8, prelude::*};
-use axiswise_simd::{first_lanes, load_first};
+use axiswise_simd::{first_lanes, load, load_first};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::slice::from_raw_parts_mut;
 
 /// Positions are clamped this far outside the outer edges, and no edge may drift as far.
 const BEYOND: f64 = 0.25;
@@ -84,7 +85,9 @@ impl<F: Float> Kernel for Counter<F> {
             Spacing::Exact => None,
             Spacing::Drifting(drift) => Some(F::nearest(drift)),
             // SAFETY: the promise made to `Binning::count`.
-            Spacing::Uneven => return unsafe { search(source, count, edges, tables[0]) },
+            Spacing::Uneven => unsafe {
+                return search(source, count, edges, from_raw_parts_mut(tables[0].add(1), bins));
+            },
         };
         let last = F::nearest(edges[bins]);
         let past_last = if last.into() > edges[bins] { last } else { last.successor() };
@@ -92,6 +95,7 @@ impl<F: Float> Kernel for Counter<F> {
         let lowest = F::Vector::<S>::splat(simd, lowest);
         let (past_last, rounder) =
             (SimdBase::splat(simd, past_last), F::Vector::<S>::splat(simd, F::ROUNDER));
+        let (nan, one_more) = (F::Vector::<S>::splat(simd, F::nearest(f64::NAN)), counter(simd));
 
         let mut arrays = [const { MaybeUninit::<[F::Vector<S>; MOST_VECTORS]>::uninit() }; 3];
         let slots = arrays[0].as_mut_ptr().cast::<<F::Vector<S> as SimdFloat<S>>::Bits>();
@@ -103,24 +107,32 @@ impl<F: Float> Kernel for Counter<F> {
             // SAFETY: the arrays hold a block, and positions are clamped to the edges.
             unsafe {
                 for vector in 0..len.div_ceil(lanes) {
-                    let left = lanes.min(len - vector * lanes);
-                    let x: F::Vector<S> =
-                        load_first(simd, source.add(start + vector * lanes).cast(), left);
-                    let (position, live) = ((x - origin) * scale, first_lanes(simd, left));
-                    let position = position.simd_gt(lowest).select(position.min(highest), lowest);
-                    let edge = position + rounder;
-                    let number = edge - rounder;
-                    let (above, counted) = if let Some(drift) = drift {
-                        let near = (position - number).abs().simd_le(drift) & live;
-                        pack(nearby.add(doubts).cast(), edge.to_bits() - rounder.to_bits(), near);
+                    let (at, left) =
+                        (source.add(start + vector * lanes).cast(), len - vector * lanes);
+                    let x: F::Vector<S> = if left >= lanes {
+                        load(simd, at)
+                    } else {
+                        let live: <F::Vector<S> as SimdBase<S>>::Mask = first_lanes(simd, left);
+                        live.select(load_first(simd, at, left), nan)
+                    };
+                    let position = (x - origin) * scale;
+                    let position = position.simd_gt(lowest).select(position, lowest).min(highest);
+                    let rounded = position + rounder;
+                    let (number, edge) = (rounded - rounder, rounded.to_bits() - rounder.to_bits());
+                    let slot = if let Some(drift) = drift {
+                        let near = (position - number).abs().simd_le(drift);
+                        pack(nearby.add(doubts).cast(), edge, near);
                         doubts += pack(unsure.add(doubts).cast(), x, near);
-                        (position.simd_gt(number), live & !near)
+                        let kept = near.select(rounder, rounded).to_bits() - rounder.to_bits();
+                        one_more(kept, position.simd_gt(number) & !near)
                     } else {
                         let is_last = number.simd_eq(F::nearest(bins as f64));
-                        (x.simd_ge(is_last.select(past_last, number * width + origin)), live)
+                        one_more(
+                            edge,
+                            x.simd_ge(is_last.select(past_last, number * width + origin)),
+                        )
                     };
-                    let slot = counted.select(above.select(edge + F::from(1u8), edge), rounder);
-                    slots.add(vector).write(slot.to_bits() - rounder.to_bits());
+                    slots.add(vector).write(slot);
                 }
                 tally(simd, slots, len, bins, tables);
                 for i in 0..doubts {
@@ -151,15 +163,25 @@ fn measure<F: Float>(edges: &[f64], origin: F, scale: F, width: F) -> Spacing {
     }
 }
 
-/// Counts between edges of any spacing.
+/// Adds elements to the `counts` of bins of any spacing. Each is searched for, unless it is where
+/// even edges would put it.
+///
+/// # Safety
+/// The elements are readable.
 #[inline(never)]
-unsafe fn search<F: Float>(source: *const F, count: usize, edges: &[f64], table: *mut u64) {
-    let (&last, lower) = edges.split_last().expect("there are two edges");
+pub unsafe fn search<F: Float>(source: *const F, count: usize, edges: &[f64], counts: &mut [u64]) {
+    let (lower, upper) = (&edges[..counts.len()], &edges[1..=counts.len()]);
+    let (first, last) = (lower[0], upper[upper.len() - 1]);
+    let scale = counts.len() as f64 / (last - first);
     for i in 0..count {
-        // SAFETY: the caller's elements are readable, and the table has each slot.
-        unsafe {
-            let x: f64 = source.add(i).read_unaligned().into();
-            *table.add(lower.partition_point(|&edge| edge <= x) + usize::from(x > last)) += 1;
+        // SAFETY: the caller's promise.
+        let x: f64 = unsafe { source.add(i).read_unaligned() }.into();
+        let rounded = (x - first) * scale + (-0.5 + 1.0 / 4096.0) + f64::ROUNDER;
+        let guess = rounded.to_bits() as u32 as usize;
+        if guess < counts.len() && lower[guess] <= x && x < upper[guess] {
+            counts[guess] += 1;
+        } else if first <= x && x <= last {
+            counts[lower.partition_point(|&edge| edge <= x) - 1] += 1;
         }
     }
 }

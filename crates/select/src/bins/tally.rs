@@ -1,7 +1,7 @@
 //! Counting a block of slots.
 
 use super::COPIES;
-use axiswise_simd::{has_lane_masks, is_baseline, prelude::*};
+use axiswise_simd::{has_lane_masks, is_baseline, prelude::*, register_bytes};
 
 /// The vectors in a block: whole rounds of sixteen, and few enough for a byte to count.
 pub const MOST_VECTORS: usize = 240;
@@ -69,17 +69,23 @@ unsafe fn count_bits<S: Simd, V: SimdInt<S, Element: Into<u64>>>(
     // The binary digits of each position's count, up to 15, and then its sixteens in a byte.
     let (mut digits, mut bytes) = ([zero; 4], [zero; 8]);
     for round in 0..rounds {
-        let mut carries = [zero; 16];
-        for (i, carry) in carries.iter_mut().enumerate() {
-            // SAFETY: the caller has whole rounds.
-            let place = unsafe { *slots.add(16 * round + i) } - first;
-            *carry = place.simd_lt(limit).select(one << place, zero);
+        // Depth first, so that few vectors wait.
+        macro_rules! carry {
+            ($at:expr,) => {{
+                // SAFETY: the caller has whole rounds.
+                let place = unsafe { *slots.add($at) } - first;
+                // On x86, a shift by a whole lane or more gives zero.
+                let is_x86 = const { register_bytes::<S>() > 16 };
+                if is_x86 { one << place } else { place.simd_lt(limit).select(one << place, zero) }
+            }};
+            ($at:expr, $digit:literal $($lower:literal)*) => {{
+                let (a, b) = (carry!(2 * $at, $($lower)*), carry!(2 * $at + 1, $($lower)*));
+                let carry = (a & b) | ((a ^ b) & digits[$digit]);
+                digits[$digit] ^= a ^ b;
+                carry
+            }};
         }
-        add_pairs::<S, V, 8>(&mut digits[0], &mut carries);
-        add_pairs::<S, V, 4>(&mut digits[1], &mut carries);
-        add_pairs::<S, V, 2>(&mut digits[2], &mut carries);
-        add_pairs::<S, V, 1>(&mut digits[3], &mut carries);
-        spread(&mut bytes, 0, carries[0]);
+        spread(&mut bytes, 0, carry!(round, 3 2 1 0));
     }
     for &digit in digits.iter().rev() {
         spread(&mut bytes, 1, digit);
@@ -97,16 +103,6 @@ unsafe fn count_bits<S: Simd, V: SimdInt<S, Element: Into<u64>>>(
     }
     for (tally, &total) in table.iter_mut().zip(&totals) {
         *tally += u64::from(total);
-    }
-}
-
-/// Adds the first `PAIRS` pairs of `carries` to `digit`, and leaves their own carries in front.
-#[inline(always)]
-fn add_pairs<S: Simd, V: SimdInt<S>, const PAIRS: usize>(digit: &mut V, carries: &mut [V; 16]) {
-    for pair in 0..PAIRS {
-        let (a, b) = (carries[2 * pair], carries[2 * pair + 1]);
-        carries[pair] = (a & b) | ((a ^ b) & *digit);
-        *digit ^= a ^ b;
     }
 }
 

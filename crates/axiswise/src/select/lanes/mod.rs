@@ -133,6 +133,18 @@ impl Lanes {
         Lanes { isa, data, dtype, stage, working, len, repeats, along, across, origin }
     }
 
+    /// Has tiles hold another dtype. `x` is the lanes' tensor.
+    #[inline]
+    pub fn read_as(&mut self, x: &TensorRef, working: DType) {
+        (self.stage, self.working) = (Stage::new(x.dtype, x.swapped, working), working);
+    }
+
+    /// The bytes from an element to that of the neighbouring lane.
+    #[inline]
+    pub fn neighbour_step(&self) -> isize {
+        self.across.inner.step
+    }
+
     /// The output's stride between neighbouring lanes, in elements.
     #[inline]
     pub fn output_step(&self) -> isize {

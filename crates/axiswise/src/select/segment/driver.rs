@@ -1,15 +1,13 @@
 //! Runs a fold over segments.
 
+use super::few_rows::suits;
 use crate::plan::Stage;
 use crate::select::lanes::{Group, Lanes};
 use crate::select::output::AxisOrder;
 use crate::tensor::Dims;
 use crate::{Context, DType, Error, Result, Scalar, Tensor, TensorRef};
-use axiswise_select::{FewRows, Fold, Keying};
+use axiswise_select::{Fold, Keying};
 use std::ops::Range;
-
-/// The most rows that are summed without tables, and the most segments.
-pub(super) const FEW: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Recipe<'a> {
@@ -73,16 +71,16 @@ impl Context {
             return self.fold_into(&parts(x), ids, recipe, &parts(output));
         }
         let working = recipe.keys.map_or(recipe.fold.input, |(keying, _)| keying.dtype());
-        let lanes = &Lanes::ordered(self.isa(), (x, &AxisOrder::of(x)), 0, working, output);
+        let lanes = &mut Lanes::ordered(self.isa(), (x, &AxisOrder::of(x)), 0, working, output);
         if lanes.are_ragged(x) {
             return self.fold_into(&*self.copy(x, None)?, ids, recipe, output);
         }
-        let driver = Driver { context: self, lanes, ids, recipe, output };
-        let few = (1..=FEW).contains(&lanes.len) && recipe.segments <= FEW && recipe.keys.is_none();
-        match few && lanes.neighbours() >= FewRows::LEAST_COLUMNS {
-            true => driver.few_rows(),
-            false => driver.tables(),
+        let few = recipe.fold.few.as_ref().filter(|few| suits(few, x, lanes, recipe.segments));
+        if let Some(few) = few {
+            lanes.read_as(x, few.dtypes[0]);
         }
+        let driver = Driver { context: self, lanes, ids, recipe, output };
+        few.map_or_else(|| driver.tables(), |few| driver.few_rows(few))
     }
 }
 

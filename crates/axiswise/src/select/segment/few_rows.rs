@@ -1,44 +1,51 @@
-//! Sums of a few long rows, in blocks of columns.
+//! Sums of a few rows, which are sorted by segment and then added in blocks of columns.
 
-use super::driver::{Driver, FEW, Recipe};
+use super::driver::{Driver, Recipe};
+use crate::plan::Stack;
+use crate::select::lanes::Lanes;
 use crate::select::work::SMALL_TILE;
-use crate::{DType, Result};
-use axiswise_select::FewRows;
+use crate::{Result, TensorRef};
+use axiswise_select::{FewRows, FewSum};
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+/// The most rows, and the most segments: in general, and if long rows are read where they lie.
+const FEW: usize = 64;
+const MOST: usize = 1280;
+const LONG_ROW: usize = 32;
+
+/// Whether `sum` takes these lanes of `x`, and is quicker than tables.
+#[inline]
+pub(super) fn suits(sum: &FewSum, x: &TensorRef, lanes: &Lanes, segments: usize) -> bool {
+    let is_direct = x.dtype == sum.dtypes[0] && lanes.neighbour_step() == x.dtype.size() as isize;
+    let most = if is_direct && lanes.neighbours() >= LONG_ROW { MOST } else { FEW };
+    (1..=most).contains(&lanes.len) && segments <= most && lanes.neighbours() >= sum.least_columns
+}
+
 impl Driver<'_> {
-    pub(super) fn few_rows(&self) -> Result<bool> {
-        let Driver {
-            context, lanes, output, recipe: &Recipe { fold, segments, divisors, .. }, ..
-        } = *self;
-        let (rows, mut id_tile, mut members) =
-            (lanes.len, MaybeUninit::<[i64; FEW]>::uninit(), [0u64; FEW]);
-        // SAFETY: the tile holds every row's id.
-        let ids = unsafe { self.id_range(0..rows, id_tile.as_mut_ptr().cast()) };
-        for row in 0..rows {
-            // SAFETY: as above.
-            let id =
-                usize::try_from(unsafe { ids.add(row).read_unaligned() }).unwrap_or(usize::MAX);
-            *members[..segments].get_mut(id).ok_or_else(|| self.stray())? |= 1 << row;
-        }
-        let single = output.dtype == DType::F32;
-        let dtype = if single { DType::F32 } else { fold.output };
+    pub(super) fn few_rows(&self, sum: &FewSum) -> Result<bool> {
+        let Driver { context, lanes, output, recipe: &Recipe { segments, divisors, .. }, .. } =
+            *self;
+        let (rows, dtype) = (lanes.len, sum.dtypes[1]);
+        let [members, ends] = &mut [[MaybeUninit::uninit(); MOST]; 2];
+        let (members, ends) = self.sort_rows(&mut members[..rows], &mut ends[..segments])?;
         let direct = dtype == output.dtype && lanes.output_step() == 1;
         let tiled = !(direct && lanes.columns_are_direct());
         let most = if tiled { SMALL_TILE / 8 / (rows + segments) } else { 16384 / rows };
         let mut width = lanes.width(most.max(256));
         // The last group must be wide enough too.
         while width < lanes.neighbours()
-            && (1..FewRows::LEAST_COLUMNS).contains(&(lanes.neighbours() % width))
+            && (1..sum.least_columns).contains(&(lanes.neighbours() % width))
         {
             width += 1;
         }
-        let [input, results] =
-            [fold.input, dtype].map(|dtype| (width * dtype.size()).next_multiple_of(64));
-        let scratch = if tiled { [rows * input, segments * results] } else { [0; 2] };
+        let [input, results] = sum.dtypes.map(|dtype| (width * dtype.size()).next_multiple_of(64));
+        let scratch = [
+            if lanes.columns_are_direct() { 0 } else { rows * input },
+            if direct { 0 } else { segments * results },
+        ];
         let (nanos, overflowed) =
-            ((rows + segments).saturating_mul(lanes.count() / 16), AtomicBool::new(false));
+            ((rows + segments).saturating_mul(lanes.count()) / 16, AtomicBool::new(false));
         context.each_group(
             lanes.groups(width),
             nanos,
@@ -53,15 +60,8 @@ impl Driver<'_> {
                 unsafe {
                     let (source, mean) =
                         (lanes.columns(group, 0..rows, (tile, input)), divisors.is_some());
-                    let job = FewRows {
-                        source,
-                        target,
-                        columns,
-                        members: &members[..segments],
-                        mean,
-                        single,
-                    };
-                    if fold.sum_few(lanes.isa, job) {
+                    if sum.run(lanes.isa, FewRows { source, target, columns, members, ends, mean })
+                    {
                         overflowed.store(true, Relaxed);
                     }
                     if !direct {
@@ -72,5 +72,34 @@ impl Driver<'_> {
             },
         )?;
         Ok(overflowed.into_inner())
+    }
+
+    /// Lists the rows segment by segment, and where each segment's end.
+    #[inline(always)]
+    fn sort_rows<'a>(
+        &self,
+        members: &'a mut [MaybeUninit<u16>],
+        ends: &'a mut [MaybeUninit<u16>],
+    ) -> Result<(&'a [u16], &'a [u16])> {
+        let (rows, mut tile) = (members.len(), Stack::<{ 8 * MOST }>::new());
+        ends.fill(MaybeUninit::new(0));
+        // Each id is read once, so that one which changes meanwhile cannot spoil the lists.
+        let mut kept = [MaybeUninit::<u16>::uninit(); MOST];
+        // SAFETY: the tile holds every row's id. Each list is written before it is read.
+        unsafe {
+            let (ids, ends) = (self.id_range(0..rows, tile.start()), ends.assume_init_mut());
+            for (row, kept) in kept[..rows].iter_mut().enumerate() {
+                let id = usize::try_from(ids.add(row).read_unaligned()).unwrap_or(usize::MAX);
+                *ends.get_mut(id).ok_or_else(|| self.stray())? += 1;
+                kept.write(id as u16);
+            }
+            ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
+            for (row, &id) in kept[..rows].assume_init_ref().iter().enumerate() {
+                let end = &mut ends[usize::from(id)];
+                members[usize::from(*end)].write(row as u16);
+                *end += 1;
+            }
+            Ok((members.assume_init_ref(), ends))
+        }
     }
 }
