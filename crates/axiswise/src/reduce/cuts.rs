@@ -14,12 +14,12 @@ const DIRECT_TILE_BYTES: [usize; 2] = [128 << 10, 256 << 10];
 const STAGED_TILE_BYTES: usize = 16 << 10;
 /// A long program's registers must fit the second cache.
 const SCRATCH_BYTES: usize = 256 << 10;
-/// The rows that are walked side by side when each column has a result. Prefetchers follow only so
-/// many that are further apart than `NEAR_BYTES`.
+/// The rows that are walked side by side when each column has a result. From memory, prefetchers
+/// follow only so many that are further apart than `NEAR_BYTES`.
 pub(super) const BAND: usize = 16;
 pub(super) const NEAR_BYTES: usize = 512;
 /// Rows a multiple of this apart compete for one set of the first cache, which has 8 to 12 ways.
-const SET_PERIOD: isize = 4 << 10;
+const SET_PERIOD: usize = 4 << 10;
 /// The longest that a cheap kernel takes for a vector.
 pub(super) const CHEAP_PICOS: usize = 500;
 /// The input in each of those rows, and the most state for all sinks.
@@ -52,6 +52,12 @@ fn needed(extent: usize, most: usize) -> usize {
 #[inline(always)]
 fn total(sinks: &[Sink<'_>], each: impl Fn(&Reducer) -> usize) -> usize {
     sinks.iter().fold(0, |total, sink| total + each(&sink.reducer))
+}
+
+/// Whether the states cost little beside the elements, whose size is 2 to the `shift`.
+#[inline(always)]
+fn is_cheap(sinks: &[Sink<'_>], shift: u32) -> bool {
+    shift < 3 && total(sinks, Reducer::picos) <= CHEAP_PICOS
 }
 
 /// What the cuts have to respect.
@@ -144,6 +150,23 @@ impl Schedule<'_> {
         self.parts -= usize::from(self.parts > 2 && self.parts * self.blocks % 2 == 1);
     }
 
+    /// How many rows that are far apart to walk side by side. More of them spread the states' cost.
+    #[inline(always)]
+    fn widest_band(&self, sinks: &[Sink<'_>], shift: u32) -> usize {
+        let is_costly = total(sinks, Reducer::picos) > CHEAP_PICOS;
+        // A kernel prefetches only some of the lines that it takes in pieces.
+        let in_pieces = sinks[0].reducer.lanes() << shift < VECTOR_BYTES;
+        let sets =
+            SET_PERIOD >> (self.plane.rows.strides[0] as usize | SET_PERIOD).trailing_zeros();
+        match sets {
+            1 => BAND / 2,
+            _ if self.is_distant() => BAND << u32::from(is_costly && !in_pieces),
+            2 | 4 if is_costly => BAND * sets,
+            2 | 4 => BAND,
+            _ => 4 * BAND,
+        }
+    }
+
     #[inline(always)]
     fn cut_tiles(&mut self, sinks: &[Sink<'_>], room: Room) {
         let Plane { direction, rows, columns, copies, .. } = self.plane;
@@ -161,18 +184,17 @@ impl Schedule<'_> {
         match direction {
             Direction::Down => {
                 width.0 = self.block * copies.count();
-                if rows.strides[0].unsigned_abs() > NEAR_BYTES {
-                    // Costly states are worth more rows than prefetchers like, unless those come
-                    // from memory in pieces of a line, of which the kernel prefetches only some.
-                    let in_pieces = sinks[0].reducer.lanes() << room.shift < VECTOR_BYTES;
-                    let is_costly = total(sinks, Reducer::picos) > CHEAP_PICOS;
-                    self.band = BAND << u32::from(is_costly && !(in_pieces && self.is_distant()));
-                    if rows.strides[0] % SET_PERIOD == 0 {
-                        self.band = BAND / 2;
-                    }
+                let is_spread = rows.strides[0].unsigned_abs() > NEAR_BYTES;
+                if is_spread {
+                    self.band = self.widest_band(sinks, room.shift);
                 }
                 if !self.shortcut {
-                    let most = (capacity / width.0).max(if confined { BAND } else { 2 * BAND });
+                    let fewest = match confined {
+                        true if self.is_distant() || is_cheap(sinks, room.shift) => BAND,
+                        false if is_spread => self.band.max(2 * BAND),
+                        _ => 2 * BAND,
+                    };
+                    let most = (capacity / width.0).max(fewest);
                     height = cut(rows.extent, shared(needed(rows.extent, most)), BAND);
                 }
                 if confined && !is_whole {

@@ -16,6 +16,7 @@ const DISTANT_BYTES: usize = 14 << 20;
 /// How far ahead to prefetch along a row, and in each of the rows that are walked side by side.
 const LEAD_ALONG: isize = 8 << 10;
 const LEAD_DOWN: isize = 256;
+const SHORT_ROW_BYTES: usize = 2 << 10;
 /// The time of one row's or one vector of columns' states.
 const PICOS_PER_GROUP: usize = 2_000;
 
@@ -124,7 +125,12 @@ impl<'a> Schedule<'a> {
         if self.demand.scratch > 0 || !self.is_far() {
             0
         } else if is_down && down.unsigned_abs() > NEAR_BYTES {
-            if self.is_distant() { LEAD_DOWN } else { LEAD_DOWN / 2 }
+            match self.is_distant() {
+                // A lead within such a short row would leave the start of each band to wait.
+                true if down.unsigned_abs() <= SHORT_ROW_BYTES => self.band as isize * down,
+                true => LEAD_DOWN,
+                false => LEAD_DOWN / 2,
+            }
         } else if keeps_up {
             0
         } else if is_down {
