@@ -23,4 +23,4 @@ pub use memory::{
 };
 pub use narrow::{F8E4M3, F8E5M2, F32Lanes, round_to_odd};
 pub use resize::Extend;
-pub use unrolling::{is_compact, opaque};
+pub use unrolling::{is_compact, opaque, starting_a_line};

@@ -145,15 +145,36 @@ impl F32Lanes for f16 {
         unsafe {
             const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT;
             if const { register_bytes::<S>() == 64 } {
-                return transmute_copy(&_mm512_cvtps_ph::<NEAREST>(transmute_copy(&values)));
+                let packed = _mm512_cvtps_ph::<NEAREST>(transmute_copy(&values));
+                return transmute_copy(&in_ymm(packed));
             } else if const { register_bytes::<S>() >= 32 } {
                 let [low, high]: [__m256; 2] = transmute_copy(&values);
-                let halves = [_mm256_cvtps_ph::<NEAREST>(low), _mm256_cvtps_ph::<NEAREST>(high)];
-                return transmute_copy(&halves);
+                let [low, high] =
+                    [_mm256_cvtps_ph::<NEAREST>(low), _mm256_cvtps_ph::<NEAREST>(high)];
+                return transmute_copy(&[in_xmm(low), in_xmm(high)]);
             }
         }
         HALF.encode(values)
     }
+}
+
+/// These keep the compiler from converting straight to memory, which takes AMD's cores twice as long.
+macro_rules! in_registers {
+    ($($name:ident: $vector:ty, $class:ident;)*) => {$(
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx")]
+        #[inline]
+        fn $name(mut halves: $vector) -> $vector {
+            // SAFETY: there is no instruction.
+            unsafe { std::arch::asm!("/* {} */", inout($class) halves, options(pure, nomem, nostack)) };
+            halves
+        }
+    )*};
+}
+
+in_registers! {
+    in_xmm: __m128i, xmm_reg;
+    in_ymm: __m256i, ymm_reg;
 }
 
 impl F32Lanes for F8E4M3 {

@@ -19,3 +19,18 @@ pub fn opaque(mut count: usize) -> usize {
     }
     count
 }
+
+/// Gives a loop its first index, and puts its code at the start of a cache line. A few instructions
+/// that straddle two lines take up to twice as long.
+#[inline(always)]
+pub fn starting_a_line(index: usize) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the padding does nothing.
+    unsafe {
+        let mut index = index;
+        std::arch::asm!(".p2align 6 /* {} */", inout(reg) index, options(nomem, nostack));
+        index
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    index
+}
