@@ -2,8 +2,19 @@
 
 use crate::formats::{Source, Target};
 use axiswise_simd::{prelude::*, *};
-use axiswise_span::{EightBytes, Flags, Map, Pair, Span, Unused, vectorized};
+use axiswise_span::{Bare, EightBytes, Flags, Map, Pair, Span, Unused, vectorized};
 use std::marker::PhantomData;
+
+/// A loop, and the elements in each of its steps.
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    pub run: Dispatch<Span>,
+    pub lanes: u8,
+}
+
+pub const fn kernel<M: Map>() -> Kernel {
+    Kernel { run: vectorized::<M>(), lanes: M::LANES as u8 }
+}
 
 /// Implements [`Map`] for an operation with one input.
 macro_rules! unary_map {
@@ -11,8 +22,7 @@ macro_rules! unary_map {
         |$simd:pat_param, $value:ident: $input:ty| -> $output:ty $body:block) => {
         impl<$($generics)*> Map for $type {
             const LANES: usize = $lanes;
-            const HOT: bool = true;
-            const LIGHT: bool = true;
+            const BARE: Bare = Bare::Spaced;
             type A<S: Simd> = $input;
             type B<S: Simd> = Unused;
             type C<S: Simd> = Unused;
@@ -39,12 +49,12 @@ unary_map!([] Copied<8>, 8, |_, x: u64x8<S>| -> u64x8<S> { x });
 unary_map!([] Copied<16>, 4, |_, x: u64x8<S>| -> u64x8<S> { x });
 
 /// Bitwise copies, by the logarithm of the element's size.
-pub static COPIES: [Dispatch<Span>; 5] = [
-    vectorized::<Copied<1>>(),
-    vectorized::<Copied<2>>(),
-    vectorized::<Copied<4>>(),
-    vectorized::<Copied<8>>(),
-    vectorized::<Copied<16>>(),
+pub static COPIES: [Kernel; 5] = [
+    kernel::<Copied<1>>(),
+    kernel::<Copied<2>>(),
+    kernel::<Copied<4>>(),
+    kernel::<Copied<8>>(),
+    kernel::<Copied<16>>(),
 ];
 
 /// Any byte to 0 or 1.

@@ -49,7 +49,7 @@ pub fn saturating_cast(from: DType, to: DType) -> Option<Cast> {
 /// The kernel that copies elements of `dtype` bit for bit.
 #[inline]
 pub const fn copy_kernel(dtype: DType) -> Dispatch<Span> {
-    kernels::COPIES[dtype.size().trailing_zeros() as usize]
+    kernels::COPIES[dtype.size().trailing_zeros() as usize].run
 }
 
 /// Elements that pass from one stage of a cast to the next at a time.
@@ -62,6 +62,21 @@ struct Tile(MaybeUninit<[Widest; TILE]>);
 type Widest = f64;
 
 impl Cast {
+    /// The elements that it reads in a step.
+    #[inline]
+    pub fn lanes(&self) -> usize {
+        match self.0.stages[0] {
+            None => self.0.last.lanes.into(),
+            Some(_) if self.is_between_bytes() => Table::LANES,
+            Some(first) => first.lanes.into(),
+        }
+    }
+
+    #[inline]
+    fn is_between_bytes(&self) -> bool {
+        self.0.from.size() == 1 && self.0.to.size() == 1
+    }
+
     /// Converts `count` adjacent elements.
     ///
     /// # Safety
@@ -82,7 +97,7 @@ impl Cast {
         // SAFETY: the caller's promise.
         unsafe {
             match self.0.stages {
-                [None, None] => self.0.last.call(isa, span),
+                [None, None] => self.0.last.run.call(isa, span),
                 _ => self.run_staged(isa, span),
             }
         }
@@ -90,12 +105,13 @@ impl Cast {
 
     unsafe fn run_staged(&self, isa: Isa, span: &Span) {
         let Route { from, to, stages, last } = self.0;
-        if from.size() == 1 && to.size() == 1 && span.rows * span.columns >= Table::REPAID_FROM {
-            let mut table = MaybeUninit::<Table>::uninit();
+        if self.is_between_bytes() && span.rows * span.columns >= Table::REPAID_FROM {
+            let mut table = Table::EMPTY;
             // SAFETY: the table is filled with the cast of each byte, and the span is the caller's.
             return unsafe {
-                let inputs = [span.inputs[0], Table::input(&mut table), Input::UNUSED];
+                let inputs = [span.inputs[0], table.input(), Input::UNUSED];
                 self.run(isa, Table::BYTES.as_ptr(), inputs[1].data.cast_mut(), Table::BYTES.len());
+                Table::finish(inputs[1], isa);
                 Table::KERNEL.call(isa, &Span { inputs, ..*span })
             };
         }
@@ -116,14 +132,14 @@ impl Cast {
                 for (stage, tile) in stages.iter().flatten().zip(&mut tiles) {
                     part.target = tile.0.as_mut_ptr().cast();
                     // SAFETY: the part fits the tile, and the input is the span's or a filled tile.
-                    unsafe { stage.call(isa, &part) };
+                    unsafe { stage.run.call(isa, &part) };
                     part.inputs[0] = Input::rows(part.target, tile_stride);
                     part.spacing = Spacing::Adjacent;
                 }
                 part.target = span.target_at(row, column, to.size());
                 (part.target_stride, part.stream) = (span.target_stride, span.stream);
                 // SAFETY: the part lies within the span.
-                unsafe { last.call(isa, &part) };
+                unsafe { last.run.call(isa, &part) };
             }
         }
     }

@@ -3,12 +3,9 @@
 //! The tables are built at compile time, so only the kernels that they name are compiled.
 
 use crate::formats::{OddF32, Saturated, Source, Target};
-use crate::kernels::{ByteToBool, COPIES, ComplexToBool, Convert, ToComplex};
+use crate::kernels::{ByteToBool, COPIES, ComplexToBool, Convert, Kernel, ToComplex, kernel};
 use axiswise_dtype::{DType, DType::*, bf16, f16};
-use axiswise_simd::{self as simd, Dispatch};
-use axiswise_span::{Span, vectorized};
-
-type Kernel = Dispatch<Span>;
+use axiswise_simd as simd;
 
 #[derive(Clone, Copy)]
 pub struct Route {
@@ -38,8 +35,8 @@ const fn table(saturate: bool) -> [[Option<Route>; 17]; 17] {
 const fn route(from: DType, to: DType, saturate: bool) -> Route {
     let Some(last) = direct(from, to, saturate) else {
         let (first, last) = match to {
-            Complex64 => (route(from, F32, saturate), vectorized::<ToComplex<f32>>()),
-            Complex128 => (route(from, F64, saturate), vectorized::<ToComplex<f64>>()),
+            Complex64 => (route(from, F32, saturate), kernel::<ToComplex<f32>>()),
+            Complex128 => (route(from, F64, saturate), kernel::<ToComplex<f64>>()),
             _ if matches!(from, Bool) && to.is_integer() => {
                 (route(Bool, Bool, false), route(U8, to, false).last)
             }
@@ -71,14 +68,14 @@ const fn direct(from: DType, to: DType, saturate: bool) -> Option<Kernel> {
     }
     let both_integers = from.is_integer() && to.is_integer();
     Some(match (from, to) {
-        (Bool | U8 | I8, Bool) | (Bool, U8 | I8) => vectorized::<ByteToBool>(),
+        (Bool | U8 | I8, Bool) | (Bool, U8 | I8) => kernel::<ByteToBool>(),
         _ if from as u8 == to as u8 || (both_integers && from.size() == to.size()) => {
             COPIES[from.size().trailing_zeros() as usize]
         }
-        (Complex64, Bool) => vectorized::<ComplexToBool<f32>>(),
-        (Complex128, Bool) => vectorized::<ComplexToBool<f64>>(),
-        (Complex64, Complex128) => vectorized::<Convert<f32, f64, 8>>(),
-        (Complex128, Complex64) => vectorized::<Convert<f64, f32, 8>>(),
+        (Complex64, Bool) => kernel::<ComplexToBool<f32>>(),
+        (Complex128, Bool) => kernel::<ComplexToBool<f64>>(),
+        (Complex64, Complex128) => kernel::<Convert<f32, f64, 8>>(),
+        (Complex128, Complex64) => kernel::<Convert<f64, f32, 8>>(),
         (_, Complex64 | Complex128) => return None,
         // Only widening depends on a sign, and only on the source's.
         (_, Bool) if from.is_integer() => between(unsigned(from), Bool),
@@ -99,10 +96,10 @@ const fn direct_saturating(from: DType, to: DType) -> Option<Kernel> {
         (F32, F32) => convert::<f32, Saturated<f32>>(),
         (F32, F64) => convert::<f32, Saturated<f64>>(),
         (F64, F64) => convert::<f64, Saturated<f64>>(),
-        (Complex64, Complex64) => vectorized::<Convert<f32, Saturated<f32>, 8>>(),
-        (Complex64, Complex128) => vectorized::<Convert<f32, Saturated<f64>, 8>>(),
-        (Complex128, Complex64) => vectorized::<Convert<f64, Saturated<f32>, 8>>(),
-        (Complex128, Complex128) => vectorized::<Convert<f64, Saturated<f64>, 8>>(),
+        (Complex64, Complex64) => kernel::<Convert<f32, Saturated<f32>, 8>>(),
+        (Complex64, Complex128) => kernel::<Convert<f32, Saturated<f64>, 8>>(),
+        (Complex128, Complex64) => kernel::<Convert<f64, Saturated<f32>, 8>>(),
+        (Complex128, Complex128) => kernel::<Convert<f64, Saturated<f64>, 8>>(),
         (U32 | I32 | U64 | I64, F64) => between(from, to),
         _ => return None,
     })
@@ -113,7 +110,7 @@ const fn unsigned(dtype: DType) -> DType {
 }
 
 const fn convert<From: Source, To: Target>() -> Kernel {
-    vectorized::<Convert<From, To>>()
+    kernel::<Convert<From, To>>()
 }
 
 /// Expands to `$body` with `$type` naming the Rust type of a real dtype.

@@ -25,17 +25,28 @@ pub trait Crossed: Copy {
     #[inline(always)]
     fn prefetch<T>(&self, _columns: Range<usize>) {}
 
-    /// Column number `line` of the square in the source, which is about to be read.
+    /// Gives each column of the square in the source in turn, as it is about to be read.
     ///
     /// # Safety
-    /// It is one of the block's.
-    unsafe fn source<T>(&self, corner: [usize; 2], line: usize) -> *const u8;
+    /// Only the block's are asked for.
+    unsafe fn sources<T>(&self, corner: [usize; 2]) -> impl FnMut() -> *const u8;
 
-    /// Row number `line` of the square in the target.
+    /// Gives each row of the square in the target in turn.
     ///
     /// # Safety
-    /// It is one of the block's.
-    unsafe fn target<T>(&self, corner: [usize; 2], line: usize) -> *mut u8;
+    /// Only the block's are asked for.
+    unsafe fn targets<T>(&self, corner: [usize; 2]) -> impl FnMut() -> *mut u8;
+}
+
+/// Counts in `stride`s. The compiler would otherwise keep every multiple on the stack.
+#[inline(always)]
+fn offsets(mut next: isize, stride: isize) -> impl FnMut() -> isize {
+    #[inline(always)]
+    move || {
+        let offset = opaque(next as usize) as isize;
+        next = offset.wrapping_add(stride);
+        offset
+    }
 }
 
 impl Block {
@@ -78,17 +89,26 @@ impl Crossed for Block {
     }
 
     #[inline(always)]
-    unsafe fn source<T>(&self, [row, column]: [usize; 2], line: usize) -> *const u8 {
-        let across = self.source_strides[1];
-        let source = self.at(row, column).0.wrapping_offset(line as isize * across);
+    unsafe fn sources<T>(&self, [row, column]: [usize; 2]) -> impl FnMut() -> *const u8 {
+        let (source, across) = (self.source, self.source_strides[1]);
         let ahead = if self.is_prefetched_by_column::<T>() { 0 } else { COLUMNS_AHEAD };
-        prefetch(source.wrapping_offset(across.wrapping_mul(ahead as isize)));
-        source
+        let later = source.wrapping_offset(across.wrapping_mul(ahead as isize));
+        let mut offsets =
+            offsets((row * size_of::<T>()) as isize + column as isize * across, across);
+        #[inline(always)]
+        move || {
+            let offset = offsets();
+            prefetch(later.wrapping_offset(offset));
+            source.wrapping_offset(offset)
+        }
     }
 
     #[inline(always)]
-    unsafe fn target<T>(&self, [row, column]: [usize; 2], line: usize) -> *mut u8 {
-        self.at(row, column).1.wrapping_offset(line as isize * self.target_strides[0])
+    unsafe fn targets<T>(&self, [row, column]: [usize; 2]) -> impl FnMut() -> *mut u8 {
+        let (target, down) = (self.target, self.target_strides[0]);
+        let mut offsets = offsets((column * size_of::<T>()) as isize + row as isize * down, down);
+        #[inline(always)]
+        move || target.wrapping_offset(offsets())
     }
 }
 
@@ -125,13 +145,13 @@ impl Listed {
     /// Copies one element at a time.
     pub(crate) unsafe fn scattered<T: Copy>(&self) {
         let block = *self;
-        for row in 0..block.rows.len() {
-            // SAFETY: the elements are within the block.
-            unsafe {
-                let target = block.target::<T>([row, 0], 0).cast::<T>();
+        // SAFETY: the elements are within the block.
+        unsafe {
+            let mut targets = block.targets::<T>([0, 0]);
+            for row in 0..block.rows.len() {
+                let (target, mut sources) = (targets().cast::<T>(), block.sources::<T>([row, 0]));
                 for column in 0..block.columns.len() {
-                    let source = block.source::<T>([row, column], 0).cast::<T>();
-                    target.add(column).write_unaligned(source.read_unaligned());
+                    target.add(column).write_unaligned(sources().cast::<T>().read_unaligned());
                 }
             }
         }
@@ -145,16 +165,36 @@ impl Crossed for Listed {
     }
 
     #[inline(always)]
-    unsafe fn source<T>(&self, [row, column]: [usize; 2], line: usize) -> *const u8 {
+    unsafe fn sources<T>(&self, [row, column]: [usize; 2]) -> impl FnMut() -> *const u8 {
         // SAFETY: the caller's promise.
-        let offset = unsafe { self.columns.cast::<isize>().add(column + line).read() };
-        self.source.wrapping_add(row * size_of::<T>()).wrapping_offset(offset)
+        let mut lines = unsafe {
+            listed(self.source.wrapping_add(row * size_of::<T>()).cast_mut(), self.columns, column)
+        };
+        #[inline(always)]
+        move || lines().cast_const()
     }
 
     #[inline(always)]
-    unsafe fn target<T>(&self, [row, column]: [usize; 2], line: usize) -> *mut u8 {
+    unsafe fn targets<T>(&self, [row, column]: [usize; 2]) -> impl FnMut() -> *mut u8 {
         // SAFETY: the caller's promise.
-        let offset = unsafe { self.rows.cast::<isize>().add(row + line).read() };
-        self.target.wrapping_add(column * size_of::<T>()).wrapping_offset(offset)
+        unsafe { listed(self.target.wrapping_add(column * size_of::<T>()), self.rows, row) }
+    }
+}
+
+/// Gives what lies at each offset from `start` in turn, from number `next` on.
+///
+/// # Safety
+/// No more are asked for than are listed.
+#[inline(always)]
+unsafe fn listed(
+    start: *mut u8,
+    offsets: *const [isize],
+    mut next: usize,
+) -> impl FnMut() -> *mut u8 {
+    #[inline(always)]
+    move || {
+        next += 1;
+        // SAFETY: the caller's promise.
+        start.wrapping_offset(unsafe { offsets.cast::<isize>().add(next - 1).read() })
     }
 }

@@ -32,15 +32,15 @@ pub unsafe fn transpose<S: Simd, V: SimdBase<S, Element = u8>, T>(simd: S, block
             let mut groups = [[V::splat(simd, 0); 16]; 2];
             // SAFETY: reads and writes one square of the block.
             unsafe {
+                let (mut sources, mut targets) =
+                    (block.sources::<T>(corner), block.targets::<T>(corner));
                 unrolled!(group < const { width::<S, T>() * size_of::<T>() / LANE } => {
                     let lines = &mut groups[group];
-                    unrolled!(i < side => {
-                        lines[i] = load(simd, block.source::<T>(corner, group * side + i))
-                    });
+                    unrolled!(i < side => lines[i] = load(simd, sources()));
                     unrolled!(_round < side.ilog2() as usize => *lines = shuffle::<S, V, T>(*lines); 0 1 2 3);
                 }; 0 1);
                 unrolled!(lane < V::LEN / LANE => unrolled!(i < side => {
-                    let target = block.target::<T>(corner, lane * side + i);
+                    let target = targets();
                     let part = (&raw const groups[0][i]).cast::<u8x16<S>>().add(lane).read();
                     if is_double {
                         store(target, part.combine((&raw const groups[1][i]).cast::<u8x16<S>>().add(lane).read()))

@@ -164,7 +164,7 @@ impl Block {
                     && self.target_strides[0] == self.columns as isize * size
                 {
                     &loops.interleave[self.columns - 2]
-                } else if self.rows.min(self.columns) <= 8
+                } else if self.rows.min(self.columns) <= if size == 8 { 7 } else { 8 }
                     && (size > 2 || self.rows <= 16 || self.columns < 8)
                 {
                     &loops.small_transpose
@@ -173,7 +173,10 @@ impl Block {
                 }
             }
             _ if across == 2 * size => &loops.every_second,
-            _ if across.unsigned_abs() <= shuffle::window(isa) / 4 && self.columns >= 32 => {
+            _ if across.unsigned_abs() <= shuffle::window(isa) / 4
+                && self.columns >= 32
+                && shuffle::keeps_words(across as usize, size as usize) =>
+            {
                 &loops.shuffle_rows
             }
             _ => &loops.scattered,

@@ -129,7 +129,7 @@ unsafe fn copy_rows<S: Simd, V: SimdBase<S>, G: Gather>(simd: S, block: Block) {
         // The last step goes back over elements that are done, so that it needs no mask.
         let (last, (mut source, mut target)) = ((columns - V::LEN) * size, block.at(0, 0));
         for _ in 0..rows {
-            let mut offset = 0;
+            let mut offset = starting_a_line(0);
             while offset < last {
                 copy_vector::<S, V, G>(simd, (source, target), offset, ahead);
                 offset = opaque(offset + size_of::<V>());

@@ -27,7 +27,30 @@ pub fn suits(isa: Isa, block: &Block, size: isize) -> bool {
     let [down, across] = block.source_strides.map(isize::unsigned_abs);
     let (size, window) = (size as usize, window(isa));
     let row_span = across * (block.columns - 1) + size;
-    row_span.max(block.columns * size).max(down) <= window && block.rows > 4
+    row_span.max(block.columns * size).max(down) <= window
+        && block.rows > 4
+        && keeps_words(down | across, size)
+}
+
+/// Whether steps of these `bits` keep wide elements on the four-byte words that AVX2 permutes.
+#[inline(always)]
+pub fn keeps_words(bits: usize, size: usize) -> bool {
+    size < 4 || bits.is_multiple_of(4)
+}
+
+/// The bytes at the places that `order` gives, which move as whole `T`s.
+#[inline(always)]
+fn arrange<S: Simd, V: SimdInt<S, Element = u8, ByteVector = V>, T>(bytes: V, order: V) -> V {
+    #[cfg(target_arch = "x86_64")]
+    if const { register_bytes::<S>() == 32 && size_of::<T>() >= 4 } {
+        use std::{arch::x86_64::*, mem::transmute_copy};
+        // SAFETY: the level has the instructions, and its window is a register.
+        return unsafe {
+            let words = _mm256_srli_epi32::<2>(transmute_copy(&order));
+            transmute_copy(&_mm256_permutevar8x32_epi32(transmute_copy(&bytes), words))
+        };
+    }
+    bytes.swizzle_dyn(order)
 }
 
 /// Writes packed rows. With `EACH_ROW`, it treats the elements of each long row as the short rows.
@@ -80,20 +103,31 @@ where
         - lowest(at_once) as u8;
     for run in 0..runs {
         let (first, start) = block.at(run, 0);
-        let source_end = first.wrapping_offset(lowest(rows)).wrapping_add(span(rows));
+        let mut source_end = first.wrapping_offset(lowest(rows)).wrapping_add(span(rows));
+        let (mut source, mut target) = (first.wrapping_offset(lowest(at_once)), start);
+        let copied: V;
+        if down == 0 {
+            // A row that repeats is too short to be read as a whole vector, but a copy of it is not.
+            // SAFETY: the bytes are the row's.
+            copied = unsafe { load_first(simd, source, row_span) };
+            source = (&raw const copied).cast();
+            source_end = source.wrapping_add(V::LEN);
+        }
         let target_end = start.wrapping_add(rows * row_bytes);
         let (source_limit, target_limit) =
             (source_end.wrapping_sub(V::LEN), target_end.wrapping_sub(V::LEN));
-        let (mut source, mut target) = (first.wrapping_offset(lowest(at_once)), start);
         let last = target_end.wrapping_sub(at_once * row_bytes);
         let last_source = source.wrapping_offset((rows - at_once) as isize * down);
         // SAFETY: all accesses stay within the span of the block's elements, and the target's bytes
         // past one step's rows are written again by the next.
         unsafe {
             loop {
+                if source <= source_limit && target < target_limit {
+                    starting_a_line(0);
+                }
                 while source <= source_limit && target < target_limit {
                     prefetch(source.wrapping_offset(down.signum() * crate::rows::AHEAD));
-                    store(target, load::<S, V>(simd, source).swizzle_dyn(order));
+                    store(target, arrange::<S, V, T>(load(simd, source), order));
                     source = source.wrapping_offset(at_once as isize * down);
                     target = target.add(at_once * row_bytes);
                 }
@@ -102,7 +136,7 @@ where
                     (source, target) = (last_source, last);
                 }
                 let bytes: V = load_first(simd, source, span(at_once));
-                store_first(target, bytes.swizzle_dyn(order), at_once * row_bytes);
+                store_first(target, arrange::<S, V, T>(bytes, order), at_once * row_bytes);
                 if target == last {
                     break;
                 }

@@ -116,21 +116,18 @@ unsafe fn square<S: Simd, V: SimdBase<S>>(
     let mut lines = [V::splat(simd, Default::default()); 16];
     // SAFETY: reads and writes `rows × columns` elements, which the caller clipped.
     unsafe {
-        unrolled!(i < columns.min(V::LEN) => {
-            lines[i] = load_first(simd, block.source::<V::Element>(corner, i), rows)
-        });
-        lines = shuffle(shuffle(shuffle(lines)));
-        if V::LEN == 16 {
-            lines = shuffle(lines);
-        }
+        let mut sources = block.sources::<V::Element>(corner);
+        let mut targets = block.targets::<V::Element>(corner);
+        unrolled!(i < columns.min(V::LEN) => lines[i] = load_first(simd, sources(), rows));
+        unrolled!(_round < V::LEN.ilog2() as usize => lines = shuffle(lines); 0 1 2 3);
         // Masked stores that overlap are slow. What whole ones spill, the rows below write again.
         if columns < V::LEN
             && block.is_packed::<V::Element>()
             && corner[0] + 2 * V::LEN <= block.extents()[0]
         {
-            return unrolled!(i < V::LEN => store(block.target::<V::Element>(corner, i), lines[i]));
+            return unrolled!(i < V::LEN => store(targets(), lines[i]));
         }
-        unrolled!(i < rows.min(V::LEN) => store_first(block.target::<V::Element>(corner, i), lines[i], columns));
+        unrolled!(i < rows.min(V::LEN) => store_first(targets(), lines[i], columns));
     }
 }
 

@@ -9,7 +9,7 @@ pub trait Word: Copy + 'static {
     type Half<S: Simd>: SimdBase<S, Element = Self>;
     /// A row of the square that is transposed in registers.
     type Side<S: Simd>: SimdBase<S, Element = Self>;
-    /// The same for blocks that are at most eight words thin.
+    /// The same for blocks that are thin.
     type SmallSide<S: Simd>: SimdBase<S, Element = Self>;
 }
 
@@ -28,5 +28,5 @@ words! {
     u8: u8x64, u8x32, u8x16, u8x16;
     u16: u16x32, u16x16, u16x16, u16x8;
     u32: u32x16, u32x8, u32x16, u32x8;
-    u64: u64x8, u64x4, u64x8, u64x8;
+    u64: u64x8, u64x4, u64x8, u64x4;
 }

@@ -1,12 +1,23 @@
 //! The table of operations on two operands.
 
 use crate::coded::Coded;
+use crate::fp8::Paired;
 use crate::integer::{Divide, if_within_width, wrapping_pow};
 use crate::lanes::{Interleaved, Truth, Widened};
 use crate::{Check, Step, real, row::*};
 use axiswise_dtype::{Complex, DType, DType::*, Kind, bf16, f16};
 use axiswise_math as math;
 use axiswise_simd::{F8E4M3, F8E5M2, prelude::*};
+
+/// The row of an instruction on floats. Converting fp8 leaves nothing for a bare loop to gain.
+macro_rules! arithmetic {
+    ($($rule:tt)*) => {
+        row(vector!([Paired<F8E4M3>, Paired<F8E5M2>], $($rule)*))
+            .costing(DIVISION)
+            .with(light!(Spaced, vector!(floats, $($rule)*)))
+            .with(light!(vector!([f16, bf16], $($rule)*)))
+    };
+}
 
 /// Steps that take a real operand beside a complex one as it is.
 macro_rules! complex_with_real {
@@ -50,7 +61,7 @@ operations! {
     Binary;
 
     /// a + b. Integers wrap, and `bool`s take the logical or.
-    Add add = row(light!(vector!([f32, f64, f16, bf16, F8E4M3, F8E5M2], |a, b| a + b)))
+    Add add = arithmetic!(|a, b| a + b)
         .with(light!(vector!(interleaved, |a, b| a + b)))
         .any_sign(light!(vector!(unsigned, |a, b| a + b)))
         .with(OR)
@@ -59,16 +70,16 @@ operations! {
             |x: T, z: Complex<T>| (x + z.0, z.1)
         ));
     /// a − b. Integers wrap.
-    Subtract subtract = row(light!(vector!(floats_and_halves, |a, b| a - b)))
-        .with(hot!(vector!(interleaved, |a, b| a - b)))
-        .any_sign(hot!(vector!(unsigned, |a, b| a - b)))
+    Subtract subtract = arithmetic!(|a, b| a - b)
+        .with(vector!(interleaved, |a, b| a - b))
+        .any_sign(vector!(unsigned, |a, b| a - b))
         .mixing(complex_with_real!(
             |z: Complex<T>, x: T| (z.0 - x, z.1),
             |x: T, z: Complex<T>| (x - z.0, -z.1)
         ));
     /// a · b. Integers wrap, and `bool`s take the logical and.
-    Multiply multiply = row(light!(vector!([f32, f64, f16, bf16, F8E4M3, F8E5M2], |a, b| a * b)))
-        .with(light!(vector!(complex, |a, b| math::complex::multiply(a, b))))
+    Multiply multiply = arithmetic!(|a, b| a * b)
+        .with(light!(vector!(unordered_complex, |a, b| math::complex::multiply(a, b))))
         .any_sign(light!(vector!(unsigned, |a, b| a * b)))
         .with(AND)
         .mixing(complex_with_real!(
@@ -76,8 +87,9 @@ operations! {
             |x: T, z: Complex<T>| (x * z.0, x * z.1)
         ));
     /// a / b. Integers give `f64`.
-    Divide divide = row(light!(vector!(floats_and_halves, |a, b| a / b)))
-        .with(vector!(complex, |a, b| math::complex::divide(a, b)))
+    Divide divide = row(light!(vector!(floats, |a, b| a / b)))
+        .with(vector!([f16, bf16, Paired<F8E4M3>, Paired<F8E5M2>], |a, b| a / b))
+        .with(vector!(unordered_complex, |a, b| math::complex::divide(a, b)))
         .costing(DIVISION)
         .through(&[Bool], F64)
         .through(INTEGERS, F64)
@@ -92,7 +104,7 @@ operations! {
         .costing(FUNCTION);
     /// What `floor_divide` leaves, with the sign of b, as Python's `%`.
     Remainder remainder = division(UNSIGNED_MODULUS, vector!(signed, |a, b| a.modulus::<true>(b)))
-        .with(hot!(vector!(floats, |a, b| math::remainder(a, b))))
+        .with(vector!(floats, |a, b| math::remainder(a, b)))
         .costing(FUNCTION);
     /// What `trunc_divide` leaves, with the sign of a, as Rust's `%`.
     Fmod fmod = division(UNSIGNED_MODULUS, vector!(signed, |a, b| a.modulus::<false>(b)))
@@ -109,12 +121,12 @@ operations! {
 
     /// The larger, or NaN if either is. +0 is above −0.
     Maximum maximum = MAXIMUM
-        .with(light!(vector!(floats, |a, b| real::maximum(a, b))))
-        .with(hot!(vector!(coded, |a, b| a.maximum(b))));
+        .with(light!(Spaced, vector!(floats, |a, b| real::maximum(a, b))))
+        .with(vector!(coded, |a, b| a.maximum(b)));
     /// The smaller, or NaN if either is. −0 is below +0.
     Minimum minimum = MINIMUM
         .with(light!(vector!(floats, |a, b| real::minimum(a, b))))
-        .with(hot!(vector!(coded, |a, b| a.minimum(b))));
+        .with(vector!(coded, |a, b| a.minimum(b)));
     /// The larger, or the one that is not NaN.
     Fmax fmax = MAXIMUM.with(vector!(floats, |a, b| real::fmax(a, b)))
         .with(vector!(coded, |a, b| a.or(b).maximum(b.or(a))));
@@ -189,9 +201,11 @@ operations! {
 const AND: &[Step] = vector!([bool], |a, b| a & b);
 const OR: &[Step] = vector!([bool], |a, b| a | b);
 const XOR: &[Step] = vector!([bool], |a, b| a ^ b);
-const MAXIMUM: Row = row(OR).with(light!(vector!(integers, |a, b| a.max(b)))).role(Role::Chooses);
-const MINIMUM: Row = row(AND).with(hot!(vector!(integers, |a, b| a.min(b)))).role(Role::Chooses);
-const LESS: Row = comparison(light!(predicate!(ordered, |a, b| a.simd_lt(b))));
+const MAXIMUM: Row = row(OR).with(vector!(integers, |a, b| a.max(b))).role(Role::Chooses);
+const MINIMUM: Row = row(AND).with(vector!(integers, |a, b| a.min(b))).role(Role::Chooses);
+const LESS: Row = comparison(predicate!(ordered, |a, b| a.simd_lt(b)))
+    .with(light!(Spaced, predicate!(floats, |a, b| a.simd_lt(b))))
+    .with(light!(predicate!([Coded<f16>, Coded<bf16>], |a, b| a.simd_lt(b))));
 const LESS_EQUAL: Row = comparison(predicate!(ordered, |a, b| a.simd_le(b)));
 const UNSIGNED_QUOTIENT: &[Step] = vector!(unsigned, |a, b| a.quotient::<false>(b));
 const UNSIGNED_MODULUS: &[Step] = vector!(unsigned, |a, b| a.modulus::<false>(b));

@@ -42,6 +42,21 @@ macro_rules! codes {
                 self.choose(other, self.bits.min(other.bits), self.bits.max(other.bits))
             }
 
+            /// What depends on the bounds alone is kept apart, for loops to hoist.
+            #[inline(always)]
+            pub fn clip(self, low: Self, high: Self) -> Self {
+                let key = Self::key(self.bits).max(Self::key(low.bits)).min(Self::key(high.bits));
+                let greatest = low.is_ordered(high).select(self.greatest, self.greatest | -1);
+                let is_nan = (self.bits & <$lane>::MAX).simd_gt(greatest);
+                Code { bits: Self::key(key) | (is_nan.to_vector() & <$lane>::MAX), ..self }
+            }
+
+            /// From a code to an integer that orders as its value does, with +0 above −0, and back.
+            #[inline(always)]
+            fn key(bits: $vector<S>) -> $vector<S> {
+                bits ^ (bits.simd_lt(0).to_vector() & <$lane>::MAX)
+            }
+
             /// The other's lanes in place of any NaN.
             #[inline(always)]
             pub fn or(self, other: Self) -> Self {

@@ -93,6 +93,9 @@ macro_rules! each {
         each!([Coded<F8E4M3>, Coded<F8E5M2>, Coded<f16>, Coded<bf16>], $($rest)*)
     };
     (complex, $($rest:tt)*) => { each!([Complex<f32>, Complex<f64>], $($rest)*) };
+    (unordered_complex, $($rest:tt)*) => {
+        each!([crate::unordered::Unordered<f32>, crate::unordered::Unordered<f64>], $($rest)*)
+    };
     (interleaved, $($rest:tt)*) => { each!([Interleaved<f32>, Interleaved<f64>], $($rest)*) };
     ([$($element:ty),*], $type:ident => $step:expr) => {
         &[$({
@@ -116,8 +119,7 @@ macro_rules! kernel {
 
         impl axiswise_span::Map for Rule {
             const LANES: usize = <$Out as Lanes>::COUNT;
-            const HOT: bool = HOT;
-            const LIGHT: bool = LIGHT;
+            const BARE: axiswise_span::Bare = BARE;
             type A<S: Simd> = <$A as Lanes>::Packed<S>;
             type B<S: Simd> = <$B as Lanes>::Packed<S>;
             type C<S: Simd> = <$C as Lanes>::Packed<S>;
@@ -138,23 +140,19 @@ macro_rules! kernel {
             axiswise_span::vectorized::<Rule>(),
             [<$A as Lanes>::DTYPE, <$B as Lanes>::DTYPE, <$C as Lanes>::DTYPE],
             <$Out as Lanes>::DTYPE,
-        ).reading_spaced(HOT)
+            <$Out as Lanes>::COUNT,
+        )
     }};
 }
 
-/// Makes these steps [hot](axiswise_span::Map::HOT), by hiding the constant of that name.
-macro_rules! hot {
-    ($steps:expr) => {{
-        const HOT: bool = true;
-        $steps
-    }};
-}
-
-/// Makes these steps hot and [light](axiswise_span::Map::LIGHT).
+/// Gives these steps [bare](axiswise_span::Bare) loops, by hiding the constant of that name.
 macro_rules! light {
-    ($steps:expr) => {{
-        const LIGHT: bool = true;
-        hot!($steps)
+    ($steps:expr) => {
+        light!(Adjacent, $steps)
+    };
+    ($rows:ident, $steps:expr) => {{
+        const BARE: axiswise_span::Bare = axiswise_span::Bare::$rows;
+        $steps
     }};
 }
 
@@ -182,7 +180,7 @@ macro_rules! scalar_kernel {
             unsafe { axiswise_span::for_each(span, function) }
         });
         let inputs = [<$A as Element>::DTYPE, <$B as Element>::DTYPE, DType::Bool];
-        crate::Step::new(kernel, inputs, <$Out as Element>::DTYPE).costing(crate::row::SCALAR)
+        crate::Step::new(kernel, inputs, <$Out as Element>::DTYPE, 1).costing(crate::row::SCALAR)
     }};
 }
 

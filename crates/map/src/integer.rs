@@ -7,12 +7,18 @@ use axiswise_simd::{prelude::*, *};
 /// A quotient that is not whole lies at least 1/|a|, relatively, from any that is, so rounding
 /// cannot carry it there while `a` has fewer bits than the significand.
 pub trait Divide<S: Simd>: SimdInt<S> {
-    /// Rounds down or towards zero, and wraps. A zero divisor gives any value.
-    fn quotient<const FLOOR: bool>(self, divisor: Self) -> Self;
+    /// The quotient, rounded down or towards zero, or with `REST` what that leaves. It wraps, and a
+    /// zero divisor gives any value.
+    fn divide<const FLOOR: bool, const REST: bool>(self, divisor: Self) -> Self;
+
+    #[inline(always)]
+    fn quotient<const FLOOR: bool>(self, divisor: Self) -> Self {
+        self.divide::<FLOOR, false>(divisor)
+    }
 
     #[inline(always)]
     fn modulus<const FLOOR: bool>(self, divisor: Self) -> Self {
-        self - self.quotient::<FLOOR>(divisor) * divisor
+        self.divide::<FLOOR, true>(divisor)
     }
 }
 
@@ -20,12 +26,14 @@ macro_rules! divide_by_halves {
     ($($vector:ident: $half:expr $(, unless $is_small:expr)?;)*) => {$(
         impl<S: Simd> Divide<S> for $vector<S> {
             #[inline(always)]
-            fn quotient<const FLOOR: bool>(self, divisor: Self) -> Self {
-                $(if $is_small(self, divisor) {
-                    return through_f32::<S, _, FLOOR>(self, divisor);
-                })?
-                let (a, b) = (self.widen(), divisor.widen());
-                $half(a.0, b.0).narrow($half(a.1, b.1))
+            fn divide<const FLOOR: bool, const REST: bool>(self, divisor: Self) -> Self {
+                let quotient = $(if $is_small(self, divisor) {
+                    through_f32::<S, _, FLOOR>(self, divisor)
+                } else)? {
+                    let (a, b) = (self.widen(), divisor.widen());
+                    $half(a.0, b.0).narrow($half(a.1, b.1))
+                };
+                if REST { self - quotient * divisor } else { quotient }
             }
         }
     )*};
@@ -36,8 +44,8 @@ divide_by_halves! {
     i8x64: Divide::quotient::<FLOOR>;
     u16x32: through_f32::<S, _, FLOOR>;
     i16x32: through_f32::<S, _, FLOOR>;
-    u32x16: through_f64::<S, _, FLOOR>, unless fit_f32;
-    i32x16: through_f64::<S, _, FLOOR>, unless fit_f32;
+    u32x16: through_f64::<S, _, FLOOR, false>, unless fit_f32;
+    i32x16: through_f64::<S, _, FLOOR, false>, unless fit_f32;
 }
 
 #[inline(always)]
@@ -59,34 +67,41 @@ const SMALL_BITS: u32 = 50;
 /// without AVX-512's 64-bit instructions.
 const UNIT_ULP: f64 = (3u64 << 51) as f64;
 
-/// For magnitudes up to 2^[`SMALL_BITS`].
+/// For magnitudes up to 2^[`SMALL_BITS`]. It gives the quotient, or with `REST` what that leaves.
 #[inline(always)]
-fn through_f64<S: Simd, V: SimdInt<S, ByteVector = u8x64<S>>, const FLOOR: bool>(a: V, b: V) -> V {
-    let a = f64x8::from_bits(a.bitcast::<u64x8<S>>() + UNIT_ULP.to_bits()) - UNIT_ULP;
+fn through_f64<S, V, const FLOOR: bool, const REST: bool>(a: V, b: V) -> V
+where
+    S: Simd,
+    V: SimdInt<S, ByteVector = u8x64<S>>,
+{
+    let a = f64x8::from_bits(a.bitcast::<u64x8<S>>() + UNIT_ULP.to_bits());
     let b = f64x8::from_bits(b.bitcast::<u64x8<S>>() + UNIT_ULP.to_bits()) - UNIT_ULP;
-    let whole = if FLOOR { (a / b).floor() } else { (a / b).trunc() };
-    ((whole + UNIT_ULP).to_bits() - UNIT_ULP.to_bits()).bitcast()
+    let whole = if FLOOR { ((a - UNIT_ULP) / b).floor() } else { ((a - UNIT_ULP) / b).trunc() };
+    let result = if REST { a - whole * b } else { whole + UNIT_ULP };
+    (result.to_bits() - UNIT_ULP.to_bits()).bitcast()
 }
 
-impl<S: Simd> Divide<S> for u64x8<S> {
-    #[inline(always)]
-    fn quotient<const FLOOR: bool>(self, divisor: Self) -> Self {
-        if ((self | divisor) >> SMALL_BITS).simd_eq(0).all_true() {
-            return through_f64::<S, _, FLOOR>(self, divisor);
+macro_rules! divide_wide {
+    ($($vector:ident: $offset:expr, $bits:expr, $wide:expr;)*) => {$(
+        impl<S: Simd> Divide<S> for $vector<S> {
+            #[inline(always)]
+            fn divide<const FLOOR: bool, const REST: bool>(self, divisor: Self) -> Self {
+                let shifted: u64x8<S> = ((self + $offset) | (divisor + $offset)).bitcast();
+                if (shifted >> $bits).simd_eq(0).all_true() {
+                    return through_f64::<S, _, FLOOR, REST>(self, divisor);
+                }
+                std::hint::cold_path();
+                let quotient: Self = $wide(*self, *divisor).simd_into(self.simd);
+                if REST { self - quotient * divisor } else { quotient }
+            }
         }
-        wide_unsigned(*self, *divisor).simd_into(self.simd)
-    }
+    )*};
 }
 
-impl<S: Simd> Divide<S> for i64x8<S> {
-    #[inline(always)]
-    fn quotient<const FLOOR: bool>(self, divisor: Self) -> Self {
-        let shifted = (self + (1 << SMALL_BITS)) | (divisor + (1 << SMALL_BITS));
-        if (shifted.cast_unsigned() >> (SMALL_BITS + 1)).simd_eq(0).all_true() {
-            return through_f64::<S, _, FLOOR>(self, divisor);
-        }
-        wide_signed::<FLOOR>(*self, *divisor).simd_into(self.simd)
-    }
+// With the offset added, a small value has at most so many bits.
+divide_wide! {
+    u64x8: 0, SMALL_BITS, wide_unsigned;
+    i64x8: 1 << SMALL_BITS, SMALL_BITS + 1, wide_signed::<FLOOR>;
 }
 
 #[inline(never)]

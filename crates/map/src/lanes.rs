@@ -1,6 +1,7 @@
 //! How a block of each dtype lies in memory, and the vectors that it computes as.
 
 use crate::coded::{Code, Coded};
+use crate::fp8::{Fp8, Paired};
 use axiswise_dtype::{Complex, DType, Element, bf16, f16};
 use axiswise_simd::{prelude::*, *};
 use axiswise_span::{Block, Flags, Pair, Unused};
@@ -106,6 +107,8 @@ lanes!(Widened<Complex<f32>>: DType::Complex64, 8, f32x16<S> => (f64x8<S>, f64x8
     f32x8::shorten(low).combine(f32x8::shorten(high))
 });
 narrow!(F8E4M3, F8E5M2, f16);
+lanes!(Paired<F8E4M3>: DType::F8E4M3, 32, u8x32<S> => Fp8<S, true>, |_, x| Fp8(x), x.0);
+lanes!(Paired<F8E5M2>: DType::F8E5M2, 32, u8x32<S> => Fp8<S, false>, |_, x| Fp8(x), x.0);
 coded!(F8E4M3: i8x64, 0x7E; F8E5M2: i8x64, 0x7C; f16: i16x32, 0x7C00; bf16: i16x32, 0x7F80;);
 complex!(f32: f32x16, f64: f64x8);
 truth!(mask8x64: bool, u8, i8, Coded<F8E4M3>, Coded<F8E5M2>);
@@ -132,7 +135,8 @@ impl Lanes for bf16 {
         let (even, odd) = (value(0).to_bits(), value(1).to_bits());
         let kept: u16x32<S> = ((even >> 16) | (odd & 0xFFFF_0000)).bitcast();
         let dropped: u16x32<S> = ((even & 0xFFFF) | (odd << 16)).bitcast();
-        (dropped | (kept & 1)).simd_gt(0x8000).select(kept + 1, kept)
+        // A tie beside an even number loses its top bit, which is what rounds up.
+        kept + (dropped.saturating_sub(!kept & 1) >> 15)
     }
 }
 

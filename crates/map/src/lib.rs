@@ -19,6 +19,7 @@ mod binary;
 mod check;
 mod coded;
 mod constant;
+mod fp8;
 mod integer;
 mod lanes;
 mod mirror;
@@ -28,6 +29,7 @@ mod row;
 mod rules;
 mod ternary;
 mod unary;
+mod unordered;
 
 pub use binary::Binary;
 pub use check::Check;

@@ -75,9 +75,15 @@ pub fn fmin<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
     a.is_nan().select(b, b.is_nan().select(a, smaller(a, b)))
 }
 
+/// Four instructions, once a loop has hoisted what depends on the bounds alone.
 #[inline(always)]
 pub fn clip<S: Simd, V: SimdFloat<S>>(x: V, low: V, high: V) -> V {
-    keeping_nan(keeping_nan(smaller(larger(x, low), high), low, high), x, x)
+    let zero = V::splat(x.token(), V::Element::default());
+    let (sign, nan) = ((-zero).to_bits(), V::from_bits(!zero.to_bits()));
+    // A maximum is negative only if both operands are, and a minimum if either is.
+    let raised = V::from_bits(greater(low, x).to_bits() & (low.to_bits() | !sign));
+    let forced = (low.is_nan() | high.is_nan()).select(nan, V::from_bits(high.to_bits() & sign));
+    V::from_bits(lesser(high, raised).to_bits() | forced.to_bits())
 }
 
 #[inline(always)]

@@ -2,17 +2,16 @@
 
 use crate::Check;
 use axiswise_dtype::{DType, DType::*, Kind};
-use axiswise_simd::Dispatch;
-use axiswise_span::Span;
+use axiswise_simd::{Dispatch, VECTOR_BYTES};
+use axiswise_span::{Bare, Span};
 
 /// Rough picoseconds for an element, where arithmetic rather than memory sets the pace.
 pub const DIVISION: u16 = 100;
 pub const FUNCTION: u16 = 250;
 pub const SCALAR: u16 = 5_000;
 
-/// What kernels are outside of `hot!` and `light!`.
-pub const HOT: bool = false;
-pub const LIGHT: bool = false;
+/// What kernels have outside of `light!`.
+pub const BARE: Bare = Bare::None;
 
 /// A kernel, with the dtypes that it reads and writes.
 #[derive(Clone, Copy)]
@@ -27,19 +26,20 @@ pub struct Step {
     pub result: DType,
     /// What every element of the second input must pass for the result to mean anything.
     pub check: Option<Check>,
-    /// Whether the kernel is quick on inputs that are reversed or have gaps.
-    pub reads_spaced: bool,
+    /// The elements in each step of the kernel.
+    pub lanes: u8,
     /// Rough picoseconds of arithmetic for each element, beside the time of its loads and stores.
     pub picos: u16,
 }
 
 impl Step {
-    pub(crate) const fn new(kernel: Dispatch<Span>, inputs: [DType; 3], output: DType) -> Step {
-        Step { kernel, inputs, output, result: output, check: None, reads_spaced: true, picos: 0 }
-    }
-
-    pub(crate) const fn reading_spaced(self, reads_spaced: bool) -> Step {
-        Step { reads_spaced, ..self }
+    pub(crate) const fn new(
+        kernel: Dispatch<Span>,
+        inputs: [DType; 3],
+        output: DType,
+        lanes: usize,
+    ) -> Step {
+        Step { kernel, inputs, output, result: output, check: None, lanes: lanes as u8, picos: 0 }
     }
 
     pub(crate) const fn costing(self, picos: u16) -> Step {
@@ -126,7 +126,8 @@ impl Row {
     /// Gives each of `dtypes` back as it is.
     pub const fn unchanged(mut self, dtypes: &[DType]) -> Row {
         const_for!(dtype in dtypes => {
-            let copy = Step::new(axiswise_cast::copy_kernel(dtype), [dtype; 3], dtype);
+            let (kernel, lanes) = (axiswise_cast::copy_kernel(dtype), VECTOR_BYTES / dtype.size());
+            let copy = Step::new(kernel, [dtype; 3], dtype, lanes);
             self.steps[dtype as usize] = Some(copy);
         });
         self

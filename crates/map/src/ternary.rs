@@ -6,9 +6,15 @@ use axiswise_simd::{Dispatch, F8E4M3, F8E5M2, prelude::*};
 use axiswise_span::for_each;
 use std::hint::select_unpredictable;
 
-const SELECT_BITS: &[Step] = light!(
-    each!(unsigned, T => kernel!(|condition: Truth<T>, a: T, b: T| -> T { condition.select(a, b) }))
-);
+/// The step that chooses between elements of a type.
+macro_rules! select {
+    ($T:ty) => {
+        kernel!(|condition: Truth<$T>, a: $T, b: $T| -> $T { condition.select(a, b) })
+    };
+}
+
+const SELECT_BITS: &[Step] =
+    &[select!(u8), light!(select!(u16)), light!(Spaced, select!(u32)), light!(select!(u64))];
 
 const SELECT_WIDEST: Step = Step::new(
     // SAFETY: the span holds a byte and two 16-byte elements, and any bytes are valid integers.
@@ -20,21 +26,20 @@ const SELECT_WIDEST: Step = Step::new(
     }),
     [Bool, Complex128, Complex128],
     Complex128,
+    1,
 );
 
-pub static SELECT: Row = row(&[light!(kernel!(|condition: Truth<u8>,
-                                               a: bool,
-                                               b: bool|
- -> bool { condition.select(a, b) }))])
-.any_sign(SELECT_BITS)
-.reusing(FLOATS, SELECT_BITS)
-.reusing(&[Complex64], SELECT_BITS)
-.reusing(&[DType::Complex128], &[SELECT_WIDEST])
-.role(Role::Chooses);
+pub static SELECT: Row = row(&[select!(bool)])
+    .any_sign(SELECT_BITS)
+    .reusing(FLOATS, SELECT_BITS)
+    .reusing(&[Complex64], SELECT_BITS)
+    .reusing(&[DType::Complex128], &[SELECT_WIDEST])
+    .role(Role::Chooses);
 
-pub static CLIP: Row = row(light!(vector!(floats, |x, low, high| real::clip(x, low, high))))
-    .with(hot!(vector!(coded, |x, low, high| x.maximum(low).minimum(high))))
-    .with(light!(vector!(integers, |x, low, high| x.max(low).min(high))))
-    .with(vector!([bool], |x, low, high| (x | low) & high))
-    .role(Role::Chooses)
-    .finish();
+pub static CLIP: Row =
+    row(light!(Spaced, vector!(floats, |x, low, high| real::clip(x, low, high))))
+        .with(light!(vector!(coded, |x, low, high| x.clip(low, high))))
+        .with(light!(vector!(integers, |x, low, high| x.max(low).min(high))))
+        .with(vector!([bool], |x, low, high| (x | low) & high))
+        .role(Role::Chooses)
+        .finish();

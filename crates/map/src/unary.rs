@@ -17,7 +17,7 @@ operations! {
     Unary;
 
     /// −x. Integers wrap.
-    Negative negative = row(hot!(vector!(floats, |x| -x)))
+    Negative negative = row(vector!(floats, |x| -x))
         .with(vector!(interleaved, |z| -z))
         .any_sign(vector!(unsigned, |x| !x + 1))
         .reusing(NARROW, vector!([u8, u16], |x| x ^ !(T::MAX >> 1)));
@@ -26,7 +26,7 @@ operations! {
     /// |x|, which is real for complex x. The lowest signed integer wraps to itself.
     Abs abs = row(each!(floats, T => kernel!(|z: Complex<T>| -> T { math::complex::abs(z) })))
         .costing(DIVISION)
-        .with(light!(vector!(floats, |x| x.abs())))
+        .with(light!(Spaced, vector!(floats, |x| x.abs())))
         .with(light!(vector!(signed, |x| x.abs())))
         .reusing(NARROW, light!(vector!([u8, u16], |x| x & (T::MAX >> 1))))
         .with(BOOL_COPY)
@@ -56,7 +56,7 @@ operations! {
         .costing(DIVISION)
         .float_function();
     /// √x, correctly rounded for real x.
-    Sqrt sqrt = row(hot!(vector!(floats, |x| x.sqrt())))
+    Sqrt sqrt = row(vector!(floats, |x| x.sqrt()))
         .with(vector!(complex, |z| math::complex::sqrt(z)))
         .costing(DIVISION)
         .float_function();
@@ -138,7 +138,7 @@ operations! {
     /// 1/(1 + e⁻ˣ).
     Sigmoid sigmoid = function(vector!(floats, |x| math::sigmoid(x)));
     /// `maximum(x, 0)`.
-    Relu relu = row(hot!(vector!(floats_and_halves, |x| real::relu(x))))
+    Relu relu = row(vector!(floats_and_halves, |x| real::relu(x)))
         .with(vector!(signed, |x| x.max(0)))
         .with(BOOL_COPY)
         .unchanged(UNSIGNED);

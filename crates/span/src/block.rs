@@ -3,7 +3,8 @@
 use axiswise_simd::{self as simd, ExtractToken, prelude::*, u8x16, u64x2, u64x8};
 use std::mem::transmute_copy;
 
-/// Adjacent elements, held in zero, one or two vectors.
+/// Adjacent elements, held in zero, one or two vectors. An element is a lane, or two lanes of
+/// 64-byte vectors.
 ///
 /// # Safety
 /// The type is valid for any bytes, once a token `S` exists, and has no padding.
@@ -17,20 +18,17 @@ pub unsafe trait Block<S: Simd>: Copy {
     /// Fills the block with the element of `size` bytes at `source`.
     ///
     /// # Safety
-    /// It is readable, and `size` is as for `load_reversed`.
+    /// It is readable.
     unsafe fn load_repeated(simd: S, source: *const u8, size: usize) -> Self;
-
-    /// Loads elements of `size` bytes in the opposite order.
-    ///
-    /// # Safety
-    /// `source` is readable for the block. An element is a lane, or two lanes of 64-byte vectors.
-    unsafe fn load_reversed(simd: S, source: *const u8, size: usize) -> Self;
 
     /// Loads the element of `size` bytes at `source`, and every second one after it.
     ///
     /// # Safety
-    /// They are readable, with the gaps between them, and `size` is as for `load_reversed`.
+    /// They are readable, with the gaps between them.
     unsafe fn load_every_second(simd: S, source: *const u8, size: usize) -> Self;
+
+    /// The elements of `size` bytes in the opposite order.
+    fn reversed(self, simd: S, size: usize) -> Self;
 
     /// Stores the first `bytes` bytes.
     ///
@@ -71,19 +69,18 @@ unsafe impl<S: Simd, V: ExtractToken<S = S> + SimdBase<S>> Block<S> for V {
     }
 
     #[inline(always)]
-    unsafe fn load_reversed(simd: S, source: *const u8, size: usize) -> Self {
-        // SAFETY: the caller's promise.
-        unsafe {
-            if const { may_be_complex::<S, V>() } && size > size_of::<V::Element>() {
-                let words: u64x8<S> = simd::load(simd, source);
+    fn reversed(self, _: S, size: usize) -> Self {
+        if const { may_be_complex::<S, V>() } && size > size_of::<V::Element>() {
+            // SAFETY: these are all 64 bytes of lanes.
+            unsafe {
                 if const { size_of::<V::Element>() == 4 } {
-                    return transmute_copy(&words.reverse());
+                    return transmute_copy(&transmute_copy::<V, u64x8<S>>(&self).reverse());
                 }
-                let [a, b, c, d]: [u64x2<S>; 4] = transmute_copy(&words);
+                let [a, b, c, d]: [u64x2<S>; 4] = transmute_copy(&self);
                 return transmute_copy(&[d, c, b, a]);
             }
-            simd::load::<S, V>(simd, source).reverse()
         }
+        self.reverse()
     }
 
     #[inline(always)]
@@ -149,12 +146,8 @@ unsafe impl<S: Simd, V: Block<S>> Block<S> for Pair<V> {
     }
 
     #[inline(always)]
-    unsafe fn load_reversed(simd: S, source: *const u8, size: usize) -> Self {
-        // SAFETY: the two parts make up the caller's block.
-        unsafe {
-            let high = source.add(size_of::<V>());
-            Pair(V::load_reversed(simd, high, size), V::load_reversed(simd, source, size))
-        }
+    fn reversed(self, simd: S, size: usize) -> Self {
+        Pair(self.1.reversed(simd, size), self.0.reversed(simd, size))
     }
 
     #[inline(always)]
@@ -214,7 +207,12 @@ macro_rules! whole_loads {
 
 // SAFETY: it is bytes.
 unsafe impl<S: Simd, const BYTES: usize> Block<S> for Whole<BYTES> {
-    whole_loads!(load_first, load_repeated, load_reversed, load_every_second);
+    whole_loads!(load_first, load_repeated, load_every_second);
+
+    #[inline(always)]
+    fn reversed(self, _: S, _: usize) -> Self {
+        self
+    }
 
     #[inline(always)]
     unsafe fn store_first(self, _: S, _: *mut u8, _: usize) {}
@@ -257,9 +255,8 @@ unsafe impl<S: Simd> Block<S> for EightBytes {
     }
 
     #[inline(always)]
-    unsafe fn load_reversed(_: S, source: *const u8, _: usize) -> Self {
-        // SAFETY: the caller's promise.
-        EightBytes(unsafe { source.cast::<u64>().read_unaligned() }.swap_bytes())
+    fn reversed(self, simd: S, _: usize) -> Self {
+        EightBytes::of(u64x2::splat(simd, self.0).bitcast::<u8x16<S>>().reverse())
     }
 
     #[inline(always)]

@@ -4,15 +4,15 @@ use crate::{Block, Input};
 use axiswise_simd::{Simd, VECTOR_BYTES, opaque, prefetch};
 use std::mem::MaybeUninit;
 
-/// How far ahead to prefetch adjacent elements.
-const AHEAD: isize = 2048;
+/// How far ahead to prefetch.
+const AHEAD: usize = 2048;
 
 /// Room for as much of a splatted element as a step reads.
 pub type Slot<T> = MaybeUninit<[T; 2]>;
 
 /// Reads the blocks `T` of one row after another. Over a splatted element it stays where it is.
-pub struct Cursor<T, const SPACED: bool> {
-    /// Column 0 of this row, or the slot.
+pub struct Cursor<T> {
+    /// The lowest element of this row, or the slot.
     start: *const u8,
     /// All ones over a splatted element, and otherwise zero.
     still: usize,
@@ -23,7 +23,7 @@ pub struct Cursor<T, const SPACED: bool> {
     size: usize,
 }
 
-impl<T: Copy, const SPACED: bool> Cursor<T, SPACED> {
+impl<T: Copy> Cursor<T> {
     /// Stands before the first row, for blocks of `lanes` elements.
     #[inline(always)]
     pub fn new(input: Input, lanes: usize, slot: &mut Slot<T>) -> Self {
@@ -44,9 +44,7 @@ impl<T: Copy, const SPACED: bool> Cursor<T, SPACED> {
             unsafe {
                 let block = T::load_repeated(simd, self.rest.data, self.size);
                 self.slot.write(block);
-                if SPACED {
-                    self.slot.add(1).write(block);
-                }
+                self.slot.add(1).write(block);
             }
         } else if const { size_of::<T>() > 0 } {
             self.start = self.rest.data;
@@ -54,19 +52,18 @@ impl<T: Copy, const SPACED: bool> Cursor<T, SPACED> {
         self.rest = self.rest.at(1, 0, 0);
     }
 
-    /// Where the element `steps` on from column 0 lies.
+    /// Where the element `steps` on from the lowest lies.
     #[inline(always)]
     fn at(&self, steps: usize) -> *const u8 {
         self.start.wrapping_add((steps & !self.still).wrapping_mul(self.size))
     }
 
-    /// Asks for what a step at `column` of a row with this `spacing` will read somewhat later.
+    /// Asks for what lies somewhat after the block that starts `steps` elements on.
     #[inline(always)]
-    pub fn prefetch(&self, column: usize, spacing: isize) {
-        let at = self.at(column.wrapping_mul(spacing as usize)).wrapping_offset(spacing * AHEAD);
-        // Reversed rows ask for more than they need, which spares a branch.
-        for line in 0..(size_of::<T>() << u32::from(SPACED)).div_ceil(VECTOR_BYTES).min(4) {
-            prefetch(at.wrapping_add(line * VECTOR_BYTES));
+    pub fn prefetch(&self, steps: usize) {
+        // A block of four lines is a table, and at hand.
+        for line in 0..const { size_of::<T>().div_ceil(VECTOR_BYTES) % 4 } {
+            prefetch(self.at(steps).wrapping_add(AHEAD + line * VECTOR_BYTES));
         }
     }
 
@@ -91,29 +88,16 @@ impl<T: Copy, const SPACED: bool> Cursor<T, SPACED> {
         unsafe { T::load_first(simd, self.at(column), self.size * count) }
     }
 
-    /// The block of a reversed row that ends with column `last`.
+    /// The block of a row with gaps that starts `steps` elements on.
     ///
     /// # Safety
     /// The block is within the row.
     #[inline(always)]
-    pub unsafe fn reversed<S: Simd>(&self, simd: S, last: usize) -> T
-    where
-        T: Block<S>,
-    {
-        // SAFETY: the caller's promise.
-        unsafe { T::load_reversed(simd, self.at(last.wrapping_neg()), self.size) }
-    }
-
-    /// The block of a row with gaps that starts with column `first`.
-    ///
-    /// # Safety
-    /// The block is within the row.
-    #[inline(always)]
-    pub unsafe fn every_second<S: Simd>(&self, simd: S, first: usize) -> T
+    pub unsafe fn every_second<S: Simd>(&self, simd: S, steps: usize) -> T
     where
         T: Block<S>,
     {
         // SAFETY: the caller's promise. A gap shares its page with an element beside it.
-        unsafe { T::load_every_second(simd, self.at(2 * first), self.size) }
+        unsafe { T::load_every_second(simd, self.at(steps), self.size) }
     }
 }

@@ -4,7 +4,7 @@ use crate::{Map, Sizes, Spacing, Span};
 use axiswise_simd::{Dispatch, Isa, Simd, VECTOR_BYTES};
 use std::mem::MaybeUninit;
 
-/// Runs each row in two parts, the second of which starts on a cache line.
+/// Runs each row in two parts, the second of which is filled from the edge of a cache line.
 ///
 /// # Safety
 /// As for [`run_packed`]. The rows of results are aligned to an element and longer than a line,
@@ -16,19 +16,23 @@ pub unsafe fn run_aligned(
     span: &Span,
     (sizes, lanes): (Sizes, usize),
 ) {
-    let span = span.in_reading_order();
     // Inputs that are not adjacent are quick only in whole blocks, and are not the target.
     let least = if span.spacing == Spacing::Adjacent { 0 } else { lanes };
+    let (columns, reversed) = (span.columns, span.spacing == Spacing::Reversed);
     for row in 0..span.rows {
-        let gap = span.target_at(row, 0, 0).addr().wrapping_neg() % VECTOR_BYTES;
+        let edge = span.edge(row, sizes.output.into());
+        let gap = if reversed { edge } else { edge.wrapping_neg() } % VECTOR_BYTES;
         let head = gap >> sizes.output.trailing_zeros();
+        let part = |start: usize, end: usize| {
+            let range = if reversed { columns - end..columns - start } else { start..end };
+            span.part(row..row + 1, range, sizes)
+        };
         // SAFETY: the two parts make up a row of the caller's.
         unsafe {
             if head > 0 {
-                let part = span.part(row..row + 1, 0..head.max(least), sizes);
-                kernel.call(isa, &Span { stream: false, ..part });
+                kernel.call(isa, &Span { stream: false, ..part(0, head.max(least)) });
             }
-            kernel.call(isa, &span.part(row..row + 1, head..span.columns, sizes));
+            kernel.call(isa, &part(head, columns));
         }
     }
 }
@@ -40,6 +44,11 @@ pub const fn sizes_of<S: Simd, M: Map>() -> Sizes {
     }
     let inputs = [size::<M::A<S>>(M::LANES), size::<M::B<S>>(M::LANES), size::<M::C<S>>(M::LANES)];
     Sizes { inputs, output: size::<M::Out<S>>(M::LANES) }
+}
+
+/// The number of inputs of `M`.
+pub const fn arity<S: Simd, M: Map>() -> usize {
+    1 + (size_of::<M::B<S>>() > 0) as usize + (size_of::<M::C<S>>() > 0) as usize
 }
 
 /// Runs `kernel` on copies of the inputs that are adjacent, made an element at a time.

@@ -4,6 +4,7 @@
 //! operation on one block of lanes; [`for_each`] is the loop of those that stay scalar.
 #![allow(unsafe_code)]
 
+mod bare;
 mod block;
 mod cursor;
 mod detours;
@@ -19,4 +20,4 @@ pub use flags::Flags;
 pub use scalar::for_each;
 pub use spacing::Spacing;
 pub use span::{Input, Sizes, Span};
-pub use vector::{Map, isa_of, vectorized};
+pub use vector::{Bare, Map, isa_of, vectorized};

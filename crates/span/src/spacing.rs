@@ -1,6 +1,6 @@
 //! The steps along a row that a kernel can take.
 
-use axiswise_simd::{Isa, VECTOR_BYTES};
+use axiswise_simd::Isa;
 
 /// How the elements of a row lie. Its value is the step from one to the next, in elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,15 +25,9 @@ impl Spacing {
         }
     }
 
-    /// Whether kernels read such rows a vector at a time, if their widest dtype has `size` bytes.
+    /// Whether a kernel whose blocks have `lanes` elements reads such rows a block at a time.
     #[inline(always)]
-    pub fn is_quick(self, isa: Isa, columns: usize, size: usize) -> bool {
-        self == Spacing::Adjacent || (isa != Isa::Baseline && columns >= Spacing::lanes(size))
-    }
-
-    /// The most elements in a step of a kernel whose widest dtype has `size` bytes.
-    #[inline(always)]
-    pub fn lanes(size: usize) -> usize {
-        VECTOR_BYTES >> size.trailing_zeros().min(2)
+    pub fn is_quick(self, isa: Isa, columns: usize, lanes: usize) -> bool {
+        self == Spacing::Adjacent || (isa != Isa::Baseline && columns >= lanes)
     }
 }

@@ -119,24 +119,28 @@ impl Span {
         }
     }
 
-    /// The same job, with reversed rows taken from the last. The inputs are then read in one
-    /// direction, which prefetching follows.
+    /// Where each input that has elements of `sizes` starts, if its rows are read upwards.
     #[inline(always)]
-    pub(crate) fn in_reading_order(&self) -> Self {
-        if self.spacing != Spacing::Reversed {
-            return *self;
-        }
-        let (last, [a, b, c]) = (self.rows.saturating_sub(1), self.inputs);
-        let flip = |x: Input| Input { row_stride: x.row_stride.wrapping_neg(), ..x.at(last, 0, 0) };
-        let (target, target_stride) =
-            (self.target_at(last, 0, 0), self.target_stride.wrapping_neg());
-        Span { target, target_stride, inputs: [flip(a), flip(b), flip(c)], ..*self }
+    pub(crate) fn lowest_inputs(&self, sizes: Sizes) -> [Input; 3] {
+        let column = if self.spacing == Spacing::Reversed { self.columns - 1 } else { 0 };
+        let lowest = |place: usize| {
+            self.inputs[place].at(0, column, usize::from(sizes.inputs[place]).wrapping_neg())
+        };
+        [lowest(0), lowest(1), lowest(2)]
     }
 
-    /// The bits that are set in the address of any row of results.
+    /// The edge of a row of results, of `size` bytes each, from which a kernel fills it. Inputs are
+    /// read upwards, so that is the end if they are reversed.
     #[inline(always)]
-    pub(crate) fn target_bits(&self) -> usize {
-        self.target.addr() | if self.rows > 1 { self.target_stride as usize } else { 0 }
+    pub(crate) fn edge(&self, row: usize, size: usize) -> usize {
+        let column = if self.spacing == Spacing::Reversed { self.columns } else { 0 };
+        self.target_at(row, column, size).addr()
+    }
+
+    /// The bits that are set in any row's [`edge`](Self::edge).
+    #[inline(always)]
+    pub(crate) fn edge_bits(&self, size: usize) -> usize {
+        self.edge(0, size) | if self.rows > 1 { self.target_stride as usize } else { 0 }
     }
 
     /// The part of an input that starts at `row` and `column`, for elements of `size` bytes.

@@ -1,10 +1,21 @@
 //! Makes a kernel of an operation on vectors, which chooses the loop for each span.
 
 use crate::detours::{run_aligned, run_packed, sizes_of};
-use crate::walk::{walk, walk_adjacent};
-use crate::{Block, Spacing, Span};
+use crate::{Block, Spacing, Span, walk::walk};
 use axiswise_simd::{prelude::*, *};
-use std::{hint::black_box, marker::PhantomData};
+use std::marker::PhantomData;
+
+/// The rows for which a kernel has bare loops, beside the one that takes any. They hold splats in
+/// registers and test nothing, which pays for a few instructions on data in the caches.
+#[derive(Clone, Copy)]
+pub enum Bare {
+    /// It has none, and is quickest to compile.
+    None,
+    /// Rows of adjacent elements.
+    Adjacent,
+    /// Rows of any [`Spacing`].
+    Spaced,
+}
 
 /// An elementwise operation on one block of lanes.
 ///
@@ -13,12 +24,8 @@ use std::{hint::black_box, marker::PhantomData};
 pub trait Map {
     /// Elements in a block.
     const LANES: usize;
-    /// Whether the operation is common enough to be worth the build time of a second loop, which
-    /// reads any [`Spacing`] a vector at a time.
-    const HOT: bool = false;
-    /// Whether it is also so few instructions that a loop's own count. It then has bare loops for
-    /// data in the caches.
-    const LIGHT: bool = false;
+    /// The rows that have loops of their own.
+    const BARE: Bare = Bare::None;
     /// The first input.
     type A<S: Simd>: Block<S>;
     /// The second input, or [`Unused`](crate::Unused).
@@ -61,7 +68,8 @@ impl<M: Map> Kernel for Loop<M> {
     #[inline(always)]
     unsafe fn run<S: Simd>(simd: S, span: &Span) {
         let (kernel, sizes) = &const { (vectorized::<M>(), sizes_of::<S, M>()) };
-        let (size, bits) = (usize::from(sizes.output), span.target_bits());
+        let size = usize::from(sizes.output);
+        let bits = span.edge_bits(size);
         // SAFETY: the caller's promise, and `simd` proves the instruction set.
         unsafe {
             if const { !is_compact::<S>() }
@@ -71,30 +79,10 @@ impl<M: Map> Kernel for Loop<M> {
             {
                 return run_aligned(kernel, isa_of(simd), span, (*sizes, M::LANES));
             }
-            match span.spacing {
-                Spacing::Adjacent => walk_adjacent::<S, M>(simd, span),
-                _ if const { M::HOT && !is_compact::<S>() } && span.columns >= M::LANES => {
-                    // Inlined, it would lengthen the start of every call.
-                    black_box(const { Dispatch::of::<Spaced<M>>() }).call(isa_of(simd), span)
-                }
-                _ => run_packed(kernel, isa_of(simd), span, *sizes),
+            if span.spacing != Spacing::Adjacent && (is_compact::<S>() || span.columns < M::LANES) {
+                return run_packed(kernel, isa_of(simd), span, *sizes);
             }
+            walk::<S, M>(simd, span)
         }
-    }
-}
-
-/// Takes rows of at least a block whose elements are not adjacent, and rearranges them in registers.
-struct Spaced<M>(PhantomData<M>);
-
-impl<M: Map> Kernel for Spaced<M> {
-    type Args = Span;
-
-    #[inline(always)]
-    unsafe fn run<S: Simd>(simd: S, span: &Span) {
-        if const { is_compact::<S>() } {
-            unreachable!("the baseline packs its inputs");
-        }
-        // SAFETY: the caller's promise.
-        unsafe { walk::<S, M, true>(simd, &span.in_reading_order(), span.columns, false) }
     }
 }

@@ -71,7 +71,7 @@ impl Context {
             isa,
             sizes,
             output,
-            reads_spaced: true,
+            lanes: cast.lanes(),
             picos: 0,
         };
         let start = Span::row(grid.len, out.data, [Input::row(x.data), unused, unused]);

@@ -57,7 +57,7 @@ impl<'a> Job<'a> {
 
     /// The loops over a shape that has no zero extent.
     #[inline(always)]
-    pub(super) fn nest(&self) -> LoopNest {
+    fn nest(&self) -> LoopNest {
         let (ports, rank) = (self.ports, self.shape.len());
         let strides = |port: usize, axis| ports[port].tensor.layout.broadcast_stride(axis, rank);
         LoopNest::plan(self.shape, ports.len(), strides)
@@ -101,14 +101,15 @@ impl Context {
         if job.shape.contains(&0) {
             return Ok(());
         }
-        if job.shape.len() > TILED_LOOPS
-            && let Some(lattice) = Lattice::new(job)
+        let nest = job.nest();
+        if nest.depth() > TILED_LOOPS
+            && let Some(lattice) = Lattice::new(job, &nest)
         {
             // SAFETY: the caller's promise.
             return unsafe { lattice.run(self, program) };
         }
         let mut routes = Routes::new();
-        let tiling = Tiling::new(job, &mut routes);
+        let tiling = Tiling::new(job, &nest, &mut routes);
         // SAFETY: tiles are disjoint, and each belongs to one task.
         let routes = unsafe { Shared::new(routes) };
         let (tiles, per_task, isa) = (tiling.count(), tiling.per_task, self.isa());

@@ -2,12 +2,17 @@
 #![allow(unsafe_code)]
 
 use super::run::{LONGEST, Run};
-use crate::{Context, DType, Isa, Order, Result, Tensor, TensorRef, plan::Stage};
+use crate::plan::{Stack, Stage, list_offsets};
+use crate::{Context, DType, Isa, Order, Result, Tensor, TensorRef};
+use axiswise_copy::Listed;
+use std::ptr::slice_from_raw_parts;
 
 /// The axes that a layout holds without an allocation.
 pub(super) const MOST_AXES: usize = 5;
 /// So few elements are packed sooner than tiles are planned, however they lie.
 const ALWAYS_PACKED: usize = 512;
+/// Smaller blocks cost more to start than their elements do to list.
+const SMALLEST_BLOCK: usize = 32;
 
 /// The inputs that are tensors, by place.
 pub(super) type Tensors<'a> = [Option<&'a TensorRef>; 3];
@@ -228,6 +233,10 @@ impl Grid {
         }
         let (stage, strides) =
             (Stage::new(x.dtype, x.swapped, dtype), [rows.stride, columns.stride]);
+        if self.depth > 2 && rows.extent * columns.extent < SMALLEST_BLOCK {
+            // SAFETY: the caller's promise.
+            return unsafe { self.pack_listed(isa, place, x, stage, target) };
+        }
         for i in 0..outer.extent as isize {
             for j in 0..middle.extent as isize {
                 // SAFETY: the block lies within both the tensor and the target.
@@ -244,6 +253,32 @@ impl Grid {
                         rows.step,
                     );
                 }
+            }
+        }
+    }
+
+    /// As [`pack`](Self::pack), an element at a time, for at most [`ALWAYS_PACKED`] of them.
+    #[inline(never)]
+    unsafe fn pack_listed(
+        &self,
+        isa: Isa,
+        place: usize,
+        x: &TensorRef,
+        stage: Stage,
+        target: *mut u8,
+    ) {
+        let mut offsets = Stack::<{ ALWAYS_PACKED * size_of::<isize>() }>::new();
+        let mut between = Stack::<{ ALWAYS_PACKED * size_of::<u128>() }>::new();
+        let (offsets, size) = (offsets.start().cast::<isize>(), x.dtype.size());
+        let dense = if stage.is_direct(size as isize) { target } else { between.start() };
+        let loops =
+            self.loops[..self.depth].iter().map(|(extent, strides)| (*extent, strides[place]));
+        // SAFETY: the arrays have room for each element.
+        unsafe {
+            let columns = slice_from_raw_parts(offsets, list_offsets(loops, offsets));
+            Listed { source: x.data, columns, target: dense, rows: &[0] }.copy(isa, size);
+            if dense != target {
+                stage.gather(isa, dense, [0, size as isize], 1, self.len, target, 0);
             }
         }
     }

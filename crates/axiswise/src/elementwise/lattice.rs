@@ -47,12 +47,11 @@ struct Listing {
 }
 
 impl Lattice {
-    /// `None` if planes would be quicker. The job's shape has no zero extent.
+    /// `None` if planes would be quicker. The job's loops are `nest`.
     #[inline(never)]
-    pub fn new(job: &Job<'_>) -> Option<Lattice> {
-        let nest = job.nest();
-        let (extents, sides) = (nest.extents(), Plane::choose(&nest, 1).sides);
-        if nest.depth() <= TILED_LOOPS || extents[sides[0].level] * extents[0] >= SMALLEST_PLANE {
+    pub fn new(job: &Job<'_>, nest: &LoopNest) -> Option<Lattice> {
+        let (extents, sides) = (nest.extents(), Plane::choose(nest, 1).sides);
+        if extents[sides[0].level] * extents[0] >= SMALLEST_PLANE {
             return None;
         }
         // The loops that any port takes within a cache line go in first. Lists cost the first most.

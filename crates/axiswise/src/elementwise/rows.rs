@@ -6,7 +6,7 @@ use crate::{DType, Isa};
 use axiswise_cast::{Cast, copy_kernel};
 use axiswise_copy::Block;
 use axiswise_simd::{Dispatch, VECTOR_BYTES as LINE};
-use axiswise_span::{Input, Sizes, Span};
+use axiswise_span::{Input, Sizes, Spacing, Span};
 
 /// The most columns of rows that are joined. A whole number of vectors then fits a [`Page`].
 pub(super) const MOST_JOINED: usize = PAGE_BYTES / LINE;
@@ -30,8 +30,8 @@ pub(super) struct Kernel<'a> {
     pub isa: Isa,
     pub sizes: Sizes,
     pub output: DType,
-    /// Whether it is quick on inputs that are not adjacent.
-    pub reads_spaced: bool,
+    /// The elements in each of its steps.
+    pub lanes: usize,
     /// The arithmetic for each element.
     pub picos: u16,
 }
@@ -71,7 +71,13 @@ impl Rows {
     pub unsafe fn run(self, kernel: &Kernel<'_>, span: &Span) {
         // SAFETY: the caller's promise.
         unsafe {
-            if self.join { self.run_joined(kernel, span) } else { self.run_apart(kernel, span) }
+            if self.are_equal && span.rows * span.columns >= COPIED_FROM {
+                self.run_equal(kernel, span)
+            } else if self.join {
+                self.run_joined(kernel, span)
+            } else {
+                self.run_apart(kernel, span)
+            }
         }
     }
 
@@ -85,9 +91,7 @@ impl Rows {
         };
         // SAFETY: the caller's promise.
         unsafe {
-            if self.are_equal && span.rows > 1 && span.rows * span.columns >= COPIED_FROM {
-                run_equal(kernel, span)
-            } else if self.mirror || (span.stream && is_ragged()) {
+            if self.mirror || (span.stream && is_ragged()) {
                 run_paged(kernel, span, self.mirror)
             } else {
                 kernel.call(span)
@@ -131,23 +135,27 @@ impl Rows {
             }
         }
     }
-}
 
-/// Computes one row, and copies it to them all.
-#[inline(never)]
-unsafe fn run_equal(kernel: &Kernel<'_>, span: &Span) {
-    let mut page = Page::new();
-    let (scratch, sizes) = (page.start(), kernel.sizes);
-    let width = PAGE_BYTES >> sizes.output.ilog2();
-    for start in (0..span.columns).step_by(width) {
-        let part = span.part(0..span.rows, start..span.columns.min(start + width), sizes);
-        let copies = Span::row(part.columns, part.target, [Input::row(scratch); 3]);
-        let Span { rows, target_stride, stream, .. } = part;
-        // SAFETY: the part lies within the caller's span, and one of its rows fits the page.
-        unsafe {
-            kernel.call(&Span { rows: 1, target: scratch, stream: false, ..part });
-            let copies = Span { rows, target_stride, stream, ..copies };
-            copy_kernel(kernel.output).call(kernel.isa, &copies);
+    /// Computes one row, and copies it to them all.
+    #[inline(never)]
+    unsafe fn run_equal(self, kernel: &Kernel<'_>, span: &Span) {
+        let mut page = Page::new();
+        let (scratch, sizes) = (page.start(), kernel.sizes);
+        let (width, copy) = (PAGE_BYTES >> sizes.output.ilog2(), copy_kernel(kernel.output));
+        let copier = Kernel {
+            routine: Routine::Map(&copy),
+            sizes: Sizes { inputs: [sizes.output, 0, 0], ..sizes },
+            ..*kernel
+        };
+        let rows = Rows { are_equal: false, mirror: false, ..self };
+        for start in (0..span.columns).step_by(width) {
+            let part = span.part(0..span.rows, start..span.columns.min(start + width), sizes);
+            let inputs = [Input::row(scratch), Input::scalar(scratch), Input::scalar(scratch)];
+            // SAFETY: the part lies within the caller's span, and one of its rows fits the page.
+            unsafe {
+                kernel.call(&Span { rows: 1, target: scratch, stream: false, ..part });
+                rows.run(&copier, &Span { inputs, spacing: Spacing::Adjacent, ..part });
+            }
         }
     }
 }

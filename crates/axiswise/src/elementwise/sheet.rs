@@ -6,16 +6,16 @@ use super::grid::{Grid, each_place};
 use super::pages::PAGE_BYTES;
 use super::rows::{Kernel, MOST_JOINED, Rows, STREAMED_BYTES};
 use crate::plan::exceeds_cache;
-use crate::{Context, Result, runtime::Shared};
+use crate::{Context, Isa, Result, runtime::Shared};
 use axiswise_simd::VECTOR_BYTES as LINE;
 use axiswise_span::{Input, Spacing, Span};
 
 /// So few rows cost less than any packing, however short they are.
 const FEW_ROWS: usize = 8;
-/// The same for a kernel that has next to no arithmetic.
+/// The same for a kernel that has next to no arithmetic, and masks for the ends of rows.
 const FEW_LIGHT_ROWS: usize = 24;
 /// Smaller operands are packed whole sooner than their rows are joined.
-const PACKED_BYTES: usize = 4 << 10;
+const PACKED_BYTES: usize = 2 << 10;
 /// The time that packing a row would take, which a ragged last step may waste instead.
 const PACKED_ROW_PICOS: usize = 1_500;
 /// Threads share the columns if there are fewer rows, or this many times as many columns.
@@ -80,14 +80,14 @@ impl<'a> Sheet<'a> {
         way.join &= spacing == Spacing::Adjacent && grid.len * widest > PACKED_BYTES;
         let (row_bytes, arithmetic) = (columns * widest, usize::from(kernel.picos));
         let wasted = (row_bytes.wrapping_neg() % LINE) >> widest.trailing_zeros();
-        let (is_adjacent, distant) = (spacing == Spacing::Adjacent, exceeds_cache(bytes));
-        // A line hides the cost of starting a row, or of rearranging one input's part of it.
-        let is_long = row_bytes >= LINE * if is_adjacent { 1 } else { moving }
+        let distant = exceeds_cache(bytes);
+        // A line hides the cost of starting a row, or of closing the gaps in one input's part of it.
+        let is_long = row_bytes >= LINE * if spacing == Spacing::EverySecond { moving } else { 1 }
             && wasted * arithmetic <= PACKED_ROW_PICOS.max(columns * arithmetic / 8);
-        let few = if arithmetic == 0 { FEW_LIGHT_ROWS } else { FEW_ROWS };
+        let has_masks = kernel.isa == Isa::Avx512 || sizes.output >= 4;
+        let few = if arithmetic == 0 && has_masks { FEW_LIGHT_ROWS } else { FEW_ROWS };
         let is_quick = (rows <= few || way.join || is_long)
-            && (is_adjacent || kernel.reads_spaced)
-            && spacing.is_quick(kernel.isa, columns, widest);
+            && spacing.is_quick(kernel.isa, columns, kernel.lanes);
         way.mirror &=
             spacing == Spacing::Reversed && (!is_quick || (distant && row_bytes < STREAMED_BYTES));
         if !is_spaced || !(is_quick || way.mirror) {

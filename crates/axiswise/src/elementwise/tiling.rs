@@ -54,18 +54,18 @@ pub(super) struct Tiling {
 pub(super) type Routes = SmallVec<[Route; 4]>;
 
 impl Tiling {
-    /// Also adds each port to `routes`. The job's shape has no zero extent.
+    /// Also adds each port to `routes`. The job's loops are `nest`.
     #[inline(always)]
-    pub fn new(job: &Job<'_>, routes: &mut Routes) -> Tiling {
-        let (ports, nest) = (job.ports, job.nest());
+    pub fn new(job: &Job<'_>, nest: &LoopNest, routes: &mut Routes) -> Tiling {
+        let ports = job.ports;
         let widest = ports.iter().map(|port| port.dtype.size()).max().unwrap_or(1);
-        let (len, plane) = (nest.len(), Plane::choose(&nest, widest));
+        let (len, plane) = (nest.len(), Plane::choose(nest, widest));
         let rows = plane.sides[0].len();
 
-        let flat = rows > 1 && !plane.is_folded() && joins_rows(job, &nest, &plane, widest);
+        let flat = rows > 1 && !plane.is_folded() && joins_rows(job, nest, &plane, widest);
         let (mut bytes, mut held) = (job.scratch, job.scratch);
         for (index, port) in ports.iter().enumerate() {
-            let route = Route::new(port, index, index >= job.outputs, (&nest, &plane), flat);
+            let route = Route::new(port, index, index >= job.outputs, (nest, &plane), flat);
             let staged = if route.is_direct() { 0 } else { port.dtype.size() };
             bytes += if route.splat { 0 } else { port.tensor.dtype.size() + staged };
             held += if route.splat { 0 } else { staged };
@@ -74,7 +74,8 @@ impl Tiling {
         let (routes, bytes) = (&mut routes[..], bytes.max(1));
         let (outputs, inputs) = routes.split_at(job.outputs);
         let in_place = || inputs.iter().any(|x| outputs.iter().any(|out| out.data == x.data));
-        let stream = is_distant(job, len) && !in_place();
+        let distant = is_distant(job, len);
+        let stream = distant && !in_place();
         let gathers_to_output =
             job.copies && !stream && !routes[1].is_direct() && routes[0].has_plain_rows();
 
@@ -109,17 +110,18 @@ impl Tiling {
         let (extents, sheet) =
             (both(plane.sides, |side| side.steps), both(plane.sides, |side| side.sheet));
         let elements = [tile[0] * sheet[0], tile[1] * sheet[1]];
-
+        let prefetch = distant && (tile[0] == 1 || tile[1] == extents[1]);
         let mut scratch = (elements[0] * elements[1] * job.scratch).next_multiple_of(LINE);
         for (index, route) in routes.iter_mut().enumerate() {
-            route.stage = route.stage.streaming(stream && index < job.outputs);
+            route.stage =
+                route.stage.streaming(stream && index < job.outputs).prefetching(prefetch);
             if lodger == Some(index) {
-                route.pitch = stride(&nest, 0, plane.sides[0].level);
+                route.pitch = stride(nest, 0, plane.sides[0].level);
             } else if !route.is_direct() && !gathers_to_output {
                 scratch += route.place(scratch, elements, flat);
             }
         }
-        let (outer, within_rows) = plane.outer(&nest);
+        let (outer, within_rows) = plane.outer(nest);
         Tiling {
             outer,
             within_rows,

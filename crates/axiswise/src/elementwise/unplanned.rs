@@ -12,7 +12,6 @@ use axiswise_cast::Table;
 use axiswise_map::Step;
 use axiswise_simd::VECTOR_BYTES as LINE;
 use axiswise_span::{Input, Sizes, Spacing, Span};
-use std::mem::MaybeUninit;
 
 /// Beyond this, packing operands whole costs more than planning tiles.
 const MOST_PACKED_BYTES: usize = 64 << 10;
@@ -122,9 +121,9 @@ impl Call<'_> {
     #[inline(never)]
     pub unsafe fn run_grid(&self, grid: &Grid, out: &TensorRef, fresh: bool) -> Result<()> {
         let (step, isa) = (self.step, self.context.isa());
-        let Step { output, reads_spaced, picos, .. } = *step;
-        let routine = Routine::Map(&step.kernel);
-        let kernel = Kernel { routine, isa, sizes: self.sizes(), output, reads_spaced, picos };
+        let Step { output, lanes, picos, .. } = *step;
+        let (routine, lanes) = (Routine::Map(&step.kernel), lanes.into());
+        let kernel = Kernel { routine, isa, sizes: self.sizes(), output, lanes, picos };
         // SAFETY: the caller's promise.
         unsafe {
             if !self.converts()
@@ -201,11 +200,12 @@ impl Call<'_> {
     unsafe fn run_tabulated(&self, grid: &Grid, out: &TensorRef) -> Option<Result<()>> {
         let [Some(x), None, None] = self.tensors else { return None };
         (x.dtype.size() == 1).then_some(())?;
-        let mut table = MaybeUninit::uninit();
+        let mut table = Table::EMPTY;
         let (routine, sizes) =
             (Routine::Map(&Table::KERNEL), Sizes { inputs: [1, 0, 0], output: 1 });
-        let (isa, output, results) = (self.context.isa(), out.dtype, Table::input(&mut table));
-        let kernel = Kernel { routine, isa, sizes, output, reads_spaced: true, picos: 0 };
+        let (isa, output, results) = (self.context.isa(), out.dtype, table.input());
+        let kernel =
+            Kernel { routine, isa, sizes, output, lanes: Table::LANES, picos: Table::picos(isa) };
         let start = Span::row(grid.len, out.data, [Input::row(x.data), results, results]);
         let sheet = Sheet::new(kernel, grid, &start)?;
         let bytes = View::from_bytes(Table::BYTES, x.dtype, &[Table::BYTES.len()], &[1], 0).ok()?;
@@ -214,7 +214,12 @@ impl Call<'_> {
         let filled =
             TensorRef { data: results.data.cast_mut(), layout: bytes.layout.clone(), ..*out };
         // SAFETY: the table is filled before the sheet, which is the caller's, reads it.
-        Some(unsafe { all.run_grid(&codes, &filled, false).and_then(|()| sheet.run(self.context)) })
+        Some(unsafe {
+            all.run_grid(&codes, &filled, false).and_then(|()| {
+                Table::finish(results, isa);
+                sheet.run(self.context)
+            })
+        })
     }
 
     /// # Safety

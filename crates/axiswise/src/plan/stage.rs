@@ -21,6 +21,7 @@ pub(crate) struct Stage {
     to: DType,
     swapped: bool,
     stream: bool,
+    prefetch: bool,
     cast: Option<Cast>,
 }
 
@@ -29,13 +30,19 @@ impl Stage {
     #[inline]
     pub fn new(from: DType, swapped: bool, to: DType) -> Stage {
         let cast = (from != to).then(|| cast(from, to).expect("callers refuse complex to real"));
-        Stage { from, to, swapped, stream: false, cast }
+        Stage { from, to, swapped, stream: false, prefetch: false, cast }
     }
 
     /// Lets [`scatter`](Self::scatter) bypass the caches. The thread must then fence its stores.
     #[inline]
     pub fn streaming(self, stream: bool) -> Stage {
         Stage { stream: stream && !self.swapped, ..self }
+    }
+
+    /// Makes a cast ask ahead for the strided side, where the next block will follow this one.
+    #[inline]
+    pub fn prefetching(self, prefetch: bool) -> Stage {
+        Stage { prefetch, ..self }
     }
 
     /// Whether a kernel can work on memory with this column stride where it lies.
@@ -73,12 +80,12 @@ impl Stage {
             };
             match self.cast {
                 None => pack(block),
-                Some(cast) if let Some(spacing) = self.spacing(isa, &block) => {
-                    convert(cast, isa, block, spacing, false)
+                Some(cast) if let Some(spacing) = self.spacing(isa, cast, &block) => {
+                    cast.run_span(isa, &Span { spacing, prefetch: self.prefetch, ..span(block) })
                 }
-                Some(cast) => through_between(block, size, pack, |part| {
-                    convert(cast, isa, part, Spacing::Adjacent, false)
-                }),
+                Some(cast) => {
+                    through_between(block, size, pack, |part| cast.run_span(isa, &span(part)))
+                }
             }
         }
     }
@@ -108,7 +115,9 @@ impl Stage {
             let prepare = |part: Block| {
                 match self.cast {
                     Some(cast) => {
-                        convert(cast, isa, part, Spacing::Adjacent, self.stream && adjacent)
+                        let (stream, prefetch) =
+                            (self.stream && adjacent, self.prefetch && adjacent);
+                        cast.run_span(isa, &Span { stream, prefetch, ..span(part) })
                     }
                     None => part.copy(isa, size),
                 }
@@ -126,13 +135,10 @@ impl Stage {
 
     /// How the source of `block` lies, if a cast is quick to read it there.
     #[inline(always)]
-    fn spacing(&self, isa: Isa, block: &Block) -> Option<Spacing> {
-        // A cast of `bool`s may start with a kernel from bytes to bytes.
-        let is_bool = self.from == DType::Bool;
-        let widest = if is_bool { 1 } else { self.from.size().max(self.to.size()) };
+    fn spacing(&self, isa: Isa, cast: Cast, block: &Block) -> Option<Spacing> {
         let is_thin = block.rows > FEW_ROWS && block.columns * self.from.size() <= THIN_BYTES;
         Spacing::of(block.source_strides[1], self.from.size()).filter(|spacing| {
-            !self.swapped && !is_thin && spacing.is_quick(isa, block.columns, widest)
+            !self.swapped && !is_thin && spacing.is_quick(isa, block.columns, cast.lanes())
         })
     }
 
@@ -147,15 +153,12 @@ impl Stage {
     }
 }
 
-/// Casts a block whose elements have `spacing` in the source, and are adjacent in the target.
-#[inline]
-unsafe fn convert(cast: Cast, isa: Isa, block: Block, spacing: Spacing, stream: bool) {
+/// A block whose elements are adjacent along its rows, as a job for a cast.
+#[inline(always)]
+fn span(block: Block) -> Span {
     let input = Input::rows(block.source, block.source_strides[0]);
-    let span = Span::row(block.columns, block.target, [input; 3]);
-    let span =
-        Span { rows: block.rows, target_stride: block.target_strides[0], spacing, stream, ..span };
-    // SAFETY: the caller's block is valid.
-    unsafe { cast.run_span(isa, &span) }
+    let row = Span::row(block.columns, block.target, [input; 3]);
+    Span { rows: block.rows, target_stride: block.target_strides[0], ..row }
 }
 
 /// Moves `block` part by part in two steps, with elements of `size` bytes between them.

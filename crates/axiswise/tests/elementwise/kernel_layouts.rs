@@ -72,7 +72,8 @@ fn every_kernel_on_reversed_and_gapped_rows() {
         for (op, dtype) in Op::all().flat_map(|op| op.supported().map(move |dtype| (op, dtype))) {
             let shape = [1 + dice.below(2), 64 + dice.below(70)];
             let other = dice.pick(&[lie, lie, Lie::Column]);
-            check_op(&mut dice, op, dtype, shape, [lie, other, lie]);
+            let third = dice.pick(&[lie, other]);
+            check_op(&mut dice, op, dtype, shape, [lie, other, third]);
         }
         for (from, to) in DType::ALL.into_iter().flat_map(|a| DType::ALL.map(|b| (a, b))) {
             let shape = [1 + dice.below(2), dice.pick(&[64, 515]) + dice.below(20)];

@@ -78,7 +78,10 @@ fn binary_functions_on_every_pair_of_bytes_and_the_edges_of_the_halves() {
     for (dtype, values) in [(F8E4M3, &bytes), (F8E5M2, &bytes), (F16, &halves), (BF16, &halves)] {
         let left = values.iter().flat_map(|value| value.repeat(values.len())).collect();
         let pair = [left, values.concat().repeat(values.len())].map(|all| Stored::run(all, dtype));
-        for op in [Add, Divide, Maximum, Minimum, Equal, NotEqual, Less, GreaterEqual] {
+        let arithmetic = [Add, Subtract, Multiply, Divide];
+        for op in
+            arithmetic.into_iter().chain([Maximum, Minimum, Equal, NotEqual, Less, GreaterEqual])
+        {
             check_everywhere(Op::Binary(op), &pair);
         }
     }
@@ -100,6 +103,27 @@ fn division_of_integers_around_the_limit_of_f32() {
             };
             check_everywhere(Op::Binary(op), &[draw(most - 64, 64), draw(1, 9)]);
             check_everywhere(Op::Binary(op), &[draw(most - 64, 64), draw(most - 64, 64)]);
+        }
+    }
+}
+
+#[test]
+fn division_of_wide_integers_around_the_limit_of_f64() {
+    let (mut dice, limit) = (Dice::new(6), 1i64 << 50);
+    for (dtype, op) in
+        [I64, U64].into_iter().flat_map(|d| [(d, Binary::Remainder), (d, Binary::Fmod)])
+    {
+        let mut draw = |least: i64| {
+            let mut value = || {
+                let sign = if dtype == I64 && dice.one_in(2) { -1 } else { 1 };
+                sign * (least + dice.below(64) as i64)
+            };
+            Stored::run((0..1031).flat_map(|_| value().to_ne_bytes()).collect(), dtype)
+        };
+        for (a, b) in
+            [(limit - 62, 1), (limit - 62, limit - 62), (1, limit - 62), (limit - 62, limit / 3)]
+        {
+            check_everywhere(Op::Binary(op), &[draw(a), draw(b)]);
         }
     }
 }
@@ -144,6 +168,26 @@ fn where_and_clip_on_every_dtype() {
             check_everywhere(op, &dtypes.map(|d| Stored::run(dice.elements(d, count, false), d)));
         }
     }
+}
+
+#[test]
+fn clip_between_any_of_the_special_values() -> Result<()> {
+    let special = [f32::NAN, f32::INFINITY, 1.0, 0.5, 0.0].map(|value| [value, -value]).concat();
+    for dtype in [F8E4M3, F8E5M2, F16, BF16, F32, F64] {
+        let values = View::new(&special, &[10])?.astype(dtype)?;
+        let [x, low, high] =
+            [0, 1, 2].map(|axis| values.view().broadcast_in_dim(&[10; 3], &[axis]));
+        let (x, low, high) = (x?, low?, high?);
+        let want = x.maximum(&low)?.minimum(&high)?;
+        for context in serial_contexts() {
+            assert_same(
+                &*context.clip(&x, &low, &high)?,
+                &want,
+                &format!("{dtype} on {context:?}"),
+            );
+        }
+    }
+    Ok(())
 }
 
 #[test]
