@@ -2,7 +2,6 @@
 
 use crate::Block;
 use axiswise_simd::{Isa, VECTOR_BYTES, opaque, prefetch};
-use std::ops::Range;
 
 /// How far ahead to prefetch. No hardware follows so many runs at once.
 const COLUMNS_AHEAD: usize = 32;
@@ -21,9 +20,25 @@ pub trait Crossed: Copy {
         false
     }
 
-    /// Asks for the columns that will be read somewhat after these.
+    /// Main memory is quickest if the few lines of a column are asked for together.
+    fn is_prefetched_by_column<T>(&self) -> bool;
+
+    /// Where a column starts, or for one past the last, where one that is read later may.
+    fn column<T>(&self, column: usize) -> *const u8;
+
+    /// Asks for the column that will be read somewhat after this one.
     #[inline(always)]
-    fn prefetch<T>(&self, _columns: Range<usize>) {}
+    fn prefetch<T>(&self, column: usize) {
+        let ahead = COLUMNS_AHEAD.max(VECTOR_BYTES / size_of::<T>());
+        let (source, last) =
+            (self.column::<T>(column + ahead), self.extents()[0] * size_of::<T>() - 1);
+        let mut offset = 0;
+        while offset < last {
+            prefetch(source.wrapping_add(offset));
+            offset = opaque(offset + VECTOR_BYTES);
+        }
+        prefetch(source.wrapping_add(last));
+    }
 
     /// Gives each column of the square in the source in turn, as it is about to be read.
     ///
@@ -49,15 +64,6 @@ fn offsets(mut next: isize, stride: isize) -> impl FnMut() -> isize {
     }
 }
 
-impl Block {
-    /// Main memory is quickest if the few lines of a column are asked for together.
-    #[inline(always)]
-    fn is_prefetched_by_column<T>(&self) -> bool {
-        let bytes = self.rows * size_of::<T>();
-        bytes <= SHORT_COLUMN_BYTES && bytes * self.columns >= DISTANT_BYTES
-    }
-}
-
 impl Crossed for Block {
     #[inline(always)]
     fn extents(&self) -> [usize; 2] {
@@ -70,29 +76,25 @@ impl Crossed for Block {
     }
 
     #[inline(always)]
-    fn prefetch<T>(&self, columns: Range<usize>) {
-        if !self.is_prefetched_by_column::<T>() {
-            return;
-        }
-        let (across, ahead) = (self.source_strides[1], COLUMNS_AHEAD.max(columns.len()));
-        let last = self.rows * size_of::<T>() - 1;
-        for column in columns {
-            let source =
-                self.source.wrapping_offset(across.wrapping_mul((column + ahead) as isize));
-            let mut offset = 0;
-            while offset < last {
-                prefetch(source.wrapping_add(offset));
-                offset = opaque(offset + VECTOR_BYTES);
-            }
-            prefetch(source.wrapping_add(last));
-        }
+    fn is_prefetched_by_column<T>(&self) -> bool {
+        let bytes = self.rows * size_of::<T>();
+        bytes <= SHORT_COLUMN_BYTES && bytes * self.columns >= DISTANT_BYTES
+    }
+
+    #[inline(always)]
+    fn column<T>(&self, column: usize) -> *const u8 {
+        self.source.wrapping_offset(self.source_strides[1].wrapping_mul(column as isize))
     }
 
     #[inline(always)]
     unsafe fn sources<T>(&self, [row, column]: [usize; 2]) -> impl FnMut() -> *const u8 {
         let (source, across) = (self.source, self.source_strides[1]);
-        let ahead = if self.is_prefetched_by_column::<T>() { 0 } else { COLUMNS_AHEAD };
-        let later = source.wrapping_offset(across.wrapping_mul(ahead as isize));
+        // Past a few long columns there may be no pages, and each prefetch would search for one.
+        let later = match () {
+            _ if self.is_prefetched_by_column::<T>() => source,
+            _ if self.rows >= 2 * self.columns => source.wrapping_add(SHORT_COLUMN_BYTES),
+            _ => self.column::<T>(COLUMNS_AHEAD),
+        };
         let mut offsets =
             offsets((row * size_of::<T>()) as isize + column as isize * across, across);
         #[inline(always)]
@@ -113,7 +115,7 @@ impl Crossed for Block {
 }
 
 /// A transposing copy whose rows and columns start at listed offsets, so that each side can be
-/// several axes. It is meant for data in the caches, and does not prefetch.
+/// several axes.
 ///
 /// The lists are readable. Every element is readable in the source and writable in the target.
 /// Target elements overlap neither each other nor the source.
@@ -127,6 +129,8 @@ pub struct Listed {
     pub target: *mut u8,
     /// The byte offset of each row in the target.
     pub rows: *const [isize],
+    /// Whether the source is far away, and the rows that follow these will be read next.
+    pub prefetch: bool,
 }
 
 impl Listed {
@@ -162,6 +166,20 @@ impl Crossed for Listed {
     #[inline(always)]
     fn extents(&self) -> [usize; 2] {
         [self.rows.len(), self.columns.len()]
+    }
+
+    #[inline(always)]
+    fn is_prefetched_by_column<T>(&self) -> bool {
+        self.prefetch
+    }
+
+    #[inline(always)]
+    fn column<T>(&self, column: usize) -> *const u8 {
+        let [rows, columns] = self.extents();
+        let (bands, column) =
+            if column < columns { (0, column) } else { (column / columns, column % columns) };
+        // SAFETY: the column is listed.
+        unsafe { self.sources::<T>([bands * rows, column])() }
     }
 
     #[inline(always)]

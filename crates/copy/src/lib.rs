@@ -145,6 +145,10 @@ impl Block {
             return &loops.scattered;
         }
         let packed = self.target_strides[0] == self.columns as isize * size;
+        // Three copies of each element fill no vector, but three vectors of them do.
+        if packed && self.columns == 3 && self.source_strides == [size, 0] && self.rows >= 64 {
+            return &loops.interleave[1];
+        }
         if packed && self.rows > 1 && shuffle::suits(isa, self, size) {
             return &loops.shuffle;
         }

@@ -51,8 +51,13 @@ pub fn for_each_square<T>(
     let ([rows, columns], mut first) = (block.extents(), 0);
     while first < columns {
         let (end, mut row) = (columns.min(first + VECTOR_BYTES / size_of::<T>()), 0);
-        block.prefetch::<T>(first..end);
+        let mut asked = if block.is_prefetched_by_column::<T>() { first } else { end };
         while row < rows {
+            // The CPU drops most of a burst of prefetches, so they keep pace with the rows.
+            while asked < end && (asked - first) * rows < (row + height) * (end - first) {
+                block.prefetch::<T>(asked);
+                asked += 1;
+            }
             let mut column = first;
             while column < end {
                 copy([row.min(rows - height), column.min(columns - width)]);

@@ -5,14 +5,14 @@ use super::Conversion;
 use super::cost::{element_picos, is_short};
 use super::driver::{Job, Port, Tile};
 use super::grid::Grid;
-use super::permutation::{Permutation, holding};
-use super::rows::{Kernel, Routine};
+use super::permutation::{Finish, Permutation, holding};
+use super::rows::Kernel;
 use super::run::Run;
 use super::shapes::{Overlap, check_output, result_layout};
 use super::sheet::Sheet;
 use crate::{Context, DType, Error, Result, Tensor, TensorRef};
 use axiswise_cast::{Cast, cast, saturating_cast};
-use axiswise_span::{Input, Sizes, Span};
+use axiswise_span::{Input, Span};
 
 impl Context {
     /// # Safety
@@ -65,15 +65,7 @@ impl Context {
         plain: bool,
     ) -> Result<()> {
         let (isa, output, unused) = (self.isa(), out.dtype, Input::scalar(x.data));
-        let sizes = Sizes { inputs: [x.dtype.size() as u8, 0, 0], output: output.size() as u8 };
-        let kernel = Kernel {
-            routine: Routine::Cast(cast),
-            isa,
-            sizes,
-            output,
-            lanes: cast.lanes(),
-            picos: 0,
-        };
+        let kernel = Kernel::casting(isa, cast, x.dtype, output);
         let start = Span::row(grid.len, out.data, [Input::row(x.data), unused, unused]);
         // SAFETY: the caller's promise.
         unsafe {
@@ -142,14 +134,20 @@ impl Context {
             && !(x.swapped || out.swapped)
             && let Some(permutation) = Permutation::new(x, out)
         {
+            let kernel = Kernel::casting(self.isa(), cast, x.dtype, out.dtype);
             // SAFETY: the two are apart, and the output then holds the elements of `x` in place.
             unsafe {
-                permutation.run(self)?;
-                return if copies {
-                    Ok(())
-                } else {
-                    self.run_cast(cast, &holding(out, x), out, false)
-                };
+                if kernel.exceeds_cache(out.len()) {
+                    return permutation
+                        .run(self, Some(Finish { kernel, inputs: [Input::UNUSED; 3], place: 0 }));
+                } else if x.dtype.size() == out.dtype.size() {
+                    permutation.run(self, None)?;
+                    return if copies {
+                        Ok(())
+                    } else {
+                        self.run_cast(cast, &holding(out, x), out, false)
+                    };
+                }
             }
         }
         let (job, isa) =

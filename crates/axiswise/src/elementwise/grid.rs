@@ -276,7 +276,8 @@ impl Grid {
         // SAFETY: the arrays have room for each element.
         unsafe {
             let columns = slice_from_raw_parts(offsets, list_offsets(loops, offsets));
-            Listed { source: x.data, columns, target: dense, rows: &[0] }.copy(isa, size);
+            Listed { source: x.data, columns, target: dense, rows: &[0], prefetch: false }
+                .copy(isa, size);
             if dense != target {
                 stage.gather(isa, dense, [0, size as isize], 1, self.len, target, 0);
             }

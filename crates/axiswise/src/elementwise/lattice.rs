@@ -155,11 +155,11 @@ impl Listing {
         unsafe {
             if run <= size_of::<u128>() {
                 let list = &raw const self.offsets[..];
-                return match gathers {
-                    true => Listed { source: start, columns: list, target: dense, rows: one },
-                    false => Listed { source: dense, columns: one, target: start, rows: list },
-                }
-                .copy(isa, run);
+                let (source, columns, target, rows) = match gathers {
+                    true => (start, list, dense, one),
+                    false => (dense, one, start, list),
+                };
+                return Listed { source, columns, target, rows, prefetch: false }.copy(isa, run);
             }
             for (number, &offset) in self.offsets.iter().enumerate() {
                 let (listed, packed) = (start.offset(offset), dense.add(number * run));

@@ -25,6 +25,7 @@ mod rows;
 mod run;
 mod shapes;
 mod sheet;
+mod side;
 mod tiled;
 mod tiling;
 mod unplanned;

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::pages::{PAGE_BYTES, Page, run_paged};
-use crate::{DType, Isa};
+use crate::{DType, Isa, plan::exceeds_cache};
 use axiswise_cast::{Cast, copy_kernel};
 use axiswise_copy::Block;
 use axiswise_simd::{Dispatch, VECTOR_BYTES as LINE};
@@ -37,6 +37,25 @@ pub(super) struct Kernel<'a> {
 }
 
 impl Kernel<'_> {
+    /// The kernel of a cast between these dtypes.
+    #[inline(always)]
+    pub fn casting(isa: Isa, cast: Cast, from: DType, output: DType) -> Self {
+        let sizes = Sizes { inputs: [from.size() as u8, 0, 0], output: output.size() as u8 };
+        Kernel { routine: Routine::Cast(cast), isa, sizes, output, lanes: cast.lanes(), picos: 0 }
+    }
+
+    /// The bytes that it reads and writes for each element.
+    #[inline(always)]
+    pub fn bytes(&self) -> usize {
+        let Sizes { inputs: [a, b, c], output } = self.sizes;
+        usize::from(a + b + c + output)
+    }
+
+    /// Whether its operands are too large for the caches, if each has `len` elements.
+    pub fn exceeds_cache(&self, len: usize) -> bool {
+        exceeds_cache(len.saturating_mul(self.bytes()))
+    }
+
     /// # Safety
     /// The CPU has the instruction set, and `span` meets its conditions for the routine.
     #[inline(always)]

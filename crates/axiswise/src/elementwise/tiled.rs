@@ -4,7 +4,7 @@
 use super::call::Call;
 use super::driver::{Job, Port, Tile};
 use super::grid::each_place;
-use super::permutation::{Permutation, holding};
+use super::permutation::{Finish, Permutation, holding, lies_as};
 use super::shapes::broadcasts_to;
 use crate::{Result, TensorRef};
 use axiswise_map::Check;
@@ -105,20 +105,35 @@ impl Call<'_> {
         check.filter(|_| failed.load(Relaxed)).map_or(Ok(()), |check| Err(self.failure(check)))
     }
 
-    /// Copies an operand that lies in another order into a fresh result, where that is quicker than
-    /// tiles, and computes there.
+    /// Transposes an operand that lies in another order, where that is quicker than tiles: into a
+    /// fresh result to compute there, or beyond the caches band by band, beside the other operands.
     ///
     /// # Safety
     /// As for [`run_tiled`](Self::run_tiled).
     unsafe fn run_permuted(&self, out: &TensorRef) -> Option<Result<()>> {
         // A part of the result, which is about to be repeated, has another shape.
         self.tensors().all(|(_, x)| broadcasts_to(x.shape(), out.shape())).then_some(())?;
-        let differs = |(_, x): &(usize, &TensorRef)| x.byte_strides() != out.byte_strides();
-        // SAFETY: the copy is apart from the operand, and is filled before it is read.
-        self.tensors().filter(differs).find_map(|(place, x)| unsafe {
-            let copied = Permutation::new(x, out)?.run(self.context);
-            Some(copied.and_then(|()| self.writing_with(place, &holding(out, x), out)))
-        })
+        let permuted = |(place, x)| Some((place, x, Permutation::new(x, out)?));
+        let (place, x, permutation) = self.tensors().find_map(permuted)?;
+        let (kernel, inputs) = (self.kernel(), self.runs(0, out.data).inputs);
+        let is_distant = kernel.exceeds_cache(out.len());
+        let reads_the_rest = || {
+            !self.converts()
+                && self.step.check.is_none()
+                && self.tensors().all(|(other, y)| other == place || lies_as(y, out))
+        };
+        // SAFETY: the result is apart from the operands, and a copy is filled before it is read.
+        unsafe {
+            if is_distant && reads_the_rest() {
+                return Some(permutation.run(self.context, Some(Finish { kernel, inputs, place })));
+            }
+            let copy = (x.dtype.size() == out.dtype.size()).then(|| holding(out, x))?;
+            let copied = match is_distant {
+                true => self.context.duplicate(x, &copy),
+                false => permutation.run(self.context, None),
+            };
+            Some(copied.and_then(|()| self.writing_with(place, &copy, out)))
+        }
     }
 
     /// Reads the second operand before anything is written.

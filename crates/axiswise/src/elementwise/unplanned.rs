@@ -76,38 +76,31 @@ impl Call<'_> {
 
     /// Whether a tensor or the result differs from what the kernel takes in dtype or byte order.
     #[inline(always)]
-    fn converts(&self) -> bool {
+    pub fn converts(&self) -> bool {
         let differs = |place: usize| {
             self.tensors[place].is_some_and(|x| x.dtype != self.step.inputs[place] || x.swapped)
         };
         differs(0) || differs(1) || differs(2) || self.step.output != self.step.result
     }
 
-    /// The sizes of the kernel's elements, with 0 for a constant.
+    /// The call's kernel. The elements of a constant have no size.
     #[inline(always)]
-    fn sizes(&self) -> Sizes {
-        let size = |place: usize| self.tensors[place].map_or(0, |_| self.step.inputs[place].size());
-        Sizes {
-            inputs: each_place(|place| size(place) as u8),
-            output: self.step.output.size() as u8,
-        }
-    }
-
-    /// The bytes that the kernel reads and writes for each element.
-    #[inline(always)]
-    fn bytes(&self) -> usize {
-        let Sizes { inputs: [a, b, c], output } = self.sizes();
-        usize::from(a + b + c + output)
+    pub fn kernel(&self) -> Kernel<'_> {
+        let Step { ref kernel, inputs, output, lanes, picos, .. } = *self.step;
+        let size = |place: usize| self.tensors[place].map_or(0, |_| inputs[place].size() as u8);
+        let sizes = Sizes { inputs: each_place(size), output: output.size() as u8 };
+        let (routine, isa) = (Routine::Map(kernel), self.context.isa());
+        Kernel { routine, isa, sizes, output, lanes: lanes.into(), picos }
     }
 
     #[inline(always)]
     fn is_short(&self, len: usize) -> bool {
-        is_short(len, element_picos(self.bytes(), self.step.picos.into()))
+        is_short(len, element_picos(self.kernel().bytes(), self.step.picos.into()))
     }
 
     /// The span of a call whose tensors are runs.
     #[inline(always)]
-    fn runs(&self, len: usize, target: *mut u8) -> Span {
+    pub fn runs(&self, len: usize, target: *mut u8) -> Span {
         let input = |place: usize| match self.tensors[place] {
             Some(x) => Input::row(x.data),
             None => self.constant(place),
@@ -120,10 +113,7 @@ impl Call<'_> {
     /// it or, unless it is `fresh`, exactly in place.
     #[inline(never)]
     pub unsafe fn run_grid(&self, grid: &Grid, out: &TensorRef, fresh: bool) -> Result<()> {
-        let (step, isa) = (self.step, self.context.isa());
-        let Step { output, lanes, picos, .. } = *step;
-        let (routine, lanes) = (Routine::Map(&step.kernel), lanes.into());
-        let kernel = Kernel { routine, isa, sizes: self.sizes(), output, lanes, picos };
+        let (step, kernel) = (self.step, self.kernel());
         // SAFETY: the caller's promise.
         unsafe {
             if !self.converts()
@@ -139,7 +129,7 @@ impl Call<'_> {
             {
                 return done;
             }
-            if grid.len * self.bytes() <= MOST_PACKED_BYTES
+            if grid.len * kernel.bytes() <= MOST_PACKED_BYTES
                 && self.is_short(grid.len)
                 && grid.packs_quickly()
             {

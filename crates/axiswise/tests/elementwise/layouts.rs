@@ -148,9 +148,38 @@ fn results_beyond_the_caches() -> Result<()> {
                 let small = context.binary(Binary::Less, &same, 70_001)?;
                 let wanted = values.iter().map(|&y| y < 70_001);
                 assert!(small.to_vec::<bool>()?.into_iter().eq(wanted), "{case}");
+                let below = context.binary(Binary::Less, &x, &y)?;
+                let wanted = values.iter().zip(0..).map(|(&y, x)| x < y);
+                assert!(below.as_slice::<bool>()?.iter().copied().eq(wanted), "{case}");
+                let wide =
+                    context.astype(&same, Conversion::to(DType::I64).order(Order::RowMajor))?;
+                let wanted = values.iter().map(|&y| i64::from(y));
+                assert!(wide.as_slice::<i64>()?.iter().copied().eq(wanted), "{case}");
                 let copy = context.copy(&*y.view().broadcast(x.shape())?, Order::RowMajor)?;
                 assert!(copy.as_slice::<i32>()? == values, "{case}");
             }
+        }
+    }
+    Ok(())
+}
+
+/// Large transposes are cut into bands, which end where the lines of the result do.
+#[test]
+fn permuted_axes_beyond_the_caches() -> Result<()> {
+    for (shape, order) in [([7, 83, 71, 73], [3, 2, 1, 0]), ([9, 1201, 5, 57], [2, 1, 3, 0])] {
+        let x = Tensor::from_vec((0..shape.iter().product::<usize>() as i32).collect(), &shape)?;
+        let permuted = x.view().permute(&order)?;
+        let values = permuted.to_vec::<i32>()?;
+        let (packed, odd) = (View::new(&values, permuted.shape())?, x.bitwise_and(1)?);
+        let odd = odd.astype(DType::Bool)?.reshape(permuted.shape())?;
+        let wanted = odd.where_(&packed, -1)?;
+        for context in CONTEXTS.iter().filter(|context| context.threads() == 2) {
+            let case = format!("{shape:?} by {order:?} on {context:?}");
+            let chosen = context.where_(&odd, &permuted, -1)?;
+            assert!(chosen.as_slice::<i32>()? == wanted.as_slice::<i32>()?, "{case}");
+            let mut out = Tensor::zeros(DType::I32, permuted.shape())?.flip(0)?;
+            context.copy_into(&permuted, &mut out)?;
+            assert!(out.to_vec::<i32>()? == values, "{case}");
         }
     }
     Ok(())
