@@ -103,8 +103,8 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
         totals
     }
 
-    /// Each row leaves half a vector. Then each join halves both the vectors and the places that a
-    /// row has in them.
+    /// Each join halves both the vectors and the places that a row has in them, so that a row
+    /// costs about one.
     #[inline(always)]
     fn fold_short_rows<const P: usize, const N: usize, const SUMS: bool>(
         self,
@@ -112,10 +112,10 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
         start: V,
         step: impl Fn([V; N], [V; P], Place<S, V>) -> [V; N],
     ) -> [V; N] {
-        let mut halves = [[MaybeUninit::uninit(); 16]; N];
+        let mut rows = [[MaybeUninit::uninit(); 16]; N];
         for missing in self.lanes..V::LEN {
-            for halves in &mut halves {
-                halves[opaque(missing) % V::LEN].write(Self::bytes(start).split().0);
+            for rows in &mut rows {
+                rows[opaque(missing) % V::LEN].write(start);
             }
         }
         self.each_short_row(
@@ -132,23 +132,25 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
                         }
                     },
                 );
-                for (which, all) in totals.into_iter().enumerate() {
-                    let upper = Self::bytes(all).split().1;
-                    let both = join::<S, V, SUMS>(all, Self::of_halves([upper; 2]));
-                    halves[which][number % V::LEN].write(Self::bytes(both).split().0);
+                for (rows, total) in rows.iter_mut().zip(totals) {
+                    rows[number % V::LEN].write(total);
                 }
             },
         );
         let mut totals = [start; N];
-        for (total, halves) in totals.iter_mut().zip(&halves) {
-            // SAFETY: each row, and each that is missing, has left its half.
-            let (halves, mut eights) = (unsafe { halves[..V::LEN].assume_init_ref() }, [start; 2]);
-            for (eight, rows) in eights.iter_mut().zip(halves.as_chunks::<8>().0) {
-                let &[a, b, c, d] = rows.as_chunks::<2>().0 else { unreachable!() };
-                *eight = join_places::<S, V, SUMS>(
-                    join_places::<S, V, SUMS>(Self::of_halves(a), Self::of_halves(b)),
-                    join_places::<S, V, SUMS>(Self::of_halves(c), Self::of_halves(d)),
+        for (total, rows) in totals.iter_mut().zip(&rows) {
+            // SAFETY: each row, and each that is missing, has been written.
+            let (rows, mut eights) = (unsafe { rows[..V::LEN].assume_init_ref() }, [start; 2]);
+            for (eight, &[a, b, c, d, e, f, g, h]) in eights.iter_mut().zip(rows.as_chunks().0) {
+                let low = join_places::<S, V, SUMS>(
+                    join_halves::<S, V, SUMS>(a, b),
+                    join_halves::<S, V, SUMS>(c, d),
                 );
+                let high = join_places::<S, V, SUMS>(
+                    join_halves::<S, V, SUMS>(e, f),
+                    join_halves::<S, V, SUMS>(g, h),
+                );
+                *eight = join_places::<S, V, SUMS>(low, high);
             }
             *total =
                 if V::SINGLE { join_places::<S, V, SUMS>(eights[0], eights[1]) } else { eights[0] };
@@ -185,18 +187,6 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
         }
         visit(self.place(last, true));
     }
-
-    #[inline(always)]
-    fn bytes(x: V) -> u8x64<S> {
-        // SAFETY: both are 64 bytes of plain data.
-        unsafe { transmute_copy(&x) }
-    }
-
-    #[inline(always)]
-    fn of_halves(halves: [u8x32<S>; 2]) -> V {
-        // SAFETY: as above.
-        unsafe { transmute_copy(&halves) }
-    }
 }
 
 /// Rows load their places from memory. Seen through, that would be a spill for each.
@@ -208,6 +198,16 @@ fn in_memory<V, const P: usize>(given: &[V; P]) -> &[V; P] {
 #[inline(always)]
 fn join<S: Simd, V: Real<S>, const SUMS: bool>(a: V, b: V) -> V {
     if SUMS { a + b } else { a.max(b) }
+}
+
+/// Joins the two halves of `a`, and after them those of `b`, which on AVX2 moves nothing.
+#[inline(always)]
+fn join_halves<S: Simd, V: Real<S>, const SUMS: bool>(a: V, b: V) -> V {
+    // SAFETY: each is made of two halves of plain data.
+    unsafe {
+        let [a, b, c, d]: [u8x32<S>; 4] = transmute_copy(&[a, b]);
+        join::<S, V, SUMS>(transmute_copy(&a.combine(c)), transmute_copy(&b.combine(d)))
+    }
 }
 
 /// Joins neighbouring places, and puts those of `a` before those of `b`.

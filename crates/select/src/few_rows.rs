@@ -1,9 +1,9 @@
 //! A few long rows, summed in registers segment by segment, with no table.
 
-use crate::few_singles::SumSingles;
+use crate::few_floats::{Float, SumFloats};
 use crate::rules::Rule;
 use axiswise_dtype::DType;
-use axiswise_simd::{Dispatch, F32Lanes, Isa, Kernel, Simd, opaque};
+use axiswise_simd::{Dispatch, Isa, Kernel, Simd, opaque};
 use std::marker::PhantomData;
 
 /// Rows of adjacent elements, and rows for their sums. Nothing need be aligned.
@@ -47,16 +47,20 @@ pub struct FewSum {
     kernel: Dispatch<(FewRows, *mut bool)>,
 }
 
-/// The columns that a rule sums together.
+/// The columns of integers that are summed together.
 const N: usize = 16;
 
 impl FewSum {
-    pub(crate) const fn by_rule<R: Rule>(input: DType, output: DType) -> FewSum {
-        FewSum { dtypes: [input, output], least_columns: N, kernel: Dispatch::of::<SumFew<R>>() }
+    pub(crate) const fn of_integers<R: Rule>(input: DType, output: DType) -> FewSum {
+        FewSum {
+            dtypes: [input, output],
+            least_columns: N,
+            kernel: Dispatch::of::<SumIntegers<R>>(),
+        }
     }
 
-    pub(crate) const fn of_singles<T: F32Lanes>(dtype: DType) -> FewSum {
-        FewSum { dtypes: [dtype; 2], least_columns: 1, kernel: Dispatch::of::<SumSingles<T>>() }
+    pub(crate) const fn of_floats<F: Float>(dtype: DType) -> FewSum {
+        FewSum { dtypes: [dtype; 2], least_columns: 1, kernel: Dispatch::of::<SumFloats<F>>() }
     }
 
     /// Writes finished sums, and tells whether any may have overflowed.
@@ -69,20 +73,17 @@ impl FewSum {
         let mut overflowed = false;
         // SAFETY: the caller's promise.
         unsafe { self.kernel.call(isa, &(rows, &raw mut overflowed)) };
-        overflowed && self.dtypes[0] == DType::F64
+        overflowed
     }
 }
 
-struct SumFew<R>(PhantomData<R>);
+struct SumIntegers<R>(PhantomData<R>);
 
-impl<R: Rule> Kernel for SumFew<R> {
-    /// The flag is raised by a sum of two words that is not finite.
+impl<R: Rule> Kernel for SumIntegers<R> {
     type Args = (FewRows, *mut bool);
 
     #[inline(always)]
-    unsafe fn run<S: Simd>(_: S, &(job, overflowed): &Self::Args) {
-        // Zero where every result is finite, and NaN elsewhere.
-        let mut faults = [0.0; N];
+    unsafe fn run<S: Simd>(_: S, &(job, _): &Self::Args) {
         // SAFETY: the promise made to `FewSum::run`.
         unsafe {
             job.each_segment(
@@ -93,35 +94,20 @@ impl<R: Rule> Kernel for SumFew<R> {
                     for column in (0..job.columns.div_ceil(N)).map(|i| (i * N).min(job.columns - N))
                     {
                         let [first, second] = sum::<R>(job.source, members, column);
+                        let target = target.add(column * size_of::<R::Word>());
+                        // Only means have rules that finish.
                         let Some(finish) = R::FINISH else {
-                            target
-                                .cast::<R::Word>()
-                                .add(column)
-                                .cast::<[R::Word; N]>()
-                                .write_unaligned(first);
+                            target.cast::<[R::Word; N]>().write_unaligned(first);
                             continue;
                         };
-                        let mut results = [0.0; N];
-                        // A constant divisor costs no division.
-                        if job.mean {
-                            for i in 0..N {
-                                results[i] = finish([first[i], second[i]], divisor);
-                            }
-                        } else {
-                            for i in 0..N {
-                                results[i] = finish([first[i], second[i]], 1.0);
-                            }
+                        let mut means = [0.0; N];
+                        for i in 0..N {
+                            means[i] = finish([first[i], second[i]], divisor);
                         }
-                        if R::WORDS > 1 && !members.is_empty() {
-                            for i in 0..N {
-                                faults[i] += results[i] * 0.0;
-                            }
-                        }
-                        target.add(8 * column).cast::<[f64; N]>().write_unaligned(results);
+                        target.cast::<[f64; N]>().write_unaligned(means);
                     }
                 },
             );
-            *overflowed = faults.iter().any(|fault| fault.is_nan());
         }
     }
 }

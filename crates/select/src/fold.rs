@@ -1,5 +1,6 @@
 //! Combining rows into the accumulators that their ids choose.
 
+use crate::few_floats::Single;
 use crate::few_rows::FewSum;
 use crate::rules::{Compensated, Exact, Highest, Rule, Widened, Wrapping};
 use crate::table::{Add, Finish, Merge};
@@ -67,12 +68,12 @@ impl Fold {
         }
     }
 
-    const fn summing<R: Rule>(input: DType, output: DType) -> Fold {
-        Fold { few: Some(FewSum::by_rule::<R>(input, output)), ..Fold::of::<R>(input, output) }
+    const fn of_integers<R: Rule>(input: DType, output: DType) -> Fold {
+        Fold { few: Some(FewSum::of_integers::<R>(input, output)), ..Fold::of::<R>(input, output) }
     }
 
     const fn widening<T: F32Lanes>(dtype: DType) -> Fold {
-        let few = Some(FewSum::of_singles::<T>(dtype));
+        let few = Some(FewSum::of_floats::<Single<T>>(dtype));
         Fold { few, ..Fold::of::<Widened>(DType::F32, DType::F64) }
     }
 
@@ -81,16 +82,21 @@ impl Fold {
     pub fn sum(dtype: DType, mean: bool) -> &'static Fold {
         use DType::*;
         match dtype {
-            F64 => &const { Fold::summing::<Compensated<false>>(F64, F64) },
+            F64 => {
+                &const {
+                    let few = Some(FewSum::of_floats::<f64>(F64));
+                    Fold { few, ..Fold::of::<Compensated<false>>(F64, F64) }
+                }
+            }
             F16 => &const { Fold::widening::<f16>(F16) },
             BF16 => &const { Fold::widening::<bf16>(BF16) },
             _ if dtype.is_float() => &const { Fold::widening::<f32>(F32) },
-            U64 if mean => &const { Fold::summing::<Exact<u64>>(U64, F64) },
-            _ if mean => &const { Fold::summing::<Exact<i64>>(I64, F64) },
-            U64 => &const { Fold::summing::<Wrapping<i64>>(U64, U64) },
-            U32 | I64 => &const { Fold::summing::<Wrapping<i64>>(I64, I64) },
-            U8 => &const { Fold::summing::<Wrapping<u8>>(U8, I64) },
-            _ => &const { Fold::summing::<Wrapping<i32>>(I32, I64) },
+            U64 if mean => &const { Fold::of_integers::<Exact<u64>>(U64, F64) },
+            _ if mean => &const { Fold::of_integers::<Exact<i64>>(I64, F64) },
+            U64 => &const { Fold::of_integers::<Wrapping<i64>>(U64, U64) },
+            U32 | I64 => &const { Fold::of_integers::<Wrapping<i64>>(I64, I64) },
+            U8 => &const { Fold::of_integers::<Wrapping<u8>>(U8, I64) },
+            _ => &const { Fold::of_integers::<Wrapping<i32>>(I32, I64) },
         }
     }
 

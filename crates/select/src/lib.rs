@@ -7,8 +7,8 @@
 mod bins;
 mod blend;
 mod columns;
+mod few_floats;
 mod few_rows;
-mod few_singles;
 mod fold;
 mod insertion;
 mod key;

@@ -124,7 +124,7 @@ fn batches_of_rows_keep_the_bound_and_do_not_overflow() {
         let values: Vec<f32> =
             (0..rows * width).map(|i| columns[i % width % 3](i / width)).collect();
         let ids = View::new(&[1], &[]).unwrap().broadcast(&[rows]).unwrap();
-        for dtype in [DType::F32, DType::BF16] {
+        for dtype in [DType::F32, DType::BF16, DType::F64] {
             let x = View::new(&values, &[rows, width]).unwrap().astype(dtype).unwrap();
             check(SegmentOp::Sum, &x, &ids, 2);
             check(SegmentOp::Mean, &x, &ids, 2);

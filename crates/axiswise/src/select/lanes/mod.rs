@@ -163,11 +163,12 @@ impl Lanes {
         self.across.inner.extent
     }
 
-    /// Whether neighbouring lanes lie closer than a lane's own elements.
+    /// Whether neighbouring lanes lie closer than a lane's own elements, or those are all one.
     #[inline]
     pub fn interleaved(&self) -> bool {
-        self.across.inner.extent > 1
-            && self.across.inner.step.unsigned_abs() < self.along.inner.step.unsigned_abs()
+        let [across, along] =
+            [self.across.inner, self.along.inner].map(|it| it.step.unsigned_abs());
+        self.across.inner.extent > 1 && (across < along || along == 0)
     }
 
     /// Whether groups are narrow only for the gaps or the directions of `x`, so that a copy is quicker to work on.

@@ -9,8 +9,10 @@ use axiswise_select::{FewRows, FewSum};
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// The most rows, and the most segments: in general, and if long rows are read where they lie.
+/// The most rows, and the most segments: of any rows, of long ones that need no transposition,
+/// and of those that need no tile.
 const FEW: usize = 64;
+const MORE: usize = 320;
 const MOST: usize = 1280;
 const LONG_ROW: usize = 32;
 
@@ -18,7 +20,12 @@ const LONG_ROW: usize = 32;
 #[inline]
 pub(super) fn suits(sum: &FewSum, x: &TensorRef, lanes: &Lanes, segments: usize) -> bool {
     let is_direct = x.dtype == sum.dtypes[0] && lanes.neighbour_step() == x.dtype.size() as isize;
-    let most = if is_direct && lanes.neighbours() >= LONG_ROW { MOST } else { FEW };
+    let most = match lanes.neighbours() {
+        ..LONG_ROW => FEW,
+        _ if is_direct => MOST,
+        _ if lanes.interleaved() => MORE,
+        _ => FEW,
+    };
     (1..=most).contains(&lanes.len) && segments <= most && lanes.neighbours() >= sum.least_columns
 }
 
@@ -32,7 +39,11 @@ impl Driver<'_> {
         let direct = dtype == output.dtype && lanes.output_step() == 1;
         let tiled = !(direct && lanes.columns_are_direct());
         let most = if tiled { SMALL_TILE / 8 / (rows + segments) } else { 16384 / rows };
-        let mut width = lanes.width(most.max(256));
+        let mut width = lanes.width(most.max(if rows > FEW && !lanes.columns_are_direct() {
+            LONG_ROW
+        } else {
+            256
+        }));
         // The last group must be wide enough too.
         while width < lanes.neighbours()
             && (1..sum.least_columns).contains(&(lanes.neighbours() % width))
