@@ -28,6 +28,8 @@ const LEAST_RUN_BYTES: usize = 256;
 const MOST_RUN_BYTES: usize = 8 << 10;
 /// The columns that keep many rows coming from memory. Their pitch spreads over the cache's sets.
 const COLD_COLUMNS: usize = 7 * 64;
+/// Rows that are a multiple of this far apart crowd into a few sets of the caches.
+const CLASHING_BYTES: isize = 2 << 10;
 /// The most state that a block of columns may have.
 const STATE_BYTES: usize = 32 << 10;
 /// The shortest run of results that is worth streaming.
@@ -78,6 +80,12 @@ impl Schedule {
         let crosses = [0, 1].map(|side| {
             (1..columns.strides[side].unsigned_abs()).contains(&rows.strides[side].unsigned_abs())
         });
+        // A row operation walks far down each vector of columns, so their rows must stay cached.
+        if sheet.direction == Direction::Down && !routine.kernels.is_scan {
+            for (moved, pitch) in sheet.moved.iter_mut().zip(rows.strides) {
+                *moved |= rows.extent >= MEASURED_ROWS && pitch != 0 && pitch % CLASHING_BYTES == 0;
+            }
+        }
         let stages = sheet.moved.iter().filter(|&&moved| moved).count();
         let (cold, transposes) = (exceeds_cache(moved), crosses.contains(&true));
         let bytes = if stages == 0 && !cold { DIRECT_BYTES } else { STAGED_BYTES };

@@ -56,7 +56,8 @@ pub(super) struct Sheet<'a> {
     pub steps: Loop,
     pub lanes: Loop,
     pub direction: Direction,
-    /// Whether the strides or the dtype keep a kernel from the input, and from the output.
+    /// Whether the strides or the dtype keep a kernel from the input, and from the output, or would
+    /// slow it down there.
     pub moved: [bool; 2],
     /// Whether results bypass the caches. The thread must then fence its stores.
     pub streams: bool,
