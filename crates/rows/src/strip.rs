@@ -124,8 +124,8 @@ impl<S: Simd, V: Real<S>, K: Walk> Strip<S, V, K> {
     /// Whether `mask` holds for any lane.
     #[inline(always)]
     pub fn any(self, mask: V::Mask) -> bool {
-        if K::ALONE || Self::IS_FULL { mask } else { mask & first_lanes(self.simd, self.lanes) }
-            .any_true()
+        let all_live = K::ALONE || Self::IS_FULL;
+        if all_live { mask } else { mask & first_lanes(self.simd, self.lanes) }.any_true()
     }
 
     /// The vectors of each lane.

@@ -124,9 +124,10 @@ impl<F: Format, R: Running<Lanes = F::Lanes>> Down<F, R> {
             ..=NARROW_BYTES => NARROW_ROWS,
             _ => WIDE_ROWS,
         };
-        // Unless results replace their elements, the last vector goes back over some lanes, so
-        // that it needs no masks.
-        let (vectors, overlaps) = (lanes.div_ceil(F::LEN), tile.source != tile.target);
+        // The last vector goes back over some lanes, so that it needs no masks, unless results
+        // replace their elements or depend on their neighbours.
+        let vectors = lanes.div_ceil(F::LEN);
+        let overlaps = R::UNCHECKED && tile.source != tile.target;
         let last = if overlaps { lanes.saturating_sub(F::LEN) } else { lanes };
         let whole = if overlaps && lanes >= F::LEN { vectors } else { lanes / F::LEN };
         let corner = Cursor {

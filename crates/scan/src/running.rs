@@ -17,6 +17,9 @@ pub trait Running: 'static {
     const PICOS: usize;
     /// Whether no result depends on the order of operations.
     const EXACT: bool = false;
+    /// Whether plain arithmetic is always sound. If not, a column's roundings may depend on the
+    /// others in its vector.
+    const UNCHECKED: bool = false;
 
     /// The carry of no elements.
     fn start<S: Simd>(simd: S) -> Self::Carry<S>;
@@ -128,6 +131,7 @@ impl<M: Monoid> Running for Simple<M> {
     type Carry<S: Simd> = Of<M, S>;
     const PICOS: usize = 900;
     const EXACT: bool = M::EXACT;
+    const UNCHECKED: bool = true;
 
     #[inline(always)]
     fn start<S: Simd>(simd: S) -> Of<M, S> {

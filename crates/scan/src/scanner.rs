@@ -11,12 +11,12 @@ use std::marker::PhantomData;
 /// The vectors that share the checks of their arithmetic and the branches of the options.
 pub const GROUP: usize = axiswise_lane::ROW_UNIT;
 
-/// What a loop is compiled to do: write without any option, write, or only move the carry on. The
-/// last is for whole lanes of up to a [`GROUP`] of steps, which a few `f32`s cannot take out of range.
+/// What a loop is compiled to do: write without any option, write, or only move the carry on.
 pub type Mode = u8;
 pub const PLAIN: Mode = 0;
 pub const WRITE: Mode = 1;
 pub const MEASURE: Mode = 2;
+/// As [`PLAIN`], for whole lanes of up to a [`GROUP`] of steps. So few `f32`s need no check.
 pub const PLAIN_SHORT: Mode = 3;
 
 /// A carry, and the ways to move it on.

@@ -176,6 +176,7 @@ pub unsafe fn search<F: Float>(source: *const F, count: usize, edges: &[f64], co
     for i in 0..count {
         // SAFETY: the caller's promise.
         let x: f64 = unsafe { source.add(i).read_unaligned() }.into();
+        // Rounding nearly half a bin lower gives the floor, for an element on an edge too.
         let rounded = (x - first) * scale + (-0.5 + 1.0 / 4096.0) + f64::ROUNDER;
         let guess = rounded.to_bits() as u32 as usize;
         if guess < counts.len() && lower[guess] <= x && x < upper[guess] {
