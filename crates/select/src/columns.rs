@@ -149,6 +149,7 @@ impl<S: Simd, K: Key> Strip<S, K> {
         let in_tile = const { N == BLOCK && register_bytes::<S>() < VECTOR_BYTES };
         // SAFETY: the lanes are readable, and the vectors lie in the padded tile.
         unsafe {
+            #[allow(clippy::needless_range_loop, reason = "the tile may take the keys instead")]
             for row in 0..if in_tile { opaque(N) } else { N } {
                 let mut key = highest;
                 if row < rows.len() {
