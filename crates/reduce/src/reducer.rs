@@ -2,7 +2,7 @@
 
 use crate::loops::{FoldArgs, Kernels, MergeArgs};
 use crate::shortcuts::{Args, Shortcuts};
-use crate::{Direction, Finish, ShortLanes, Statistic, Tile, sieve::SIEVED_COLUMNS};
+use crate::{Direction, Finish, ShortLanes, Statistic, Tile, sieve::SIEVED};
 use axiswise_dtype::DType;
 use axiswise_simd::{Isa, VECTOR_BYTES};
 
@@ -164,11 +164,7 @@ impl Reducer {
         // SAFETY: the caller's promise.
         unsafe {
             match self.settings.locates {
-                Some(extreme)
-                    if tile.columns >= SIEVED_COLUMNS
-                        && tile.direction != Direction::Down
-                        && tile.is_dense(&self.settings) =>
-                {
+                Some(extreme) if tile.rows * tile.columns >= SIEVED => {
                     self.sieve(isa, tile, extreme)
                 }
                 _ => self.feed(isa, tile),

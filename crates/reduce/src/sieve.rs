@@ -8,7 +8,7 @@ use axiswise_simd::{Isa, VECTOR_BYTES};
 use std::mem::MaybeUninit;
 
 /// The fewest elements in a row that is worth it.
-pub(crate) const SIEVED_COLUMNS: usize = 6 << 10;
+pub(crate) const SIEVED: usize = 6 << 10;
 const PIECE_BYTES: usize = 2 << 10;
 /// The most pieces that are compared at once.
 const PIECES: usize = 128;
@@ -17,10 +17,25 @@ const PIECES: usize = 128;
 struct Vectors<const N: usize>([[u8; VECTOR_BYTES]; N]);
 
 impl Reducer {
-    /// As [`update`](Self::update), for positions along rows whose elements are all present.
+    /// As [`update`](Self::update), for the positions of this `statistic`.
     #[inline(never)]
     pub(crate) unsafe fn sieve(&self, isa: Isa, tile: &Tile, statistic: Statistic) {
-        let (dtype, skip) = (self.input, Skip::Nothing);
+        let ([down, across], mut tile) = (tile.index_strides, *tile);
+        let runs_on = tile.values.stride == (tile.columns * self.input.size()) as isize
+            && down == across.wrapping_mul(tile.columns as i64);
+        if tile.direction == Direction::Whole && tile.mask.data.is_null() && runs_on {
+            (tile.rows, tile.columns) = (1, tile.rows * tile.columns);
+        }
+        if tile.columns < SIEVED
+            || tile.direction == Direction::Down
+            || !tile.mask.data.is_null()
+            || self.settings.finite
+        {
+            // SAFETY: the caller's promise.
+            return unsafe { self.feed(isa, &tile) };
+        }
+        let (dtype, skip) =
+            (self.input, if self.settings.skips { Skip::NaN } else { Skip::Nothing });
         let extreme = Request { statistic, dtype, result: dtype, skip, length: 0 }.reducer();
         let piece = PIECE_BYTES / dtype.size();
         let mut fresh = tile.fresh;
@@ -43,9 +58,8 @@ impl Reducer {
                         columns = piece;
                     }
                     let values = Rows::new(data.add(first * dtype.size()), 0, 1, 0);
-                    let [down, across] = tile.index_strides;
                     let index = tile.index + row as i64 * down + first as i64 * across;
-                    let part = Tile { rows: 1, columns, values, states, fresh, index, ..*tile };
+                    let part = Tile { rows: 1, columns, values, states, fresh, index, ..tile };
                     self.feed(isa, &Tile { lead: 0, ..part });
                 }
                 fresh = false;
@@ -78,6 +92,7 @@ impl Reducer {
             self.fold(isa, states, 1);
             self.finish(isa, &Finish::one(states, (&raw mut best).cast()));
         }
-        best as usize
+        // It is −1 if all are skipped.
+        best.max(0) as usize
     }
 }

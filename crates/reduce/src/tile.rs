@@ -1,7 +1,5 @@
 //! What a reducer is given: elements to take in, and states to finish.
 
-use crate::reducer::Settings;
-
 /// Rows of adjacent elements, at any alignment.
 #[derive(Clone, Copy, Debug)]
 pub struct Rows {
@@ -97,12 +95,6 @@ impl Tile {
             index: 0,
             index_strides,
         }
-    }
-
-    /// Whether every element is present.
-    #[inline(always)]
-    pub(crate) fn is_dense(&self, settings: &Settings) -> bool {
-        self.mask.data.is_null() && (self.finite || !settings.skips)
     }
 }
 

@@ -147,9 +147,19 @@ fn a_long_lane_gives_its_first_extreme() {
             if dtype.is_float() {
                 everywhere(ArgMax, dtype, &lane(-1.0, [-0.0, 0.0]), is(first));
                 everywhere(ArgMin, dtype, &lane(1.0, [f64::NAN, -f64::NAN]), is(first));
+                everywhere(NanArgMax, dtype, &lane(f64::NAN, [-3.0, -2.0]), is(second));
             }
         }
     }
+}
+
+#[test]
+fn positions_run_on_through_reversed_rows() -> Result<()> {
+    let mut values = vec![0u8; 300 * 101];
+    (values[150 * 101 + 7], values[150 * 101 + 9], values[299 * 101]) = (9, 9, 9);
+    let x = View::new(&values, &[300, 101])?.flip(1)?;
+    assert_eq!(x.argmax(..)?.item::<i64>()?, 150 * 101 + 91);
+    Ok(())
 }
 
 #[test]

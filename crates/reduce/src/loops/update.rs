@@ -23,7 +23,7 @@ impl<L: Load, A: Absorb<Lanes = L::Lanes>> Kernel for Update<L, A> {
     unsafe fn run<S: Simd>(simd: S, args: &Self::Args) {
         // SAFETY: `Reducer::update` made both from references.
         let (tile, settings) = unsafe { (&*args.0, &*args.1) };
-        let plain = tile.is_dense(settings);
+        let plain = tile.mask.data.is_null() && (tile.finite || !settings.skips);
         if plain {
             let groups = Groups::of(tile, L::Lanes::LEN, L::SIZE);
             let pass = Pass { simd, tile, settings: *settings, groups: &groups };

@@ -128,6 +128,14 @@ impl<S: Simd, F: Factors> Watched<S, F> {
         Watched { raised, always: self.always & F::bits(raised) }
     }
 
+    /// Multiplies two products at once, and lets the first watch over both to save a register.
+    #[inline(always)]
+    pub fn both_times([a, b]: [Self; 2], x: [F::Of<S>; 2]) -> [Self; 2] {
+        let raised = F::times(b.raised, x[1]);
+        let a = Watched { always: a.always & F::bits(raised), ..a };
+        [a.times(x[0], Live(None)), Watched { raised, ..b }]
+    }
+
     #[inline(always)]
     pub fn join(self, other: Self) -> Self {
         Watched { always: self.always & other.always, ..self }.times(other.value(), Live(None))

@@ -29,10 +29,7 @@ impl Absorb for SingleProduct {
         let blocks = run.fold::<2, _>(
             [Watched::<S, Of<f64>>::one(run.simd()); 2],
             #[inline(always)]
-            |[low, high], x, live| {
-                let x = factors(x, live);
-                [low.times(x[0], Live(None)), high.times(x[1], Live(None))]
-            },
+            |products, x, live| Watched::both_times(products, factors(x, live)),
             #[inline(always)]
             |a, b| [a[0].join(b[0]), a[1].join(b[1])],
         );
