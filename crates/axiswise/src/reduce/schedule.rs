@@ -16,7 +16,8 @@ const DISTANT_BYTES: usize = 14 << 20;
 /// How far ahead to prefetch along a row, and in each of the rows that are walked side by side.
 const LEAD_ALONG: isize = 8 << 10;
 const LEAD_DOWN: isize = 256;
-const SHORT_ROW_BYTES: usize = 2 << 10;
+/// The largest band of rows that is prefetched whole.
+const BAND_AHEAD_BYTES: usize = 64 << 10;
 /// The time of one row's or one vector of columns' states.
 const PICOS_PER_GROUP: usize = 2_000;
 
@@ -127,7 +128,9 @@ impl<'a> Schedule<'a> {
         } else if is_down && down.unsigned_abs() > NEAR_BYTES {
             match self.is_distant() {
                 // A lead within such a short row would leave the start of each band to wait.
-                true if down.unsigned_abs() <= SHORT_ROW_BYTES => self.band as isize * down,
+                true if down.unsigned_abs() <= BAND_AHEAD_BYTES / self.band => {
+                    self.band as isize * down
+                }
                 true => LEAD_DOWN,
                 false => LEAD_DOWN / 2,
             }
