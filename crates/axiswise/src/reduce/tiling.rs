@@ -1,5 +1,6 @@
 //! Which of a reduction's loops make up its tiles.
 
+use super::cuts::CHEAP_PICOS;
 use super::loops::{Loop, Loops};
 use super::{Job, Sink};
 use axiswise_reduce::{Copies, Direction};
@@ -13,16 +14,18 @@ const INNER_COPIES: usize = 32;
 const TINY: usize = 16;
 pub(super) const LISTED: usize = 256;
 
-/// Whether vectors should run along the reduced loop, given each loop's extent and stride.
+/// Whether vectors should run along the reduced loop, given each loop's extent and stride. Where
+/// rows are `costly` to fold, more of them are transposed instead.
 #[inline]
 pub(crate) fn runs_along(
     (kept, kept_stride): (usize, isize),
     (reduced, stride): (usize, isize),
+    costly: bool,
 ) -> bool {
     if kept == 1 || reduced == 1 {
         kept == 1
     } else if lies_inside(stride, kept_stride) {
-        reduced > 8 || kept < 32
+        if costly { reduced > 14 || kept < 8 + 3 * reduced } else { reduced > 8 || kept < 32 }
     } else {
         kept <= 4 && reduced >= 64
     }
@@ -83,7 +86,7 @@ impl<'a> Plane<'a> {
         if kept.extent == 1 || reduced_inside && area < 512 && outer.extent > 2 * kept.extent {
             take(&mut loops.reduced, 0, unit);
             take(&mut loops.reduced, 0, unit);
-            return match along(outer, inner) {
+            return match runs_along(pair(outer), pair(inner), false) {
                 true => Plane::of(Direction::Whole, outer, inner, unit),
                 false => Plane::of(Direction::Whole, inner, outer, unit),
             };
@@ -101,7 +104,9 @@ impl<'a> Plane<'a> {
         let kept = take(&mut loops.kept, levels[0], unit);
         let reduced = take(&mut loops.reduced, levels[1], unit);
         let down = Plane::of(Direction::Down, reduced, kept, kept).joined(job, loops);
-        match down.copies.outer == 1 && along(kept, reduced) {
+        let is_costly = |sink: &Sink<'_>| sink.mask.is_some() || sink.reducer.picos() > CHEAP_PICOS;
+        let costly = job.sinks.iter().any(is_costly);
+        match down.copies.outer == 1 && runs_along(pair(kept), pair(reduced), costly) {
             true => Plane::of(Direction::Along, kept, reduced, kept),
             false => down,
         }
@@ -191,9 +196,10 @@ impl<'a> Plane<'a> {
     }
 }
 
+/// A loop's extent, and the first operand's stride.
 #[inline(always)]
-fn along(kept: Loop<'_>, reduced: Loop<'_>) -> bool {
-    runs_along((kept.extent, kept.strides[0]), (reduced.extent, reduced.strides[0]))
+fn pair(level: Loop<'_>) -> (usize, isize) {
+    (level.extent, level.strides[0])
 }
 
 /// The level and the extent of the innermost of the longest loops.

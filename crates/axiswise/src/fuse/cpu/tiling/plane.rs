@@ -72,8 +72,8 @@ impl Plane {
             || within.0 <= TINY_LANES[0] && across.0 >= TINY_LANES[1];
         let [near, far] = [&within, &across].map(|side| side.1[lead].unsigned_abs());
         let fills_vectors = 2 * within.0 * size > VECTOR_BYTES && (1..far).contains(&near);
-        let is_along =
-            fills_vectors || runs_along((across.0, across.1[lead]), (within.0, within.1[lead]));
+        let is_along = fills_vectors
+            || runs_along((across.0, across.1[lead]), (within.0, within.1[lead]), false);
         let (sides, direction) = match is_along && !is_narrow {
             true => ([across, within], Direction::Along),
             false => ([within, across], Direction::Down),
