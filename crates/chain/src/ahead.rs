@@ -1,6 +1,6 @@
 //! Prefetches, spread evenly over the loops of a chain: a burst of them would only wait.
 
-use axiswise_simd::{VECTOR_BYTES, prefetch};
+use axiswise_simd::{VECTOR_BYTES, opaque, prefetch};
 
 /// Memory that is soon read in order. It need not be valid.
 #[derive(Clone, Copy, Debug)]
@@ -27,64 +27,65 @@ impl Ahead {
     }
 }
 
-/// The most streams that a loop prefetches.
-const STREAMS: usize = 3;
+/// The streams that the loops of a strip prefetch: each an address, with its step for a vector.
+pub(crate) struct Streams([(*const u8, isize); 4]);
 
-/// What one loop prefetches: some addresses, each with its step for a vector.
+impl Streams {
+    /// For so many `links` to take turns with, on vectors of `lanes`. They have no addresses yet.
+    #[inline(always)]
+    pub fn new(ahead: &[Ahead], links: usize, lanes: usize) -> Streams {
+        let step = |index: usize| ahead.get(index).map_or(0, |x| x.bytes(lanes) / links as isize);
+        Streams(std::array::from_fn(|index| (std::ptr::null(), step(index))))
+    }
+
+    /// For the strip after the run's first `done` elements. It is valid until `self` is used again.
+    #[inline(always)]
+    pub fn fetcher(&mut self, ahead: &[Ahead], done: usize) -> Fetcher {
+        for ((address, _), ahead) in self.0.iter_mut().zip(ahead) {
+            *address = ahead.after(done).start;
+        }
+        Fetcher { streams: &self.0[..ahead.len().min(self.0.len())], vectors: 0 }
+    }
+}
+
+/// What one loop prefetches. The streams stay in memory, so a loop without any sets nothing up.
 #[derive(Clone, Copy)]
 pub(crate) struct Fetcher {
-    pub count: u8,
-    /// Whether four steps pass over a cache line.
-    is_dense: bool,
-    streams: [(*const u8, isize); STREAMS],
+    streams: *const [(*const u8, isize)],
+    /// How many steps they have gone.
+    pub vectors: usize,
 }
 
 impl Fetcher {
-    pub const IDLE: Fetcher =
-        Fetcher { count: 0, is_dense: false, streams: [(std::ptr::null(), 0); STREAMS] };
+    pub const IDLE: Fetcher = Fetcher { streams: &[], vectors: 0 };
 
-    /// For so many `links` to take turns with, on vectors of `lanes`. It has no addresses yet.
     #[inline(always)]
-    pub fn new(ahead: &[Ahead], links: usize, lanes: usize) -> Fetcher {
-        let mut fetcher = Fetcher { count: ahead.len().min(STREAMS) as u8, ..Fetcher::IDLE };
-        for ((_, step), ahead) in fetcher.streams.iter_mut().zip(ahead) {
-            *step = ahead.bytes(lanes) / links as isize;
-            fetcher.is_dense |= 4 * step.unsigned_abs() > VECTOR_BYTES;
-        }
-        fetcher
-    }
-
-    /// Moves it to the strip after the run's first `done` elements.
-    #[inline(always)]
-    pub fn start(&mut self, ahead: &[Ahead], done: usize) {
-        for ((address, _), ahead) in self.streams.iter_mut().zip(ahead) {
-            *address = ahead.after(done).start;
-        }
+    pub fn is_idle(&self) -> bool {
+        self.streams.is_empty()
     }
 
     /// Prefetches what goes with `N` vectors.
+    ///
+    /// # Safety
+    /// It is still valid.
     #[inline(always)]
-    pub fn fetch<const N: usize>(&mut self) {
-        if self.count > 0 {
-            // A loop that prefetches is waiting for something else.
-            std::hint::cold_path();
-            for (number, (address, step)) in self.streams.iter_mut().enumerate() {
-                if number >= self.count.into() {
-                    break;
-                }
-                prefetch(*address);
-                if N > 1 && self.is_dense {
-                    (1..N as isize).for_each(|n| prefetch(address.wrapping_offset(n * *step)));
-                }
-                *address = address.wrapping_offset(N as isize * *step);
+    pub unsafe fn fetch<const N: usize>(&mut self) {
+        if self.is_idle() {
+            return;
+        }
+        // A loop that prefetches is waiting for something else.
+        std::hint::cold_path();
+        let mut left = self.streams.len();
+        while left > 0 {
+            left = opaque(left - 1);
+            // SAFETY: the caller's promise.
+            let (start, step) = unsafe { *self.streams.cast::<(*const u8, isize)>().add(left) };
+            let address = start.wrapping_offset(self.vectors as isize * step);
+            prefetch(address);
+            if N > 1 && N * step.unsigned_abs() > VECTOR_BYTES {
+                (1..N as isize).for_each(|n| prefetch(address.wrapping_offset(n * step)));
             }
         }
-    }
-
-    #[inline(always)]
-    pub fn skip(&mut self, vectors: usize) {
-        for (address, step) in &mut self.streams {
-            *address = address.wrapping_offset(vectors as isize * *step);
-        }
+        self.vectors += N;
     }
 }

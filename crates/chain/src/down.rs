@@ -38,7 +38,7 @@ impl<T: Element, F: Feed<T>, const SPLATS: u8> Kernel for Down<T, F, SPLATS> {
         }
         // With so few rows, the general loop would spend most of its time on choices.
         let is_bare =
-            const { !is_compact::<S>() } && rows < 4 && begins && !carries && ahead.count == 0;
+            const { !is_compact::<S>() } && rows < 4 && begins && !carries && ahead.is_idle();
         let bare = if is_bare { vectors } else { 0 };
         for vector in 0..bare {
             let mut reader = Reader::<S, T, F, SPLATS>::new(simd, &inputs, 0);

@@ -129,7 +129,7 @@ impl Walk<'_> {
                         kernel.call(self.isa, &part);
                     }
                 }
-                part.ahead.skip(all.columns >> self.kernels.lanes().trailing_zeros());
+                part.ahead.vectors += all.columns >> self.kernels.lanes().trailing_zeros();
             }
         }
     }

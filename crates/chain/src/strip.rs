@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 /// A link's work on some rows and columns, of which there is at least one.
 ///
 /// To run it, the inputs hold those elements, and are splats where the loop takes one. The target
-/// or the states have room for its values.
+/// or the states have room for its values, and its fetcher is valid.
 #[derive(Clone, Copy)]
 pub struct Strip {
     pub rows: usize,

@@ -1,6 +1,6 @@
 //! Cuts a run into strips, and takes each through the links.
 
-use crate::ahead::Fetcher;
+use crate::ahead::{Fetcher, Streams};
 use crate::fold::{BAND, CLOSED_ROWS, STRETCH, UNCARRIED_VECTORS};
 use crate::link::{MOST_FOLDS, MOST_INPUTS};
 use crate::links::{MOST_LOCALS, MOST_SPACED};
@@ -168,7 +168,7 @@ impl<'a> Walk<'a> {
             self.strip.scouts = self.is_down && ahead.is_empty() && self.has_distant_rows();
             // Long links do all the prefetching, since it costs them nothing.
             let long = links.iter().filter(|link| link.action.is_long()).count();
-            let mut fetcher = Fetcher::new(ahead, if long > 0 { long } else { links.len() }, lanes);
+            let mut streams = Streams::new(ahead, if long > 0 { long } else { links.len() }, lanes);
             let (mut top, mut closed, mut done) = (0, 0, 0);
             while top < rows {
                 let last = if is_along { rows.min(closed + CLOSED_ROWS) } else { rows };
@@ -188,12 +188,12 @@ impl<'a> Walk<'a> {
                         false => (done == 0, 0),
                     };
                     let elements = extents[0] * extents[1];
-                    fetcher.start(ahead, done);
+                    let mut fetcher = streams.fetcher(ahead, done);
                     for link in links {
-                        self.strip.ahead.count = 0;
-                        if fetcher.count > 0 && (long == 0 || link.action.is_long()) {
+                        self.strip.ahead = Fetcher::IDLE;
+                        if long == 0 || link.action.is_long() {
                             self.strip.ahead = fetcher;
-                            fetcher.skip(elements >> lanes.trailing_zeros());
+                            fetcher.vectors += elements >> lanes.trailing_zeros();
                         }
                         self.link(link, [top, left], extents, stream);
                     }

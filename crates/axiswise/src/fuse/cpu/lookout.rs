@@ -9,7 +9,8 @@ use axiswise_chain::{Ahead, STRIP_BYTES};
 pub(super) const FAR_BYTES: [usize; 2] = [16 << 20, 3 << 20];
 /// A long link pays nothing to prefetch. It does if the tensors span more than the first cache, or
 /// more than the second where it is for the next tile.
-const HIDDEN_BYTES: [usize; 2] = [64 << 10, 1 << 20];
+const HIDDEN_BYTES: [usize; 2] = [64 << 10, SECOND_CACHE_BYTES];
+pub(super) const SECOND_CACHE_BYTES: usize = 1 << 20;
 /// Elements that lie further apart than this are not prefetched.
 const WIDEST: usize = 32;
 /// How far the prefetches run ahead of the strip that a chain is working on.
@@ -46,16 +47,13 @@ pub(super) fn sight<'a>(
     };
     let bytes = tensors.map(spanned).fold(0, usize::saturating_add);
     let is_ragged = columns < SHORT_ROW && (rereads || !columns.is_multiple_of(16));
-    match bytes >= if hides(code) { HIDDEN_BYTES[usize::from(rereads)] } else { FAR_BYTES[0] } {
+    let least =
+        if code.long_chains > 0 { HIDDEN_BYTES[usize::from(rereads)] } else { FAR_BYTES[0] };
+    match bytes >= least {
         true if rereads => Some(Sight::NextTile),
         true => Some(Sight::Near),
         false => (bytes >= FAR_BYTES[1] && rows >= 8 && is_ragged).then_some(Sight::Near),
     }
-}
-
-/// Whether a long link can prefetch all the ports, outputs too: a loop has three streams.
-pub(super) fn hides(code: &Code) -> bool {
-    code.long_chains > 0 && code.ports.iter().filter(|port| !port.is_lane).count() <= 3
 }
 
 #[derive(Clone, Copy)]

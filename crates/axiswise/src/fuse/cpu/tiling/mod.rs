@@ -13,7 +13,7 @@ mod share;
 
 use super::{
     code::Code,
-    lookout::{self, Lookout},
+    lookout::{self, Lookout, SECOND_CACHE_BYTES},
 };
 use crate::TensorRef;
 use crate::plan::{LoopNest, exceeds_cache};
@@ -76,10 +76,11 @@ impl Tiling {
             return None;
         }
         let plane = Plane::choose(code, shape, axes, tensors)?;
-        let (extents, direction, flat) = (plane.extents(), plane.direction, is_flat(code, &plane));
+        let (extents, direction, len) = (plane.extents(), plane.direction, plane.len());
+        let bytes = len.saturating_mul(code.bytes - code.scratch[0]);
+        let (flat, stream) = (is_flat(code, &plane, bytes), exceeds_cache(bytes));
         let mut routes = route::routes(code, &plane, flat);
-        let (cost, len) = (Cost::of(code, &plane, &routes), plane.len());
-        let stream = exceeds_cache(len.saturating_mul(code.bytes - code.scratch[0]));
+        let cost = Cost::of(code, &plane, &routes);
 
         let whole = axes.and_then(|_| cost.whole_lanes(code, &plane));
         let tile = whole.or_else(|| code.splits.then(|| cost.any_part(&plane, flat)))?;
@@ -114,7 +115,7 @@ impl Tiling {
         let sight = lookout::sight(code, len, tensors.iter().copied(), seen, !cost.is_single);
         for route in &mut routes {
             let is_stored = route.port.is_output;
-            let is_wanted = !route.port.is_lane && (!is_stored || lookout::hides(code) && !stream);
+            let is_wanted = !route.port.is_lane && (!is_stored || code.long_chains > 0 && !stream);
             let lookout = sight.filter(|_| is_wanted);
             let lookout = lookout.and_then(|sight| Lookout::of(code, tile, route.strides, sight));
             // An output is written after the long link has seen the same elements.
@@ -152,8 +153,9 @@ impl Tiling {
     }
 }
 
-/// Whether the code should see the rows of a tile as one. Ports that lie otherwise are staged.
-fn is_flat(code: &Code, plane: &Plane) -> bool {
+/// Whether the code should see the rows of a tile as one. Ports that lie otherwise are staged. They
+/// all take so many `bytes`.
+fn is_flat(code: &Code, plane: &Plane, bytes: usize) -> bool {
     let [rows, columns] = plane.extents();
     let ports = || (0..code.ports.len()).filter(|&port| !code.ports[port].is_lane);
     let joins = |port: usize| {
@@ -162,8 +164,9 @@ fn is_flat(code: &Code, plane: &Plane) -> bool {
     };
     let is_long = rows >= 2 * NARROW[1];
     let idle_lanes = columns.wrapping_neg() % 16;
-    // A loop that only stores takes rows of several whole vectors as they are.
-    let repeats_rows = is_long && (idle_lanes > 0 || columns == 16 || plane.length > 1);
+    // Where the third cache sets the pace, rows of whole vectors cost less than one more stream.
+    let waits = plane.length == 1 && bytes >= SECOND_CACHE_BYTES && !exceeds_cache(bytes);
+    let repeats_rows = is_long && !(waits && idle_lanes == 0 && columns > 16);
     let is_cheap = ports().all(|port| joins(port) || repeats_rows && plane.strides(port)[0] == 0);
     let saves = is_long && columns < NARROW[1] && idle_lanes * code.picos > columns * STAGING_PICOS;
     plane.direction == Direction::Whole
