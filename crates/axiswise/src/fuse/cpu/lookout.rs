@@ -7,10 +7,8 @@ use axiswise_chain::{Ahead, STRIP_BYTES};
 /// A pass whose tensors span more than the first finds them in memory. Beyond the second it may, and
 /// then the CPU's own prefetchers lose track of short rows, which are not read in order.
 pub(super) const FAR_BYTES: [usize; 2] = [16 << 20, 3 << 20];
-/// A long link pays nothing to prefetch. It does if the tensors span more than the first cache, or
-/// more than the second where it is for the next tile.
-const HIDDEN_BYTES: [usize; 2] = [64 << 10, SECOND_CACHE_BYTES];
-pub(super) const SECOND_CACHE_BYTES: usize = 1 << 20;
+/// A chain that is all of a pass, and has a long link, prefetches from the second cache on.
+const HIDDEN_BYTES: usize = 64 << 10;
 /// Elements that lie further apart than this are not prefetched.
 const WIDEST: usize = 32;
 /// How far the prefetches run ahead of the strip that a chain is working on.
@@ -47,13 +45,16 @@ pub(super) fn sight<'a>(
     };
     let bytes = tensors.map(spanned).fold(0, usize::saturating_add);
     let is_ragged = columns < SHORT_ROW && (rereads || !columns.is_multiple_of(16));
-    let least =
-        if code.long_chains > 0 { HIDDEN_BYTES[usize::from(rereads)] } else { FAR_BYTES[0] };
-    match bytes >= least {
+    match bytes >= if hides(code, rereads) { HIDDEN_BYTES } else { FAR_BYTES[0] } {
         true if rereads => Some(Sight::NextTile),
         true => Some(Sight::Near),
         false => (bytes >= FAR_BYTES[1] && rows >= 8 && is_ragged).then_some(Sight::Near),
     }
+}
+
+/// Whether a long link can fetch a strip's outputs, and the next strip's inputs, at no cost.
+pub(super) fn hides(code: &Code, rereads: bool) -> bool {
+    code.long_chains > 0 && !rereads
 }
 
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ mod share;
 
 use super::{
     code::Code,
-    lookout::{self, Lookout, SECOND_CACHE_BYTES},
+    lookout::{self, Lookout},
 };
 use crate::TensorRef;
 use crate::plan::{LoopNest, exceeds_cache};
@@ -32,6 +32,8 @@ const STAGING_PICOS: usize = 60;
 /// So many tiles, of so few elements, are left to the drivers that fold more loops. The second pair
 /// is for whole lanes, which would then take several sweeps.
 const SMALL_TILES: [[usize; 2]; 2] = [[8, 512], [64, 32]];
+/// A pass that reads and writes more than this does not fit the second cache.
+const SECOND_CACHE_BYTES: usize = 1 << 20;
 /// A chain does not stream its stores to rows that are shorter.
 const STREAMED_ROW: usize = 512;
 
@@ -113,9 +115,10 @@ impl Tiling {
         let mut used = capacities[0] * code.scratch[0];
         let seen = if flat { [1, tile[0] * tile[1]] } else { tile };
         let sight = lookout::sight(code, len, tensors.iter().copied(), seen, !cost.is_single);
+        let fetches_outputs = lookout::hides(code, !cost.is_single) && !stream;
         for route in &mut routes {
             let is_stored = route.port.is_output;
-            let is_wanted = !route.port.is_lane && (!is_stored || code.long_chains > 0 && !stream);
+            let is_wanted = !route.port.is_lane && (!is_stored || fetches_outputs);
             let lookout = sight.filter(|_| is_wanted);
             let lookout = lookout.and_then(|sight| Lookout::of(code, tile, route.strides, sight));
             // An output is written after the long link has seen the same elements.
