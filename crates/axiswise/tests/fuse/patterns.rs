@@ -78,6 +78,22 @@ fn fused_sums_keep_the_hard_cases() -> Result<()> {
 }
 
 #[test]
+fn many_long_columns_have_the_same_sums_in_either_byte_order() -> Result<()> {
+    let (rows, columns) = (700, 12_001);
+    let row = wave(&[columns]);
+    let x = (&row * wave(&[rows, 1]))?;
+    let bits = x.to_vec::<f32>()?.into_iter().map(|x| f32::from_bits(x.to_bits().swap_bytes()));
+    let swapped = Tensor::from_vec(bits.collect(), &[rows, columns])?;
+    let sums = |x: &TensorRef| x.lazy().square().sum(0).eval();
+    let (got, want) = (sums(&x)?, x.square()?.sum(0)?);
+    assert_same(&*sums(&swapped.view().byte_swapped())?, &got, "swapped");
+    for (got, want) in got.to_vec::<f32>()?.into_iter().zip(want.to_vec::<f32>()?) {
+        assert!((got - want).abs() <= want * 1e-6, "{got} for {want}");
+    }
+    Ok(())
+}
+
+#[test]
 fn large_results_bypass_the_caches_intact() -> Result<()> {
     let x = wave(&[2600, 1301]);
     let flipped = x.view().flip(0)?;

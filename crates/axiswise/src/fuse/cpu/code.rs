@@ -138,6 +138,10 @@ impl Code {
         })
     }
 
+    pub fn folds(&self) -> usize {
+        self.chains().map(|chain| chain.folds.len()).sum()
+    }
+
     /// Whether an element can make it fail, so that none may be skipped.
     pub fn can_fail(&self) -> bool {
         let checks = |work: &Work| matches!(work, Work::Map { step, .. } if step.check.is_some());

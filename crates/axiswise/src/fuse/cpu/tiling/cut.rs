@@ -1,6 +1,6 @@
 //! The size of a pass's tiles, and of the tasks that threads take.
 
-use super::{plane::Plane, route::Route};
+use super::{merge::Partials, plane::Plane, route::Route};
 use crate::fuse::cpu::{code::Code, lookout::FAR_BYTES};
 use axiswise_chain::Direction;
 use std::ops::RangeInclusive;
@@ -53,7 +53,7 @@ impl Cost {
         let staged: usize = elements().filter(|(_, route)| route.is_moved).map(size).sum();
         let crossed = elements().find(|&(port, _)| plane.crosses(port)).map(size);
         let (bytes, reductions) = ((code.bytes + staged).max(1), code.reductions().count());
-        let folds = code.chains().map(|chain| chain.folds.len()).sum::<usize>();
+        let folds = code.folds();
         let lane_picos =
             if plane.direction == Direction::Down { LANE_PICOS / 8 } else { LANE_PICOS };
         let picos = (bytes + 2 * staged) * BYTE_PICOS
@@ -140,6 +140,29 @@ impl Cost {
         let width = part(columns, most_columns.max(unit), unit);
         let most_rows = budget.div_ceil(width);
         [part(rows, most_rows, if flat && most_rows >= 2 * unit { unit } else { 8 }), width]
+    }
+
+    /// Makes a tile of parts of columns so tall that their partial results fit, if it needs no
+    /// cache. Only its width, which has no part in the results, depends on a port that `is_swapped`.
+    pub fn heightened(
+        self,
+        tile: [usize; 2],
+        code: &Code,
+        plane: &Plane,
+        is_swapped: bool,
+    ) -> [usize; 2] {
+        let is_far = self.len.saturating_mul(self.bytes) >= 2 * FAR_BYTES[0];
+        if !(plane.direction == Direction::Down && self.is_single && is_far) {
+            return tile;
+        }
+        let parts = Partials::most_parts(code, self.len / plane.length) / plane.reduced.len();
+        let rows = plane.extents()[0].div_ceil(parts.max(1));
+        let stageable = (LARGEST_TILE_BYTES / self.bytes / rows) & !15;
+        match rows > tile[0] && stageable > 0 {
+            true if is_swapped || code.scratch[0] > 0 => [rows, tile[1].min(stageable)],
+            true => [rows, tile[1]],
+            false => tile,
+        }
     }
 }
 

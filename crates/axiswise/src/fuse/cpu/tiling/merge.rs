@@ -35,6 +35,12 @@ pub(super) struct Table {
 }
 
 impl Partials {
+    /// The most parts that so many lanes can have.
+    pub fn most_parts(code: &Code, lanes: usize) -> usize {
+        let row_bytes = lanes.saturating_add(8).saturating_mul(size_of::<f64>());
+        MOST_BYTES / code.folds().max(1) / row_bytes
+    }
+
     /// Turns the routes of the folds' results to their tables. None if those would be too large,
     /// or the results have gaps.
     pub fn plan(

@@ -85,7 +85,9 @@ impl Tiling {
         let cost = Cost::of(code, &plane, &routes);
 
         let whole = axes.and_then(|_| cost.whole_lanes(code, &plane));
-        let tile = whole.or_else(|| code.splits.then(|| cost.any_part(&plane, flat)))?;
+        let is_swapped = tensors.iter().any(|x| x.swapped);
+        let part = || cost.heightened(cost.any_part(&plane, flat), code, &plane, is_swapped);
+        let tile = whole.or_else(|| code.splits.then(part))?;
         let grid = [0, 1].map(|side| extents[side].div_ceil(tile[side]));
         let tiles = plane.kept.len() * plane.reduced.len() * grid[0] * grid[1];
         let is_ragged = stream && !flat && extents[1] < STREAMED_ROW;
