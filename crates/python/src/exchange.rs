@@ -203,8 +203,8 @@ impl<'py> Exchange<'py> {
         let source = self.keep(libraries::call(self.py, "adopt_output", (object,))?);
         match Array::exact(source) {
             Some(array) => array.view_mut(place),
-            // SAFETY: `import` keeps it for as long as `self` lives.
             None => {
+                // SAFETY: `import` keeps it for as long as `self` lives.
                 Ok(place.insert(self.import(source, |imported| unsafe { imported.view_mut() })?))
             }
         }
