@@ -64,7 +64,9 @@ pub(super) unsafe fn run_small(job: &Job<'_>, context: &Context, out: &TensorRef
     {
         return None;
     }
-    if elements >= FEWEST_REPEATED && lanes.strides[0] == 0 && lanes.extent > 3 {
+    // Copying a lane that repeats pays if the copies are many, or long.
+    let most_repeats = if elements * size > JOB_BYTES / 2 { 1 } else { 3 };
+    if elements >= FEWEST_REPEATED && lanes.strides[0] == 0 && lanes.extent > most_repeats {
         return None;
     }
     let sheet = Sheet::new(job, out, context.isa(), steps, lanes);
