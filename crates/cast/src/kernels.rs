@@ -18,11 +18,11 @@ pub const fn kernel<M: Map>() -> Kernel {
 
 /// Implements [`Map`] for an operation with one input.
 macro_rules! unary_map {
-    ([$($generics:tt)*] $type:ty, $lanes:expr,
+    ([$($generics:tt)*] $type:ty, $lanes:expr, $(bare: $bare:expr,)?
         |$simd:pat_param, $value:ident: $input:ty| -> $output:ty $body:block) => {
         impl<$($generics)*> Map for $type {
             const LANES: usize = $lanes;
-            const BARE: Bare = Bare::Spaced;
+            $(const BARE: Bare = $bare;)?
             type A<S: Simd> = $input;
             type B<S: Simd> = Unused;
             type C<S: Simd> = Unused;
@@ -35,18 +35,22 @@ macro_rules! unary_map {
 }
 
 /// Converts `LANES` elements that hold sixteen real numbers: sixteen, or eight complex ones.
-pub struct Convert<From, To, const LANES: usize = 16>(PhantomData<(From, To)>);
+/// A `COMMON` cast has bare loops.
+pub struct Convert<From, To, const LANES: usize, const COMMON: bool = false>(
+    PhantomData<(From, To)>,
+);
 
-unary_map!([From: Source, To: Target, const LANES: usize] Convert<From, To, LANES>, LANES,
+unary_map!([From: Source, To: Target, const LANES: usize, const COMMON: bool] Convert<From, To, LANES, COMMON>,
+    LANES, bare: if COMMON { Bare::All } else { Bare::None },
     |simd, x: From::Packed<S>| -> To::Packed<S> { To::narrow(simd, From::widen(x)) });
 
 struct Copied<const SIZE: usize>;
 
-unary_map!([] Copied<1>, 64, |_, x: u8x64<S>| -> u8x64<S> { x });
-unary_map!([] Copied<2>, 32, |_, x: u16x32<S>| -> u16x32<S> { x });
-unary_map!([] Copied<4>, 16, |_, x: u32x16<S>| -> u32x16<S> { x });
-unary_map!([] Copied<8>, 8, |_, x: u64x8<S>| -> u64x8<S> { x });
-unary_map!([] Copied<16>, 4, |_, x: u64x8<S>| -> u64x8<S> { x });
+unary_map!([] Copied<1>, 64, bare: Bare::All, |_, x: u8x64<S>| -> u8x64<S> { x });
+unary_map!([] Copied<2>, 32, bare: Bare::All, |_, x: u16x32<S>| -> u16x32<S> { x });
+unary_map!([] Copied<4>, 16, bare: Bare::All, |_, x: u32x16<S>| -> u32x16<S> { x });
+unary_map!([] Copied<8>, 8, bare: Bare::All, |_, x: u64x8<S>| -> u64x8<S> { x });
+unary_map!([] Copied<16>, 4, bare: Bare::All, |_, x: u64x8<S>| -> u64x8<S> { x });
 
 /// Bitwise copies, by the logarithm of the element's size.
 pub static COPIES: [Kernel; 5] = [
@@ -60,7 +64,7 @@ pub static COPIES: [Kernel; 5] = [
 /// Any byte to 0 or 1.
 pub struct ByteToBool;
 
-unary_map!([] ByteToBool, 64, |_, x: u8x64<S>| -> u8x64<S> { x.min(1) });
+unary_map!([] ByteToBool, 64, bare: Bare::All, |_, x: u8x64<S>| -> u8x64<S> { x.min(1) });
 
 /// A real float to the complex dtype of its precision.
 pub struct ToComplex<T>(PhantomData<T>);

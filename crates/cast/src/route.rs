@@ -110,7 +110,7 @@ const fn unsigned(dtype: DType) -> DType {
 }
 
 const fn convert<From: Source, To: Target>() -> Kernel {
-    kernel::<Convert<From, To>>()
+    kernel::<Convert<From, To, 16>>()
 }
 
 /// Expands to `$body` with `$type` naming the Rust type of a real dtype.
@@ -128,8 +128,13 @@ macro_rules! with_real_type {
     };
 }
 
+/// Casts to and from `f32` are the common ones, since narrower floats compute as that.
 const fn between(from: DType, to: DType) -> Kernel {
-    with_real_type!(to, To => any_to::<To>(from))
+    match (from, to) {
+        (F32, _) => with_real_type!(to, To => kernel::<Convert<f32, To, 16, true>>()),
+        (_, F32) => with_real_type!(from, From => kernel::<Convert<From, f32, 16, true>>()),
+        _ => with_real_type!(to, To => any_to::<To>(from)),
+    }
 }
 
 const fn any_to<To: Target>(from: DType) -> Kernel {

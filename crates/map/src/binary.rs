@@ -14,7 +14,7 @@ macro_rules! arithmetic {
     ($($rule:tt)*) => {
         row(vector!([Paired<F8E4M3>, Paired<F8E5M2>], $($rule)*))
             .costing(DIVISION)
-            .with(light!(Spaced, vector!(floats, $($rule)*)))
+            .with(light!(All, vector!(floats, $($rule)*)))
             .with(light!(vector!([f16, bf16], $($rule)*)))
     };
 }
@@ -87,7 +87,7 @@ operations! {
             |x: T, z: Complex<T>| (x * z.0, x * z.1)
         ));
     /// a / b. Integers give `f64`.
-    Divide divide = row(light!(vector!(floats, |a, b| a / b)))
+    Divide divide = row(light!(All, vector!(floats, |a, b| a / b)))
         .with(vector!([f16, bf16, Paired<F8E4M3>, Paired<F8E5M2>], |a, b| a / b))
         .with(vector!(unordered_complex, |a, b| math::complex::divide(a, b)))
         .costing(DIVISION)
@@ -121,7 +121,7 @@ operations! {
 
     /// The larger, or NaN if either is. +0 is above −0.
     Maximum maximum = MAXIMUM
-        .with(light!(Spaced, vector!(floats, |a, b| real::maximum(a, b))))
+        .with(light!(All, vector!(floats, |a, b| real::maximum(a, b))))
         .with(vector!(coded, |a, b| a.maximum(b)));
     /// The smaller, or NaN if either is. −0 is below +0.
     Minimum minimum = MINIMUM
@@ -201,10 +201,10 @@ operations! {
 const AND: &[Step] = vector!([bool], |a, b| a & b);
 const OR: &[Step] = vector!([bool], |a, b| a | b);
 const XOR: &[Step] = vector!([bool], |a, b| a ^ b);
-const MAXIMUM: Row = row(OR).with(vector!(integers, |a, b| a.max(b))).role(Role::Chooses);
+const MAXIMUM: Row = row(OR).with(integers!(|a, b| a.max(b))).role(Role::Chooses);
 const MINIMUM: Row = row(AND).with(vector!(integers, |a, b| a.min(b))).role(Role::Chooses);
 const LESS: Row = comparison(predicate!(ordered, |a, b| a.simd_lt(b)))
-    .with(light!(Spaced, predicate!(floats, |a, b| a.simd_lt(b))))
+    .with(light!(All, predicate!(floats, |a, b| a.simd_lt(b))))
     .with(light!(predicate!([Coded<f16>, Coded<bf16>], |a, b| a.simd_lt(b))));
 const LESS_EQUAL: Row = comparison(predicate!(ordered, |a, b| a.simd_le(b)));
 const UNSIGNED_QUOTIENT: &[Step] = vector!(unsigned, |a, b| a.quotient::<false>(b));

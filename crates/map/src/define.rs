@@ -163,6 +163,17 @@ macro_rules! vector {
     };
 }
 
+/// Steps of a few instructions for every integer, which are [`light!`] for the commonest.
+macro_rules! integers {
+    ($($rule:tt)*) => {
+        &{
+            let [a, b, c] = *light!(vector!([u8, i32, i64], $($rule)*));
+            let [d, e, f, g, h] = *vector!([u16, u32, u64, i8, i16], $($rule)*);
+            [a, b, c, d, e, f, g, h]
+        }
+    };
+}
+
 /// Steps from operands of one type to `bool`.
 macro_rules! predicate {
     ($types:tt, |$($input:tt),*| $body:expr) => {

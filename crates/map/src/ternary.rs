@@ -14,7 +14,7 @@ macro_rules! select {
 }
 
 const SELECT_BITS: &[Step] =
-    &[select!(u8), light!(select!(u16)), light!(Spaced, select!(u32)), light!(select!(u64))];
+    &[select!(u8), light!(select!(u16)), light!(All, select!(u32)), light!(select!(u64))];
 
 const SELECT_WIDEST: Step = Step::new(
     // SAFETY: the span holds a byte and two 16-byte elements, and any bytes are valid integers.
@@ -36,10 +36,9 @@ pub static SELECT: Row = row(&[select!(bool)])
     .reusing(&[DType::Complex128], &[SELECT_WIDEST])
     .role(Role::Chooses);
 
-pub static CLIP: Row =
-    row(light!(Spaced, vector!(floats, |x, low, high| real::clip(x, low, high))))
-        .with(light!(vector!(coded, |x, low, high| x.clip(low, high))))
-        .with(light!(vector!(integers, |x, low, high| x.max(low).min(high))))
-        .with(vector!([bool], |x, low, high| (x | low) & high))
-        .role(Role::Chooses)
-        .finish();
+pub static CLIP: Row = row(light!(All, vector!(floats, |x, low, high| real::clip(x, low, high))))
+    .with(light!(vector!(coded, |x, low, high| x.clip(low, high))))
+    .with(integers!(|x, low, high| x.max(low).min(high)))
+    .with(vector!([bool], |x, low, high| (x | low) & high))
+    .role(Role::Chooses)
+    .finish();

@@ -26,7 +26,7 @@ operations! {
     /// |x|, which is real for complex x. The lowest signed integer wraps to itself.
     Abs abs = row(each!(floats, T => kernel!(|z: Complex<T>| -> T { math::complex::abs(z) })))
         .costing(DIVISION)
-        .with(light!(Spaced, vector!(floats, |x| x.abs())))
+        .with(light!(All, vector!(floats, |x| x.abs())))
         .with(light!(vector!(signed, |x| x.abs())))
         .reusing(NARROW, light!(vector!([u8, u16], |x| x & (T::MAX >> 1))))
         .with(BOOL_COPY)

@@ -15,10 +15,12 @@ use axiswise_simd::{Simd, opaque, starting_a_line};
 #[inline(always)]
 pub unsafe fn run_bare<S: Simd, M: Map>(simd: S, span: &Span, goes_back: bool) -> bool {
     let covered = span.columns - if goes_back { 0 } else { span.columns % M::LANES };
+    let has_ends = covered < span.columns;
     // SAFETY: the caller's promise, and the two parts make up each row.
     unsafe {
-        let suits = covered == 0 || run_blocks::<S, M>(simd, span, covered);
-        if suits && covered < span.columns {
+        let suits = (matches!(M::BARE, Bare::All) || !has_ends)
+            && (covered == 0 || run_blocks::<S, M>(simd, span, covered));
+        if const { matches!(M::BARE, Bare::All) } && suits && has_ends {
             walk_ends::<S, M>(simd, span, covered);
         }
         suits
@@ -47,10 +49,10 @@ unsafe fn run_blocks<S: Simd, M: Map>(simd: S, span: &Span, covered: usize) -> b
         Adjacent, false, false if true;
         Adjacent, false, true if arity::<S, M>() > 1;
         Adjacent, true, false if arity::<S, M>() == 2;
-        Reversed, false, false if matches!(M::BARE, Bare::Spaced);
-        Reversed, false, true if matches!(M::BARE, Bare::Spaced) && arity::<S, M>() == 3;
-        EverySecond, false, false if matches!(M::BARE, Bare::Spaced);
-        EverySecond, false, true if matches!(M::BARE, Bare::Spaced) && arity::<S, M>() == 3;
+        Reversed, false, false if matches!(M::BARE, Bare::All);
+        Reversed, false, true if matches!(M::BARE, Bare::All) && arity::<S, M>() == 3;
+        EverySecond, false, false if matches!(M::BARE, Bare::All);
+        EverySecond, false, true if matches!(M::BARE, Bare::All) && arity::<S, M>() == 3;
     }
     false
 }

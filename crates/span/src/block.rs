@@ -73,11 +73,12 @@ unsafe impl<S: Simd, V: ExtractToken<S = S> + SimdBase<S>> Block<S> for V {
         if const { may_be_complex::<S, V>() } && size > size_of::<V::Element>() {
             // SAFETY: these are all 64 bytes of lanes.
             unsafe {
+                let words: u64x8<S> = transmute_copy(&self);
                 if const { size_of::<V::Element>() == 4 } {
-                    return transmute_copy(&transmute_copy::<V, u64x8<S>>(&self).reverse());
+                    return transmute_copy(&words.reverse());
                 }
-                let [a, b, c, d]: [u64x2<S>; 4] = transmute_copy(&self);
-                return transmute_copy(&[d, c, b, a]);
+                let [a, b, c, d] = quarters(words);
+                return transmute_copy(&d.combine(c).combine(b.combine(a)));
             }
         }
         self.reverse()
@@ -90,12 +91,13 @@ unsafe impl<S: Simd, V: ExtractToken<S = S> + SimdBase<S>> Block<S> for V {
             let low: V = simd::load(simd, source);
             let high: V = simd::load(simd, source.add(size_of::<V>() - size));
             if const { may_be_complex::<S, V>() } && size > size_of::<V::Element>() {
+                let (low, high): (u64x8<S>, u64x8<S>) =
+                    (transmute_copy(&low), transmute_copy(&high));
                 if const { size_of::<V::Element>() == 4 } {
-                    let [low, high]: [u64x8<S>; 2] = transmute_copy(&[low, high]);
                     return transmute_copy(&low.unzip_low(high.slide_within_blocks::<1>(high)));
                 }
-                let [a, _, b, _, _, c, _, d]: [u64x2<S>; 8] = transmute_copy(&[low, high]);
-                return transmute_copy(&[a, b, c, d]);
+                let ([a, _, b, _], [_, c, _, d]) = (quarters(low), quarters(high));
+                return transmute_copy(&a.combine(b).combine(c.combine(d)));
             }
             low.unzip_low(high.slide_within_blocks::<1>(high))
         }
@@ -112,6 +114,14 @@ unsafe impl<S: Simd, V: ExtractToken<S = S> + SimdBase<S>> Block<S> for V {
         // SAFETY: the caller's promise.
         unsafe { simd::stream(target, self) }
     }
+}
+
+/// Elements of 16 bytes. Taken as an array's, they would pass through memory.
+#[inline(always)]
+fn quarters<S: Simd>(words: u64x8<S>) -> [u64x2<S>; 4] {
+    let (low, high) = words.split();
+    let ((a, b), (c, d)) = (low.split(), high.split());
+    [a, b, c, d]
 }
 
 /// Whether two lanes of `V` can make one element.

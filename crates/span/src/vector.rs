@@ -11,10 +11,10 @@ use std::marker::PhantomData;
 pub enum Bare {
     /// It has none, and is quickest to compile.
     None,
-    /// Rows of adjacent elements.
+    /// Rows of adjacent elements that whole blocks can cover.
     Adjacent,
-    /// Rows of any [`Spacing`].
-    Spaced,
+    /// Rows of any [`Spacing`] and length.
+    All,
 }
 
 /// An elementwise operation on one block of lanes.

@@ -60,9 +60,8 @@ pub fn for_each_block(
     }
 }
 
-/// Every way to load or store a block is a branch of one loop, so
-/// that the operation is compiled once. Reversed rows are read upwards like any others, and only
-/// their results are turned round.
+/// Every way to load or store a block is a branch of one loop, so that the operation is compiled
+/// once. Reversed rows are read upwards like any others, and only their results are turned round.
 #[inline(always)]
 unsafe fn walk_any<S: Simd, M: Map>(simd: S, span: &Span, goes_back: bool) {
     let Span { rows, columns, mut target, target_stride, spacing, .. } = *span;

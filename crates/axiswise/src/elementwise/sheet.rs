@@ -81,8 +81,8 @@ impl<'a> Sheet<'a> {
         let (row_bytes, arithmetic) = (columns * widest, usize::from(kernel.picos));
         let wasted = (row_bytes.wrapping_neg() % LINE) >> widest.trailing_zeros();
         let distant = exceeds_cache(bytes);
-        // A line hides the cost of starting a row, or of closing the gaps in one input's part of it.
-        let is_long = row_bytes >= LINE * if spacing == Spacing::EverySecond { moving } else { 1 }
+        // A line hides the cost of starting a row, or of rearranging one input's part of it.
+        let is_long = row_bytes >= LINE * if spacing == Spacing::Adjacent { 1 } else { moving }
             && wasted * arithmetic <= PACKED_ROW_PICOS.max(columns * arithmetic / 8);
         let has_masks = kernel.isa == Isa::Avx512 || sizes.output >= 4;
         let few = if arithmetic == 0 && has_masks { FEW_LIGHT_ROWS } else { FEW_ROWS };
