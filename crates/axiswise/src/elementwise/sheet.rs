@@ -6,13 +6,13 @@ use super::grid::{Grid, each_place};
 use super::pages::PAGE_BYTES;
 use super::rows::{Kernel, MOST_JOINED, Rows, STREAMED_BYTES};
 use crate::plan::exceeds_cache;
-use crate::{Context, Isa, Result, runtime::Shared};
+use crate::{Context, DType, Result, runtime::Shared};
 use axiswise_simd::VECTOR_BYTES as LINE;
 use axiswise_span::{Input, Spacing, Span};
 
 /// So few rows cost less than any packing, however short they are.
 const FEW_ROWS: usize = 8;
-/// The same for a kernel that has next to no arithmetic, and masks for the ends of rows.
+/// The same for next to no arithmetic on `f32` or `f64`, where short rows have bare loops.
 const FEW_LIGHT_ROWS: usize = 24;
 /// Smaller operands are packed whole sooner than their rows are joined.
 const PACKED_BYTES: usize = 2 << 10;
@@ -84,8 +84,8 @@ impl<'a> Sheet<'a> {
         // A line hides the cost of starting a row, or of rearranging one input's part of it.
         let is_long = row_bytes >= LINE * if spacing == Spacing::Adjacent { 1 } else { moving }
             && wasted * arithmetic <= PACKED_ROW_PICOS.max(columns * arithmetic / 8);
-        let has_masks = kernel.isa == Isa::Avx512 || sizes.output >= 4;
-        let few = if arithmetic == 0 && has_masks { FEW_LIGHT_ROWS } else { FEW_ROWS };
+        let is_light = arithmetic == 0 && matches!(kernel.output, DType::F32 | DType::F64);
+        let few = if is_light { FEW_LIGHT_ROWS } else { FEW_ROWS };
         let is_quick = (rows <= few || way.join || is_long)
             && spacing.is_quick(kernel.isa, columns, kernel.lanes);
         way.mirror &=
