@@ -82,6 +82,11 @@ impl Permutation {
         Permutation { sides, outer, data, sizes }
     }
 
+    /// Whether it is one transpose, whose rows are longer than a band.
+    pub fn is_wide_matrix(&self) -> bool {
+        self.sides.iter().all(|side| side.loops.len() == 1) && self.sides[0].len > WIDTH
+    }
+
     /// # Safety
     /// The output is writable, and apart from the inputs. Without a `finish`, the two sizes are equal.
     pub unsafe fn run(self, context: &Context, finish: Option<Finish<'_>>) -> Result<()> {

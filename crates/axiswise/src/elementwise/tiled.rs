@@ -117,6 +117,10 @@ impl Call<'_> {
         let (place, x, permutation) = self.tensors().find_map(permuted)?;
         let (kernel, inputs) = (self.kernel(), self.runs(0, out.data).inputs);
         let is_distant = kernel.exceeds_cache(out.len());
+        // Tiles take whole rows of a matrix, in which the other operands are single runs.
+        if is_distant && permutation.is_wide_matrix() && self.tensors().count() > 1 {
+            return None;
+        }
         let reads_the_rest = || {
             !self.converts()
                 && self.step.check.is_none()
