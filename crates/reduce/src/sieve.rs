@@ -59,8 +59,10 @@ impl Reducer {
                     }
                     let values = Rows::new(data.add(first * dtype.size()), 0, 1, 0);
                     let index = tile.index + row as i64 * down + first as i64 * across;
-                    let part = Tile { rows: 1, columns, values, states, fresh, index, ..tile };
-                    self.feed(isa, &Tile { lead: 0, ..part });
+                    self.feed(
+                        isa,
+                        &Tile { rows: 1, columns, values, states, fresh, index, lead: 0, ..tile },
+                    );
                 }
                 fresh = false;
             }

@@ -4,6 +4,7 @@
 //! shortcut computes in the input's own lanes and writes the results at once. It gives up where
 //! that could miss a bound, as on overflow, and the tile then takes the way through the states.
 
+mod along;
 mod batch;
 mod floats;
 mod integers;
