@@ -165,9 +165,11 @@ impl<'a> Frame<'a> {
             sinks: &sinks,
             screen,
             indexed: statistics().any(|one| matches!(one, Statistic::ArgMax | Statistic::ArgMin)),
-            settled_by: match statistics().next() {
-                Some(Statistic::Any) if sinks.len() == 1 => Some(true),
-                Some(Statistic::All) if sinks.len() == 1 => Some(false),
+            settled_by: match (&sinks[..], statistics().next()) {
+                // With a `bool` result, a maximum is `any`, and a minimum or a product is `all`.
+                ([only], Some(statistic)) if only.reducer.output == DType::Bool => {
+                    Some(matches!(statistic, Statistic::Any | Statistic::Max))
+                }
                 _ => None,
             },
         };

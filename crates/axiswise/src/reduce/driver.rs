@@ -7,6 +7,7 @@ use super::schedule::Schedule;
 use super::{areas::Areas, worker::Worker};
 use crate::runtime::{Shared, share_start};
 use crate::{Context, Result};
+use axiswise_reduce::Direction;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 impl Context {
@@ -80,6 +81,19 @@ impl Context {
             let start = unsafe { Shared::new(start.wrapping_add(start.addr() & 64)) };
             let partial = move |task: usize| start.wrapping_add(task * pitch);
             let bound = move |part: usize| share_start(steps, parts, part);
+            let may_settle = job.settled_by.is_some()
+                && schedule.plane.direction == Direction::Whole
+                && blocks == 1;
+            if may_settle {
+                // SAFETY: the caller's promise, and no task has started.
+                unsafe {
+                    let mut worker = Worker::new(self.isa(), job, schedule, areas, memory);
+                    if worker.settles_at_once(partial(0)) {
+                        worker.deliver(partial(0));
+                        return Ok(());
+                    }
+                }
+            }
             let settled = &AtomicBool::new(false);
             self.run_tasks(blocks * parts, nanos, move |tasks| {
                 self.with_scratch::<{ 20 << 10 }>(areas.bytes, |memory| {
@@ -88,8 +102,6 @@ impl Context {
                         let mut worker = Worker::new(self.isa(), job, schedule, areas, memory);
                         for task in tasks {
                             let (part, block) = (task / blocks, task % blocks);
-                            let may_settle =
-                                job.settled_by.is_some() && blocks * schedule.block == 1;
                             let skipped = may_settle && settled.load(Relaxed);
                             worker.locate(block);
                             let steps = if skipped { 0..0 } else { bound(part)..bound(part + 1) };

@@ -15,7 +15,7 @@ pub(crate) struct Job<'a> {
     pub sinks: &'a [Sink<'a>],
     /// Whether a sink needs its elements' logical indices.
     pub indexed: bool,
-    /// The value that settles the result of a lone `any` or `all`, so that the rest can be skipped.
+    /// The value that settles the result of a lone sink of `bool`s, so that the rest can be skipped.
     pub settled_by: Option<bool>,
     /// Counts a slot's finite elements as `i64`, if many sinks would skip the others. In a tile
     /// that has no others, they need not look for them.

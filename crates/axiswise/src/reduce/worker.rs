@@ -3,7 +3,7 @@
 
 use super::loops::advance;
 use super::schedule::Schedule;
-use super::tiling::Plane;
+use super::tiling::{LISTED, Plane};
 use super::{Job, Sink, Window, areas::Areas};
 use crate::{Isa, plan::list_offsets};
 use axiswise_reduce::{Direction, Finish, Rows, Tile};
@@ -254,6 +254,18 @@ impl<'a> Worker<'a> {
         for ((sink, into), (_, from)) in self.sinks(earlier).zip(self.sinks(later)) {
             // SAFETY: both have the block's columns.
             unsafe { sink.reducer.merge(self.isa, into, from, self.width()) }
+        }
+    }
+
+    /// Whether the first few elements settle the one result. It leaves their `states`.
+    pub unsafe fn settles_at_once(&mut self, states: *mut u8) -> bool {
+        self.locate(0);
+        self.place([0, 0]);
+        // SAFETY: the elements are part of the first tile.
+        unsafe {
+            self.update(states, [1, self.schedule.tile[1].min(LISTED)], 0, true);
+            self.job.sinks[0].reducer.fold(self.isa, states, 1);
+            self.is_settled(states)
         }
     }
 

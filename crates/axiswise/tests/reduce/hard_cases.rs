@@ -175,12 +175,18 @@ fn a_broadcast_of_any_length_takes_no_time() -> Result<()> {
 
 #[test]
 fn any_and_all_see_the_last_element() -> Result<()> {
-    for at in [0, 500_000, 999_999] {
+    for at in [0, 255, 256, 500_000, 999_999] {
         let mut flags = vec![0u8; 1_000_000];
         flags[at] = 2;
         let x = Tensor::from_vec(flags, &[1_000_000])?;
         assert!(x.any(..)?.item::<bool>()?);
-        assert!(!x.logical_not()?.all(Over::all())?.item::<bool>()?);
+        let others = x.logical_not()?;
+        assert!(!others.all(Over::all())?.item::<bool>()?);
+        assert!(!others.min(..)?.item::<bool>()?);
+        assert!(x.astype(Bool)?.max(..)?.item::<bool>()?);
+        assert_eq!(others.prod(..)?.item::<i64>()?, 0);
+        assert!(!x.any(Over::all().mask(&others))?.item::<bool>()?);
+        assert!(others.min(Over::all().mask(&others).initial(true))?.item::<bool>()?);
     }
     Ok(())
 }
