@@ -4,8 +4,6 @@
 use super::run::{LONGEST, Run};
 use crate::plan::{Stack, Stage, list_offsets};
 use crate::{Context, DType, Isa, Order, Result, Tensor, TensorRef};
-use axiswise_copy::Listed;
-use std::ptr::slice_from_raw_parts;
 
 /// The axes that a layout holds without an allocation.
 pub(super) const MOST_AXES: usize = 5;
@@ -268,19 +266,13 @@ impl Grid {
         target: *mut u8,
     ) {
         let mut offsets = Stack::<{ ALWAYS_PACKED * size_of::<isize>() }>::new();
-        let mut between = Stack::<{ ALWAYS_PACKED * size_of::<u128>() }>::new();
-        let (offsets, size) = (offsets.start().cast::<isize>(), x.dtype.size());
-        let dense = if stage.is_direct(size as isize) { target } else { between.start() };
+        let offsets = offsets.start().cast::<isize>();
         let loops =
             self.loops[..self.depth].iter().map(|(extent, strides)| (*extent, strides[place]));
-        // SAFETY: the arrays have room for each element.
+        // SAFETY: the caller's promise, and the list has room for each element.
         unsafe {
-            let columns = slice_from_raw_parts(offsets, list_offsets(loops, offsets));
-            Listed { source: x.data, columns, target: dense, rows: &[0], prefetch: false }
-                .copy(isa, size);
-            if dense != target {
-                stage.gather(isa, dense, [0, size as isize], 1, self.len, target, 0);
-            }
+            let offsets = std::slice::from_raw_parts(offsets, list_offsets(loops, offsets));
+            stage.gather_listed(isa, x.data, offsets, target)
         }
     }
 }

@@ -11,7 +11,7 @@ mod stage;
 
 pub(crate) use cache::exceeds_cache;
 pub(crate) use nest::{LoopNest, Offsets};
-pub(crate) use offsets::list_offsets;
+pub(crate) use offsets::{copy_listed, list_offsets};
 pub(crate) use order::{is_faster, memory_order, settle_last};
 pub(crate) use pieces::{cut, piece_length};
 pub(crate) use repeats::{FEWEST_REPEATED, distinct_lanes, repeats};

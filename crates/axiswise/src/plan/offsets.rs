@@ -1,4 +1,4 @@
-//! Lists of where the elements of a few short loops lie.
+//! Lists of where the elements of a few short loops lie, and copies by them.
 #![allow(unsafe_code)]
 
 /// Lists the offsets of a nest's visits, given each loop's extent and stride, innermost first.
@@ -19,4 +19,30 @@ pub(crate) unsafe fn list_offsets(
             len * extent
         })
     }
+}
+
+/// Copies the elements of `size` bytes at `offsets` from `source` to adjacent places.
+///
+/// # Safety
+/// The elements are readable, and `dense` is writable for them.
+pub(crate) unsafe fn copy_listed(
+    size: usize,
+    source: *const u8,
+    offsets: &[isize],
+    dense: *mut u8,
+) {
+    unsafe fn each<T>(source: *const u8, offsets: &[isize], dense: *mut u8) {
+        for (at, &offset) in offsets.iter().enumerate() {
+            // SAFETY: the caller's promise.
+            unsafe {
+                dense
+                    .cast::<T>()
+                    .add(at)
+                    .write_unaligned(source.offset(offset).cast::<T>().read_unaligned())
+            }
+        }
+    }
+    let by_size = [each::<u8>, each::<u16>, each::<u32>, each::<u64>, each::<u128>];
+    // SAFETY: the caller's promise.
+    unsafe { by_size[size.ilog2() as usize](source, offsets, dense) }
 }

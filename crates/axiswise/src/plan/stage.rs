@@ -1,7 +1,7 @@
 //! Moves blocks between a tensor's memory and the rows of adjacent elements that kernels take.
 #![allow(unsafe_code)]
 
-use super::Stack;
+use super::{Stack, copy_listed};
 use crate::{DType, Isa};
 use axiswise_cast::{Cast, cast};
 use axiswise_copy::{Block, swap_bytes};
@@ -87,6 +87,33 @@ impl Stage {
                     through_between(block, size, pack, |part| cast.run_span(isa, &span(part)))
                 }
             }
+        }
+    }
+
+    /// Reads the elements at `offsets` from `source` into one row.
+    ///
+    /// # Safety
+    /// As for [`gather`](Self::gather).
+    #[inline]
+    pub unsafe fn gather_listed(
+        &self,
+        isa: Isa,
+        source: *const u8,
+        offsets: &[isize],
+        mut target: *mut u8,
+    ) {
+        let size = self.from.size();
+        if self.is_direct(size as isize) {
+            // SAFETY: the caller's promise.
+            return unsafe { copy_listed(size, source, offsets, target) };
+        }
+        for part in offsets.chunks(size_of::<Between>() / size_of::<u128>()) {
+            // SAFETY: the caller's promise, and a part of the widest elements fits `Between`.
+            Between::with(|dense| unsafe {
+                copy_listed(size, source, part, dense);
+                self.gather(isa, dense, [0, size as isize], 1, part.len(), target, 0);
+            });
+            target = target.wrapping_add(part.len() * self.to.size());
         }
     }
 

@@ -1,8 +1,8 @@
 //! The source of an eager reduction: tensors, in the dtypes that its sinks read.
 #![allow(unsafe_code)]
 
-use super::{Demand, Source, Window, tiling::LISTED};
-use crate::{DType, Isa, TensorRef, plan::Stack, plan::Stage};
+use super::{Demand, Source, Window};
+use crate::{DType, Isa, TensorRef, plan::Stage};
 use axiswise_reduce::Rows;
 use smallvec::SmallVec;
 
@@ -118,44 +118,14 @@ pub(crate) unsafe fn listed_rows(
     dtype: DType,
     scratch: *mut u8,
 ) -> Rows {
-    let (size, row_bytes) = (tensor.dtype.size(), offsets.len() * dtype.size());
+    let row_bytes = offsets.len() * dtype.size();
     let stage = Stage::new(tensor.dtype, tensor.swapped, dtype);
     for row in 0..rows {
-        // SAFETY: the caller's promise, and a list is no longer than the stack's row.
-        Stack::<{ LISTED * 16 }>::with(|dense| unsafe {
-            let target = scratch.add(row * row_bytes);
-            let is_plain = stage.is_direct(size as isize);
-            gather(
-                size,
-                data.offset(row as isize * stride),
-                offsets,
-                if is_plain { target } else { dense },
-            );
-            if !is_plain {
-                stage.gather(isa, dense, [0, size as isize], 1, offsets.len(), target, 0);
-            }
-        });
-    }
-    Rows::new(scratch, row_bytes as isize, rows, row_bytes)
-}
-
-/// Copies the elements of `size` bytes at `offsets` from `source` to adjacent places.
-///
-/// # Safety
-/// The elements are readable, and `dense` is writable for them.
-pub(super) unsafe fn gather(size: usize, source: *const u8, offsets: &[isize], dense: *mut u8) {
-    unsafe fn each<T>(source: *const u8, offsets: &[isize], dense: *mut u8) {
-        for (at, &offset) in offsets.iter().enumerate() {
-            // SAFETY: the caller's promise.
-            unsafe {
-                dense
-                    .cast::<T>()
-                    .add(at)
-                    .write_unaligned(source.offset(offset).cast::<T>().read_unaligned())
-            }
+        // SAFETY: the caller's promise.
+        unsafe {
+            let source = data.offset(row as isize * stride);
+            stage.gather_listed(isa, source, offsets, scratch.add(row * row_bytes))
         }
     }
-    let by_size = [each::<u8>, each::<u16>, each::<u32>, each::<u64>, each::<u128>];
-    // SAFETY: the caller's promise.
-    unsafe { by_size[size.ilog2() as usize](source, offsets, dense) }
+    Rows::new(scratch, row_bytes as isize, rows, row_bytes)
 }

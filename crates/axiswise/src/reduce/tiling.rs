@@ -3,7 +3,7 @@
 use super::cuts::CHEAP_PICOS;
 use super::loops::{Loop, Loops};
 use super::{Job, Sink};
-use axiswise_reduce::{Copies, Direction};
+use axiswise_reduce::{Copies, Direction, Reducer};
 use smallvec::SmallVec;
 
 /// The widest that several rows are made by laying them end to end.
@@ -29,6 +29,12 @@ pub(crate) fn runs_along(
     } else {
         kept <= 4 && reduced >= 64
     }
+}
+
+/// Whether the lanes of a short row cost more to fold than the row does to transpose.
+#[inline(always)]
+pub(super) fn is_costly_to_fold(reducer: &Reducer, is_masked: bool) -> bool {
+    is_masked || reducer.picos() > CHEAP_PICOS
 }
 
 #[inline(always)]
@@ -104,8 +110,8 @@ impl<'a> Plane<'a> {
         let kept = take(&mut loops.kept, levels[0], unit);
         let reduced = take(&mut loops.reduced, levels[1], unit);
         let down = Plane::of(Direction::Down, reduced, kept, kept).joined(job, loops);
-        let is_costly = |sink: &Sink<'_>| sink.mask.is_some() || sink.reducer.picos() > CHEAP_PICOS;
-        let costly = job.sinks.iter().any(is_costly);
+        let costly =
+            job.sinks.iter().any(|sink| is_costly_to_fold(&sink.reducer, sink.mask.is_some()));
         match down.copies.outer == 1 && runs_along(pair(kept), pair(reduced), costly) {
             true => Plane::of(Direction::Along, kept, reduced, kept),
             false => down,

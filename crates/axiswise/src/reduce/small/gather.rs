@@ -2,8 +2,7 @@
 
 use super::GATHERED;
 use super::plan::{Loop, Small};
-use crate::plan::{Stack, list_offsets};
-use crate::reduce::source::gather;
+use crate::plan::{Stack, copy_listed, list_offsets};
 
 impl<'a> Small<'a> {
     /// The same call on a copy in `dense`, with a row for each result.
@@ -21,7 +20,7 @@ impl<'a> Small<'a> {
         // SAFETY: the stack and `dense` have room for each element's offset and value.
         Stack::<{ GATHERED * size_of::<isize>() }>::with(|offsets| unsafe {
             let len = list_offsets(nest, offsets.cast());
-            gather(size, x.data, std::slice::from_raw_parts(offsets.cast(), len), dense);
+            copy_listed(size, x.data, std::slice::from_raw_parts(offsets.cast(), len), dense);
         });
         let reduced = Loop { extent: self.length(), stride: size as isize };
         let kept = Loop { stride: (reduced.extent * size) as isize, ..self.kept };

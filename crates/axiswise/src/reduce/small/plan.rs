@@ -1,8 +1,7 @@
 //! Sees whether a call is small, and merges its axes into three loops.
 
 use super::{COUNTED, GATHERED, MASKED, RANK, Recipe, STAGED_BYTES, STATE_BYTES};
-use crate::reduce::cuts::{CHEAP_PICOS, SHARED_NANOS};
-use crate::reduce::{Over, runs_along};
+use crate::reduce::{Over, cuts::SHARED_NANOS, runs_along, tiling::is_costly_to_fold};
 use crate::{DType, TensorRef};
 use axiswise_reduce::{Direction, Reducer};
 
@@ -212,7 +211,7 @@ impl<'a> Small<'a> {
     #[inline(always)]
     pub fn runs_along(&self) -> bool {
         let Small { kept, reduced, recipe, mask, .. } = *self;
-        let costly = recipe.reducer.picos() > CHEAP_PICOS || mask.is_some();
+        let costly = is_costly_to_fold(&recipe.reducer, mask.is_some());
         runs_along((self.distinct(), kept.stride), (reduced.extent, reduced.stride), costly)
     }
 
